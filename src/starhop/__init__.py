@@ -1,0 +1,1 @@
+"""Predict an anonymous visitor's next click from the current session."""

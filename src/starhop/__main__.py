@@ -1,0 +1,3 @@
+from starhop.cli.main import main
+
+main()

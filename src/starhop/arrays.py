@@ -1,0 +1,40 @@
+"""Array types, and the decorator for compiled loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Leaves out the flags that assume finite values: divergence must still show as NaN.
+_REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a loop with Numba, cached on disk and free of the interpreter lock."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def vector_kernel(function: _Function) -> _Function:
+    """Like `kernel`, but the compiler may reorder float sums so as to use vector instructions."""
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING)
+    return cast(_Function, compile_(function))
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of several consecutive runs starts, followed by where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges from each start, of the given lengths, joined end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)

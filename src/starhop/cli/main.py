@@ -1,0 +1,24 @@
+"""The `starhop` command."""
+
+import sys
+
+import typer
+
+from starhop.cli.output import remark
+from starhop.errors import StarhopError
+
+app = typer.Typer(
+    help="Predict an anonymous visitor's next click from the current session.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="starhop")
+    except StarhopError as error:
+        remark(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,114 @@
+"""Sessions as flat arrays with offsets, and examples as positions in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from starhop.arrays import Ints, Mask, offsets_of, spans
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """Session `s` is `clicks[offsets[s]:offsets[s + 1]]`. Sessions are sorted by their start."""
+
+    clicks: Ints
+    """The item row of each click, as int32."""
+    offsets: Ints
+    """As int64, one more than there are sessions."""
+    times: Ints | None = None
+    """The time of each click as int64 microseconds since 1970 in UTC, where the log has times."""
+
+    @classmethod
+    def from_lists(cls, sessions: Sequence[Sequence[int]]) -> Self:
+        lengths = np.fromiter(map(len, sessions), np.int64, len(sessions))
+        return cls(np.fromiter(chain.from_iterable(sessions), np.int32), offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, session: int) -> Ints:
+        return self.clicks[self.offsets[session] : self.offsets[session + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """The session of each click."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def counts(self, items: int) -> Ints:
+        """The number of clicks on each item."""
+        return np.bincount(self.clicks, minlength=items)
+
+    def take(self, chosen: Ints) -> "Sessions":
+        """These sessions, in this order."""
+        lengths = self.lengths[chosen]
+        at = spans(self.offsets[chosen], lengths)
+        return Sessions(self.clicks[at], offsets_of(lengths), None if self.times is None else self.times[at])
+
+    def keep(self, kept: Mask) -> "Sessions":
+        """Only the marked clicks. Sessions left with none are dropped."""
+        offsets = np.unique(offsets_of(kept.astype(np.int64))[self.offsets])
+        return Sessions(self.clicks[kept], offsets, None if self.times is None else self.times[kept])
+
+    def renumbered(self, rows: Ints) -> "Sessions":
+        """The same sessions, with item `i` now called `rows[i]`."""
+        return replace(self, clicks=rows[self.clicks].astype(np.int32))
+
+    def whole(self) -> "Prefixes":
+        """Each session as the prefix of a click that is still to come."""
+        return Prefixes(self.clicks, self.offsets[:-1], self.offsets[1:])
+
+    def examples(self, targets: Mask | None = None) -> "Examples":
+        """One example for each click but the first of a session, or for the marked ones among them."""
+        wanted = np.ones(len(self.clicks), np.bool_) if targets is None else targets.copy()
+        wanted[self.offsets[:-1]] = False
+        ends = np.flatnonzero(wanted)
+        owners = self.owners[ends]
+        return Examples(self.clicks, self.offsets[owners], ends, self.clicks[ends], owners)
+
+
+@dataclass(frozen=True)
+class Prefixes:
+    """Prefix `e` is `clicks[starts[e]:ends[e]]`, oldest click first. Prefixes share the click array."""
+
+    clicks: Ints
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, prefix: int) -> Ints:
+        return self.clicks[self.starts[prefix] : self.ends[prefix]]
+
+    @property
+    def lengths(self) -> Ints:
+        return self.ends - self.starts
+
+    def take(self, chosen: Ints | Mask | slice) -> Self:
+        return replace(self, starts=self.starts[chosen], ends=self.ends[chosen])
+
+    def chunks(self, size: int) -> Iterator[Self]:
+        for first in range(0, len(self), size):
+            yield self.take(slice(first, first + size))
+
+
+@dataclass(frozen=True)
+class Examples(Prefixes):
+    """Prefixes with the click that followed each."""
+
+    targets: Ints
+    sessions: Ints
+    """The session that each example comes from."""
+
+    def take(self, chosen: Ints | Mask | slice) -> Self:
+        return replace(super().take(chosen), targets=self.targets[chosen], sessions=self.sessions[chosen])
