@@ -1,0 +1,57 @@
+"""The options that every command that reads a log shares."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from starhop.logs.log import Log
+
+_OPTIONS = {
+    "session": ("COLUMN", "Session column: a name, a number from 1, or none. Found by its usual names."),
+    "user": ("COLUMN", "User column. With a session column, the two together identify a session."),
+    "item": ("COLUMN", "Item column."),
+    "time": ("COLUMN", "Time column, or none."),
+    "order": ("COLUMN", "Column that orders a session's clicks, or file to keep equal times in file order."),
+    "event": ("COLUMN", "Event type column, or none."),
+    "events": ("NAME,...", "Event types to keep. By default views, carts and purchases."),
+    "time_format": ("FORMAT", "day-first, month-first, unix-ms, excel, or a pattern such as %d/%m/%y %H:%M."),
+    "encoding": ("NAME", "Encoding of text that is not UTF-8, such as cp1252 or utf-16."),
+    "gap": ("SPAN", "Cut sessions at longer pauses than this. 30m where there is no session column."),
+    "query": ("SQL", "A SELECT from the table named log that gives one row a click."),
+}
+
+
+def with_log_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `reading` parameter by the options, and pass it those that the user gave."""
+
+    @functools.wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        given = {name: arguments.pop(name, None) for name in _OPTIONS}
+        command(**arguments, reading={name: value for name, value in given.items() if value is not None})
+
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
+    parameters = [*own, *map(_parameter, _OPTIONS)]
+    wrapped.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapped
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    metavar, description = _OPTIONS[name]
+    option = typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=description)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
+    )
+
+
+def describe_reading(log: "Log") -> list[str]:
+    """What was dropped and what was decided while reading, a line each."""
+    if not log.dropped:
+        return list(log.notes)
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in log.dropped.items())
+    return [f"Dropped {sum(log.dropped.values()):,} of {log.rows:,} rows ({reasons}).", *log.notes]

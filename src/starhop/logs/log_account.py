@@ -1,0 +1,55 @@
+"""Why rows are dropped, and the account of them that a user is given."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starhop.logs.log import Log
+
+MAX_SESSION_CLICKS = 1_000
+
+UNREADABLE = "unreadable"
+EMPTY_ITEM = "empty item"
+ITEM_NOT_SET = "item is (not set)"
+EMPTY_SESSION = "empty session"
+EMPTY_USER = "empty user"
+EMPTY_TIME = "empty time"
+EMPTY_EVENT = "empty event"
+IMPRESSION = "list impression"
+PROMOTION = "promotion"
+CHECKOUT = "checkout step"
+REMOVAL = "removal"
+OTHER_EVENT = "event not chosen"
+NEGATIVE_QUANTITY = "negative quantity"
+DUPLICATE = "duplicate"
+TOO_LONG = f"past a session's first {MAX_SESSION_CLICKS:,} clicks"
+
+_REMEDIES = {
+    EMPTY_ITEM: "--item names the column",
+    ITEM_NOT_SET: "--item names the column",
+    EMPTY_SESSION: "--session names the column",
+    EMPTY_USER: "--user names the column",
+    EMPTY_TIME: "--time names the column, or none",
+    EMPTY_EVENT: "--event names the column, or none",
+    TOO_LONG: "--gap cuts sessions at pauses",
+    **dict.fromkeys([IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, OTHER_EVENT], "--events names those to keep"),
+}
+
+
+def account(log: "Log") -> str:
+    """The count left after each filter, with the option that changes it, and the sessions that result."""
+    lines = [account_of_rows(log.rows, log.dropped)]
+    if sessions := len(log.sessions):
+        usable = int((log.sessions.lengths > 1).sum())
+        option = "--gap" if log.reading.get("gap") else "--session"
+        remedy = f" ({option} changes how clicks are grouped)" if usable < sessions else ""
+        lines.append(f"  sessions: {sessions:,}, of which {usable:,} have two clicks or more{remedy}")
+    return "\n".join(lines)
+
+
+def account_of_rows(rows: int, dropped: dict[str, int]) -> str:
+    lines = [f"  rows read: {rows:,}"]
+    for reason, count in dropped.items():
+        rows -= count
+        remedy = f" ({_REMEDIES[reason]})" if reason in _REMEDIES else ""
+        lines.append(f"  {reason}: {count:,} dropped, {rows:,} left{remedy}")
+    return "\n".join(lines)
