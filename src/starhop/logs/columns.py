@@ -1,0 +1,96 @@
+"""Gives each role (session, item, time and so on) its column."""
+
+from starhop.errors import LogError
+from starhop.logs.formats.table import NESTED, Column, Table, listing
+from starhop.logs.names import BASKET_NAMES, DEVICE_NAMES, candidates, plain_name
+from starhop.logs.options import FILE_ORDER, NO_COLUMN, Options
+
+Roles = dict[str, Column]
+
+
+def choose_columns(table: Table, options: Options) -> Roles:
+    """The user's choice first, then that of an earlier reading, then the usual names."""
+    roles: Roles = {}
+    settled = set()
+    for role, name in options.named_columns.items():
+        given = role in options.columns
+        if column := _named(table, name, role, by_number=given):
+            roles[role] = column
+        elif given and not _is_keyword(role, name):
+            raise LogError(f"--{role} {name}: {table.name} has no such column. {_contents(table)}")
+        if column or _is_keyword(role, name):
+            settled.add(role)
+    for role in ("item", "event", "session", "user", "time", "date", "order", "quantity"):
+        if role not in settled and (column := _usual(table, role, roles)):
+            roles[role] = column
+    if options.like.key == "user" and "user" in roles and "session" not in options.columns:
+        roles.pop("session", None)
+    _check(table, roles, options)
+    return roles
+
+
+def column_names(roles: Roles, options: Options) -> dict[str, str]:
+    """What `choose_columns` needs to make the same choice again."""
+    keywords = {role: name.lower() for role, name in options.named_columns.items() if _is_keyword(role, name)}
+    return keywords | {role: column.name for role, column in roles.items()}
+
+
+def _is_keyword(role: str, name: str) -> bool:
+    return (role != "item" and name.lower() == NO_COLUMN) or (role == "order" and name.lower() == FILE_ORDER)
+
+
+def _named(table: Table, name: str, role: str, by_number: bool) -> Column | None:
+    found = [column for column in table.columns if column.name == name]
+    found = found or [column for column in table.columns if plain_name(column.name) == plain_name(name)]
+    if not found and by_number and name.isdecimal() and 1 <= int(name[:9]) <= len(table.columns):
+        return table.columns[int(name) - 1]
+    return _only(table, role, found)
+
+
+def _usual(table: Table, role: str, taken: Roles) -> Column | None:
+    free = [column for column in table.columns if column not in taken.values() and column.type != NESTED]
+    found = [free[at] for at in candidates(role, [column.name for column in free])]
+    if role == "session" and "event" in taken:  # Among other events, only purchases have an order number.
+        found = [column for column in found if plain_name(column.name) not in BASKET_NAMES]
+    if role == "user" and "session" in taken:  # It only serves to tell sessions apart.
+        found = [column for column in found if plain_name(column.name) in DEVICE_NAMES] or found
+    if role in ("date", "quantity"):  # No option names these.
+        found = found[:1]
+    return _only(table, role, found)
+
+
+def _only(table: Table, role: str, found: list[Column]) -> Column | None:
+    if len(found) > 1:
+        names = [column.name for column in found]
+        how = "" if len(set(names)) == len(names) else ", by its number from 1"
+        raise LogError(
+            f"{table.name} has several columns that could be the {role}: {listing(names)}. "
+            f"Choose one with --{role}{how}."
+        )
+    return found[0] if found else None
+
+
+def _check(table: Table, roles: Roles, options: Options) -> None:
+    if "item" not in roles:
+        raise LogError(f"Found no item column in {table.name}. Name it with --item. {_contents(table)}")
+    if "session" not in roles and "user" not in roles:
+        raise LogError(
+            f"Found no session or user column in {table.name}. "
+            f"Name one with --session or --user. {_contents(table)}"
+        )
+    for role, column in roles.items():
+        if column.type == NESTED:
+            raise LogError(f"The {role} column {column.name} holds lists or objects. Open it with --query.")
+        if role != "item" and column == roles["item"]:
+            raise LogError(f"--item and --{role} both name the column {column.name}.")
+    for option, given, role in (("--events", options.events, "event"), ("--gap", options.gap, "time")):
+        if given and role not in roles:
+            raise LogError(f"{option} needs the {role} column. Name it with --{role}. {_contents(table)}")
+
+
+def _contents(table: Table) -> str:
+    names = [column.name for column in table.columns]
+    if names == [str(number + 1) for number in range(len(names))]:
+        return f"It has no header, so give column numbers from 1 to {len(names)}, as in --session 1 --item 2."
+    nested = any(column.type == NESTED for column in table.columns)
+    return f"Its columns are: {listing(names)}." + (" --query reaches nested values." if nested else "")

@@ -1,0 +1,59 @@
+"""Which types of event show interest in an item."""
+
+from starhop.errors import LogError
+from starhop.logs import log_account as reasons
+from starhop.logs.findings import Findings
+from starhop.logs.formats.table import listing
+from starhop.logs.names import VAGUE_EVENT_NAMES, name_set, plain_name
+from starhop.logs.options import Options
+
+_INTEREST = name_set("""
+    view views viewed view_item item_view item_viewed product_view product_viewed view_product viewed_product
+    view_content page_view page_viewed pv detail detail_view detail_page_view product_detail read play watch
+    click clicks clicked item_click product_click product_clicked select_item
+    cart carts add add_to_cart added_to_cart cart_add add_cart add_to_basket add_to_bag product_added
+    product_added_to_cart add_to_wishlist wishlist product_added_to_wishlist fav favorite favourite
+    purchase purchases purchased purchase_complete buy bought order orders ordered order_completed
+    ordered_product product_purchased transaction
+""")
+_NOT_INTEREST = {
+    reasons.IMPRESSION: name_set("""impression impressions view_item_list list_view list_impression
+        item_impression product_impression product_list_viewed view_search_results"""),
+    reasons.PROMOTION: name_set("""promotion view_promotion select_promotion promo_view promo_click
+        promotion_viewed promotion_clicked"""),
+    reasons.CHECKOUT: name_set("""checkout begin_checkout checkout_start checkout_started initiate_checkout
+        checkout_step checkout_progress checkout_option set_checkout_option checkout_step_viewed
+        checkout_step_completed add_shipping_info add_payment_info payment_info_entered view_cart
+        cart_viewed"""),
+    reasons.REMOVAL: name_set("""remove remove_from_cart removed_from_cart cart_remove remove_cart
+        remove_from_basket remove_from_wishlist product_removed product_removed_from_cart delete refund
+        order_refunded return cancel order_cancelled"""),
+}
+_REASONS = {name: reason for reason, names in _NOT_INTEREST.items() for name in names}
+
+
+def unwanted_events(names: list[str], options: Options, findings: Findings) -> dict[str, str]:
+    """The reason to drop each of the event types that is not kept."""
+    column = findings.reading.columns["event"]
+    chosen = findings.reading.events = options.events or options.like.events
+    plain = {name: plain_name(name) for name in sorted(names) if name}
+    unknown = [name for name in plain if plain[name] not in _INTEREST and plain[name] not in _REASONS]
+    vague = plain_name(column) in VAGUE_EVENT_NAMES and "event" not in options.named_columns
+    if not plain or (vague and not chosen and len(unknown) == len(plain)):
+        findings.notes.append(f"The column {column} holds no event types, so it was not used.")
+        del findings.reading.columns["event"]
+        return {}
+    if unknown and not chosen:
+        known = [name for name in plain if plain[name] in _INTEREST]
+        raise LogError(
+            f"The column {column} has event types that are not known: {listing(unknown)}. "
+            f"Name all those that show interest in an item, as in --events {','.join([*known, unknown[0][:60]])}"
+            " (the rest are dropped), or give --event none to keep every row."
+        )
+    if absent := [name for name in options.events or [] if plain_name(name) not in plain.values()]:
+        findings.notes.append(f"No row has the event type {listing(absent)}. There are: {listing([*plain])}.")
+    kept = set(map(plain_name, chosen)) if chosen else _INTEREST
+    unwanted = {
+        name: _REASONS.get(one, reasons.OTHER_EVENT) for name, one in plain.items() if one not in kept
+    }
+    return {"": reasons.EMPTY_EVENT} | unwanted

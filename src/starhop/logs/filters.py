@@ -1,0 +1,45 @@
+"""Drops the rows that are not clicks, each under the first reason that applies to it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from starhop.arrays import Mask
+from starhop.errors import LogError
+from starhop.logs import log_account as reasons
+from starhop.logs.events import unwanted_events
+from starhop.logs.findings import Findings
+from starhop.logs.options import Options
+from starhop.logs.rows import NO_TIME, NOTHING, Rows
+
+_NOT_SET = "(not set)"
+
+
+def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
+    kept = np.ones(len(rows), np.bool_)
+
+    def drop(reason: str, unwanted: Mask) -> None:
+        findings.drop(reason, int(np.count_nonzero(unwanted & kept)))
+        kept[unwanted] = False
+
+    if user := rows.user:
+        rows = replace(rows, user=user.renamed(["" if one.lower() in NOTHING else one for one in user.names]))
+    drop(reasons.UNREADABLE, rows.unreadable)
+    drop(reasons.EMPTY_ITEM, rows.item.equals(""))
+    drop(reasons.ITEM_NOT_SET, rows.item.equals(_NOT_SET))
+    if rows.session:
+        drop(reasons.EMPTY_SESSION, rows.session.equals("") | rows.session.equals(_NOT_SET))
+    elif rows.user:
+        drop(reasons.EMPTY_USER, rows.user.equals(""))
+    if rows.time is not None:
+        drop(reasons.EMPTY_TIME, rows.time == NO_TIME)
+    if rows.event and kept.any():  # Only rows with an item count: page loads and the like need no name.
+        unwanted = unwanted_events(rows.event[kept].used(), options, findings)
+        for reason in dict.fromkeys(unwanted.values()):
+            names = {name for name in unwanted if unwanted[name] == reason}
+            drop(reason, rows.event.where(names.__contains__))
+    drop(reasons.NEGATIVE_QUANTITY, rows.negative)
+    if not kept.any():
+        account = reasons.account_of_rows(sum(findings.dropped.values()), findings.dropped)
+        raise LogError("\n".join(["The log has no clicks.", account, *findings.notes]))
+    return rows if kept.all() else rows[kept]

@@ -1,0 +1,1 @@
+"""Each kind of source, presented to DuckDB as a table."""

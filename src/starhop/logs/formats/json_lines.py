@@ -1,0 +1,66 @@
+"""JSON Lines. Every value stays text, so no id is retyped."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from starhop.errors import LogError
+from starhop.logs.database import Database, literal, path_literal
+from starhop.logs.formats.table import NESTED, TEXT, Column, Table, check_width
+from starhop.logs.formats.text import MAX_LINE_BYTES, Block, line_finder
+
+MAX_DEPTH = 64
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
+_DEPTH_STEPS = np.array([(char in b"[{") - (char in b"]}") for char in range(256)], np.int8)
+
+
+def open_json_lines(database: Database, name: str, blocks: Iterator[Block]) -> Table:
+    copy = database.folder / database.new_name()
+    with copy.open("wb") as file:
+        for block in blocks:
+            _check_depth(block, name)
+            file.write(block.data)
+    lines = f"""
+        SELECT json, row_number() OVER () AS record, NOT coalesce(starts_with(json, '{{'), false) AS broken
+        FROM read_json_objects(
+            {path_literal(copy)}, format = 'newline_delimited', ignore_errors = true,
+            hive_partitioning = false, maximum_object_size = {MAX_LINE_BYTES}
+        )"""
+    columns, values = object_columns(database, name, f"({lines})", "json", "fields")
+    sql = f"SELECT {values} AS fields, record, broken FROM ({lines})"
+    table = Table(name, sql, columns, line_finder(copy, 1, lambda line: bool(line.strip(" \t\n\v\f"))))
+    if not columns:
+        raise LogError(f"{name} must hold one JSON object on each line, unlike {table.locate(1)}.")
+    return table
+
+
+def object_columns(
+    database: Database, name: str, source: str, objects: str, alias: str
+) -> tuple[list[Column], str]:
+    """A column for each key that any of the objects has, and SQL for the list `alias` that they read."""
+    keys = database.run(f"""
+        SELECT key, bool_or(type IN ('ARRAY', 'OBJECT')) FROM (
+            SELECT unnest(keys) AS key, unnest(types) AS type FROM (
+                SELECT DISTINCT json_keys({objects}) AS keys, json_type({objects}, '$.*') AS types
+                FROM {source} WHERE starts_with({objects}, '{{')
+            )
+        ) GROUP BY key ORDER BY key""")
+    check_width(name, len(keys))
+    pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key, _ in keys)
+    columns = [
+        Column(key, f"{alias}[{number}]", NESTED if nested else TEXT)
+        for number, (key, nested) in enumerate(keys, 1)
+    ]
+    return columns, f"json_extract_string({objects}, [{', '.join(pointers)}])"
+
+
+def _check_depth(block: Block, name: str) -> None:
+    marks = block.data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    brackets = np.frombuffer(b"\n" + re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b"")), np.uint8)
+    depth = np.cumsum(_DEPTH_STEPS[brackets])
+    starts = np.flatnonzero(brackets == ord("\n"))
+    too_deep = np.maximum.reduceat(depth, starts) - depth[starts] > MAX_DEPTH
+    if too_deep.any():
+        line = block.line + int(too_deep.argmax())
+        raise LogError(f"Line {line} of {name} is nested deeper than the limit of {MAX_DEPTH} levels.")

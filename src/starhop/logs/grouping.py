@@ -1,0 +1,78 @@
+"""Decides whose clicks belong together, and names the sessions."""
+
+import numpy as np
+
+from starhop.arrays import Array, Ints, Mask
+from starhop.logs.findings import Findings
+from starhop.logs.names import ANALYTICS_SESSION, plain_name
+from starhop.logs.options import DEFAULT_GAP, Key, Options
+from starhop.logs.rows import Labels, Rows
+from starhop.logs.runs import changes, sort_codes
+
+MAX_SHARED_PERCENT = 1
+
+
+def choose_key(rows: Rows, options: Options, findings: Findings) -> list[Labels]:
+    """The columns that identify a session. Also settles the gap."""
+    reading, like = findings.reading, options.like
+    reading.key = _key(rows, options, findings)
+    inherited = like.gap if (like.key == "user") == (reading.key == "user") else None
+    if rows.time is not None:
+        reading.gap = options.gap or inherited or (DEFAULT_GAP if reading.key == "user" else None)
+    if reading.key == "user":
+        how = f"were cut at pauses over {reading.gap} (--gap)" if reading.gap else "make one session"
+        findings.notes.append(f"There is no session column, so each user's clicks {how}.")
+    columns = {"user": rows.user, "session": rows.session}
+    return [labels for role, labels in columns.items() if labels and role in reading.key]
+
+
+def group(key: list[Labels]) -> tuple[Ints, Mask]:
+    """The rows with each group together and in file order, and where in that order each group starts."""
+    order = sort_codes(key[0].codes)
+    for labels in key[1:]:
+        order = order[sort_codes(labels.codes[order])]
+    return order, np.logical_or.reduce([changes(labels.codes[order]) for labels in key])
+
+
+def session_ids(key: list[Labels], first_rows: Ints, cut_at: Ints | None) -> Array:
+    """`session`, `user` or `user/session`, followed by `@start` where pauses cut them."""
+    ids = np.array(key[-1].names, object)[key[-1].codes[first_rows]]
+    for user in key[:-1]:
+        escaped = [name.replace("%", "%25").replace("/", "%2F") + "/" for name in user.names]
+        ids = np.array(escaped, object)[user.codes[first_rows]] + ids
+    if cut_at is not None:
+        ids = ids + "@" + np.datetime_as_string(cut_at.astype("datetime64[us]"), "auto").astype(object)
+    return ids
+
+
+def _key(rows: Rows, options: Options, findings: Findings) -> Key:
+    if not rows.session:
+        return "user"
+    column = findings.reading.columns["session"]
+    is_analytics = plain_name(column) == plain_name(ANALYTICS_SESSION)
+    if not rows.user:
+        if is_analytics:
+            findings.notes.append(f"Visitors can share a {column}. Export user_pseudo_id to tell them apart.")
+        return "session"
+    if is_analytics or "user" in options.columns:
+        return "user and session"
+    if options.like.key in ("session", "user and session"):
+        return options.like.key
+    shared, sessions = _count_shared(rows.session, rows.user)
+    if 100 * shared <= MAX_SHARED_PERCENT * sessions:
+        return "session"
+    findings.notes.append(
+        f"{shared:,} of {sessions:,} session ids occur with several users, so user and session together "
+        "identify a session. --user none turns that off."
+    )
+    return "user and session"
+
+
+def _count_shared(session: Labels, user: Labels) -> tuple[int, int]:
+    """How many session ids occur with several known users, and how many there are."""
+    known = ~user.equals("")
+    sessions, users = session.codes[known], user.codes[known]
+    one_user = np.empty(len(session.names), np.int32)
+    one_user[sessions] = users
+    shared = np.bincount(sessions[one_user[sessions] != users])
+    return int(np.count_nonzero(shared)), int(np.count_nonzero(np.bincount(session.codes)))

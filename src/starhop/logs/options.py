@@ -1,0 +1,117 @@
+"""What the user asks of the reader, and what an earlier reading hands on to it."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from starhop.errors import LogError, SettingsError
+from starhop.logs.spans import parse_span
+
+NO_COLUMN = "none"
+FILE_ORDER = "file"
+DEFAULT_GAP = "30m"
+
+Key = Literal["session", "user", "user and session"]
+
+
+@dataclass
+class Reading:
+    """`Log.reading`. Model folders hold it: a field may be added, with a default, but never changed."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column for each role, or the word that the user gave in its place."""
+    key: Key | None = None
+    """What identifies a session."""
+    gap: str | None = None
+    events: list[str] | None = None
+    time_format: str | None = None
+    date_order: str | None = None
+    """Such as `dmy`, where dates were all numbers."""
+    seconds: bool | None = None
+    """Whether times carry seconds, so that identical rows count once."""
+    order_first: bool | None = None
+    """Whether the order column outranks the time."""
+    baskets: bool | None = None
+    seed: int | None = None
+    """Of the shuffle of baskets."""
+    encoding: str | None = None
+    query: str | None = None
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any] | None) -> "Reading":
+        if not values:
+            return cls()
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            return TypeAdapter(cls).validate_python(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"]))
+            raise LogError(
+                f"The record of how a log was read is damaged. {where}: {problem['msg']}."
+            ) from None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Options:
+    like: Reading
+    seed: int
+    columns: dict[str, str]
+    """The roles that the user gave a column for."""
+    events: list[str] | None
+    time_format: str | None
+    gap: str | None
+    encoding: str | None
+    """This and the query already fall back on `like`. The others do so only where `like` fits the file."""
+    query: str | None
+
+    @classmethod
+    def checked(
+        cls,
+        like: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        events: str | Sequence[str] | None = None,
+        time_format: str | None = None,
+        gap: str | None = None,
+        encoding: str | None = None,
+        query: str | None = None,
+        **columns: str | int | None,
+    ) -> "Options":
+        earlier = Reading.from_json(like)
+        for span in (gap, earlier.gap):
+            if span is not None and parse_span(str(span)) is None:
+                raise SettingsError(f"--gap needs a length of time such as 30m, 2h or 1d, not {span!r}.")
+        return cls(
+            like=earlier,
+            seed=int(seed),
+            columns={role: str(name) for role, name in columns.items() if name is not None},
+            events=None if events is None else _event_names(events),
+            time_format=time_format,
+            gap=gap,
+            encoding=_known_encoding(encoding or earlier.encoding),
+            query=earlier.query if query is None else query or None,
+        )
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        return self.like.columns | self.columns
+
+
+def _event_names(events: str | Sequence[str]) -> list[str]:
+    given = events.split(",") if isinstance(events, str) else map(str, events)
+    if names := [name.strip() for name in given if name.strip()]:
+        return names
+    raise SettingsError("--events needs the event types to keep, such as view,cart.")
+
+
+def _known_encoding(encoding: str | None) -> str | None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise SettingsError(f"--encoding {encoding} is unknown. Try cp1252, latin-1 or utf-16.") from None
+    return encoding

@@ -1,0 +1,134 @@
+"""From clicks in file order to sessions in time order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Array, Ints, Mask
+from starhop.items import ItemIndex
+from starhop.logs import log_account as reasons
+from starhop.logs.baskets import BASKET_PERCENT, look_like_baskets, shuffle_keys
+from starhop.logs.findings import Findings
+from starhop.logs.grouping import choose_key, group, session_ids
+from starhop.logs.options import FILE_ORDER, Options
+from starhop.logs.rows import Labels, Rows
+from starhop.logs.runs import changes, places_in_runs, run_offsets, sort_runs
+from starhop.logs.spans import parse_span
+from starhop.sessions import DAY, SECOND, Sessions
+
+NEWEST_FIRST_PERCENT = 90
+
+
+@dataclass
+class _Clicks:
+    """Clicks session by session. Times stay sorted within a session, however its rows are then reordered."""
+
+    rows: Ints
+    starts: Mask
+    times: Ints
+    """All zero where the log has none."""
+
+    @property
+    def new_times(self) -> Mask:
+        return self.starts | changes(self.times)
+
+    def drop(self, unwanted: Mask, reason: str, findings: Findings) -> None:
+        """`unwanted` never marks the start of a session."""
+        if count := int(np.count_nonzero(unwanted)):
+            findings.drop(reason, count)
+            self.rows, self.starts, self.times = (
+                one[~unwanted] for one in (self.rows, self.starts, self.times)
+            )
+
+
+def make_sessions(rows: Rows, options: Options, findings: Findings) -> tuple[Sessions, ItemIndex, Array]:
+    """The sessions, oldest first, their items and their ids."""
+    reading = findings.reading
+    if reading.columns.get("order") != FILE_ORDER and _runs_newest_first(rows):
+        rows = rows[::-1]
+    key = choose_key(rows, options, findings)
+    clicks = _by_time(rows, key)
+    if rows.time is not None:
+        reading.seconds = options.like.seconds or _any_off(clicks.times, 60 * SECOND)
+    if reading.seconds:
+        clicks.drop(_duplicates(rows, clicks), reasons.DUPLICATE, findings)
+    if gap := parse_span(reading.gap or ""):
+        clicks.starts[1:] |= np.diff(clicks.times) > gap
+    ids = session_ids(key, clicks.rows[clicks.starts], clicks.times[clicks.starts] if gap else None)
+    _settle_order(rows, clicks, ids, options, findings)
+    if np.diff(run_offsets(clicks.starts)).max() > reasons.MAX_SESSION_CLICKS:
+        clicks.drop(places_in_runs(clicks.starts) >= reasons.MAX_SESSION_CLICKS, reasons.TOO_LONG, findings)
+
+    offsets = run_offsets(clicks.starts)
+    oldest_first = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]))
+    oldest_first = oldest_first[np.argsort(clicks.times[offsets[oldest_first]], kind="stable")]
+    items, codes = _index(rows.item[clicks.rows])
+    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times)
+    return sessions.take(oldest_first), items, ids[oldest_first]
+
+
+def _runs_newest_first(rows: Rows) -> bool:
+    """Neighbouring rows of one visitor decide. Where those all tie, all neighbouring rows do."""
+    if rows.time is None:
+        return False
+    falls, rises = rows.time[1:] < rows.time[:-1], rows.time[1:] > rows.time[:-1]
+    same = ~changes(rows.visitor.codes)[1:]
+    if (same & (falls | rises)).any():
+        falls, rises = falls & same, rises & same
+    return bool(100 * np.count_nonzero(falls) > NEWEST_FIRST_PERCENT * np.count_nonzero(falls | rises))
+
+
+def _by_time(rows: Rows, key: list[Labels]) -> _Clicks:
+    order, starts = group(key)
+    if rows.time is None:
+        return _Clicks(order, starts, np.zeros(len(order), np.int64))
+    sort_runs(order, starts, rows.time[order])
+    return _Clicks(order, starts, rows.time[order])
+
+
+def _any_off(times: Ints, unit: int) -> bool:
+    """Whether any time is not a whole number of units. Nearly always, the first few show it."""
+    return bool((times[:100] % unit).any() or (times % unit).any())
+
+
+def _duplicates(rows: Rows, clicks: _Clicks) -> Mask:
+    """The clicks whose row is the same, in every column, as an earlier one."""
+    new_times = clicks.new_times
+    tied = np.flatnonzero(~(new_times & np.append(new_times[1:], True)))
+    starts = new_times[tied]
+    sort_runs(tied, starts, rows.digest[clicks.rows[tied]])
+    found = clicks.rows[tied]
+    duplicates = np.zeros(len(new_times), np.bool_)
+    duplicates[tied] = ~(starts | changes(rows.digest[found]) | changes(rows.item.codes[found]))
+    return duplicates
+
+
+def _settle_order(rows: Rows, clicks: _Clicks, ids: Array, options: Options, findings: Findings) -> None:
+    """Apply the order column, or shuffle baskets, or leave equal times in file order."""
+    reading, like = findings.reading, options.like
+    has_clock = _any_off(clicks.times, DAY)
+    if rows.order is not None and np.isfinite(rows.order).any():
+        reading.order_first = "order" in options.columns or like.order_first or not has_clock
+        sort_runs(
+            clicks.rows, clicks.starts if reading.order_first else clicks.new_times, rows.order[clicks.rows]
+        )
+    elif rows.time is not None and reading.columns.get("order") != FILE_ORDER:
+        found = has_clock and look_like_baskets(clicks.starts, clicks.new_times)
+        reading.baskets = found if like.baskets is None else like.baskets
+    if reading.baskets:
+        reading.seed = options.seed if like.seed is None else like.seed
+        keys = shuffle_keys(rows.item[clicks.rows], clicks.starts, ids, reading.seed)
+        sort_runs(clicks.rows, clicks.new_times, keys)
+        findings.notes.append(
+            f"The sessions are baskets: over {BASKET_PERCENT}% of steps share one time. Each was shuffled "
+            f"with seed {reading.seed}, and the task is to complete a basket. --order file keeps their order."
+        )
+
+
+def _index(items: Labels) -> tuple[ItemIndex, Ints]:
+    """The items that occur, sorted by id, and the row of each click's."""
+    used = np.flatnonzero(np.bincount(items.codes)).tolist()
+    used.sort(key=items.names.__getitem__)
+    numbers = np.empty(len(items.names), np.int32)
+    numbers[used] = np.arange(len(used))
+    return ItemIndex(items.names[code] for code in used), numbers[items.codes]

@@ -1,0 +1,79 @@
+"""`read_log`: from files and tables to clean sessions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from starhop.logs.filters import keep_clicks
+from starhop.logs.findings import Findings
+from starhop.logs.log import Log
+from starhop.logs.options import Options, Reading
+from starhop.logs.ordering import make_sessions
+from starhop.logs.staging import read_rows
+from starhop.progress import SILENT, Progress
+from starhop.sessions import DAY, Sessions
+
+
+def read_log(
+    source: Any,
+    *more: Any,
+    like: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    session: str | int | None = None,
+    user: str | int | None = None,
+    item: str | int | None = None,
+    time: str | int | None = None,
+    order: str | int | None = None,
+    event: str | int | None = None,
+    events: str | Sequence[str] | None = None,
+    time_format: str | None = None,
+    encoding: str | None = None,
+    gap: str | None = None,
+    query: str | None = None,
+    progress: Progress = SILENT,
+) -> Log:
+    """Read a click log. Most need no option; docs/logs.md has the rules.
+
+    Args:
+        source: A file, a folder, a glob pattern, a pandas, Polars or Arrow table, or a list of these.
+        like: The `reading` of an earlier log, to read this one the same way. Options given here win.
+        seed: Shuffles sessions that are baskets, unless `like` has a seed of its own.
+        session, user, item, time, order, event: A column's name or its number from 1, where the usual names
+            do not find it. "none" leaves a role without a column. `order="file"` never shuffles.
+        events: The event types to keep, in place of views, carts and purchases.
+        time_format: "day-first", "month-first", "year-first", "excel", "unix-s" (or ms, us, ns), or a
+            `strptime` pattern.
+        encoding: Of text files that are not UTF-8.
+        gap: A pause, such as "30m", that ends a session when exceeded.
+        query: A DuckDB SELECT from the table `log` that gives one row a click.
+
+    Raises:
+        LogError: The log is ambiguous, cannot be read, or has no clicks.
+        SettingsError: An option's value is invalid.
+    """
+    columns = {"session": session, "user": user, "item": item, "time": time, "order": order, "event": event}
+    options = Options.checked(like, seed, events, time_format, gap, encoding, query, **columns)
+    findings = Findings(
+        Reading(
+            time_format=options.time_format or options.like.time_format,
+            date_order=options.like.date_order,
+            encoding=options.encoding,
+            query=options.query,
+        )
+    )
+    rows = keep_clicks(read_rows([source, *more], options, findings, progress), options, findings)
+    sessions, items, ids = make_sessions(rows, options, findings)
+    if findings.reading.gap is None and _mostly_last_days(sessions):
+        findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
+    total = len(sessions.clicks) + sum(findings.dropped.values())
+    return Log(
+        sessions, items, ids, total, findings.dropped, findings.reading.to_json(), tuple(findings.notes)
+    )
+
+
+def _mostly_last_days(sessions: Sessions) -> bool:
+    if sessions.times is None:
+        return False
+    spans = sessions.times[sessions.offsets[1:] - 1] - sessions.times[sessions.offsets[:-1]]
+    return bool(2 * np.count_nonzero(spans > DAY) > len(sessions))

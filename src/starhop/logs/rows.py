@@ -1,0 +1,94 @@
+"""A log's rows as arrays, in file order, whatever they were read from."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, Mask
+
+NO_TIME, UNPARSED = -1, -2
+"""In place of a time. No time before 1970 is accepted."""
+NOTHING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none", "undefined", "\\n", "(not set)"])
+"""How exports spell a missing time or user, in lower case. As a session or an item these are ids."""
+_PADDING = " \t\n\0\xa0\u200b\u3000\ufeff"
+_ROUNDED = re.compile(r"\d(\.\d+)?[Ee]\+\d\d")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text: row `r` holds `names[codes[r]]`. The order of the names means nothing."""
+
+    codes: Ints
+    names: list[str]
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Labels":
+        return Labels(self.codes[rows], self.names)
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """The rows whose text passes a test."""
+        return np.fromiter(map(test, self.names), np.bool_, len(self.names))[self.codes]
+
+    def equals(self, name: str) -> Mask:
+        code = self.names.index(name) if name in self.names else -1
+        return np.asarray(self.codes == code)
+
+    def used(self) -> list[str]:
+        return [self.names[code] for code in np.flatnonzero(np.bincount(self.codes))]
+
+    def renamed(self, names: list[str]) -> "Labels":
+        """With new names, of which equal ones merge."""
+        if names == self.names:
+            return self
+        numbers: dict[str, int] = {}
+        codes = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+        return Labels(codes[self.codes], list(numbers))
+
+    def tidied(self) -> "Labels":
+        """Without padding, and with one spelling for ids that differ only in how accents are encoded."""
+        names = [name.strip(_PADDING) for name in self.names]
+        if not all(map(str.isascii, names)):
+            present = set(names)
+            composed = (unicodedata.normalize("NFC", name) for name in names)
+            names = [one if one in present else name for name, one in zip(names, composed, strict=True)]
+        return self.renamed(names)
+
+    def rounded(self) -> Mask:
+        """The rows with an id such as 1.23457E+11, which many ids may have been rounded to."""
+        if "+" not in "".join(self.names):  # Far quicker than a pattern for each of millions of sessions.
+            return np.zeros(len(self.codes), np.bool_)
+        return self.where(_ROUNDED.fullmatch)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A role that has no column is None."""
+
+    item: Labels
+    unreadable: Mask
+    negative: Mask
+    """Whether the quantity is."""
+    digest: Array
+    """A hash of every column of the row."""
+    session: Labels | None = None
+    user: Labels | None = None
+    event: Labels | None = None
+    time: Ints | None = None
+    order: Floats | None = None
+    """Infinite where it is empty."""
+
+    def __len__(self) -> int:
+        return len(self.digest)
+
+    @property
+    def visitor(self) -> Labels:
+        """The session, or the user where there is no session column."""
+        visitor = self.session or self.user
+        assert visitor
+        return visitor
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Rows":
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: one[rows] for name, one in columns.items() if one is not None})

@@ -1,0 +1,160 @@
+"""Copies the chosen columns of every source into one DuckDB table, and from there into arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from starhop.errors import LogError
+from starhop.logs.columns import Roles, choose_columns, column_names
+from starhop.logs.database import Database, blaming, open_database
+from starhop.logs.findings import Findings
+from starhop.logs.formats.nested import flatten
+from starhop.logs.formats.query import run_query
+from starhop.logs.formats.table import BROKEN, Column, Table, refusal, too_many
+from starhop.logs.options import Options
+from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
+from starhop.logs.sources import expand, open_source
+from starhop.logs.spellings import is_nothing, read_spellings
+from starhop.logs.times import spelling_of, time_of, with_times
+from starhop.progress import Progress
+
+_LABELS = ("item", "session", "user", "event")
+
+
+@dataclass(frozen=True)
+class _Part:
+    table: Table
+    roles: Roles
+    rows: int
+
+
+def read_rows(sources: Sequence[Any], options: Options, findings: Findings, progress: Progress) -> Rows:
+    """Every row of the sources, in their order."""
+    with open_database() as database, blaming("the log"):
+        found = expand(sources, findings.notes)
+        with progress.task("Reading", len(found) + 1) as advance:
+            tables = (table for one in found if (table := open_source(database, one, options)))
+            if options.query and (opened := list(tables)):
+                tables = (table for table in [run_query(database, opened, options.query, findings)])
+            parts: list[_Part] = []
+            for table in tables:
+                parts.append(_stage(database, table, options, parts))
+                advance(1)
+            if not parts:
+                raise LogError(f"There are no clicks in {found[0]}: the file is empty.")
+            findings.reading.columns = column_names(parts[0].roles, options)
+            rows = _fetch(database, parts, options, findings)
+            advance(1)
+        return rows
+
+
+def _stage(database: Database, table: Table, options: Options, earlier: list[_Part]) -> _Part:
+    with blaming(table.name):
+        table = flatten(database, table, options.columns.get("item"))
+        roles = choose_columns(table, options)
+        for first in earlier[:1]:
+            _check_alike(first, table, roles)
+        action = "INSERT INTO staged" if earlier else "CREATE TABLE staged AS"
+        [(rows,)] = database.run(f"{action} {_selection(table, roles, options)}")
+    return _Part(table, roles, rows)
+
+
+def _check_alike(first: _Part, table: Table, roles: Roles) -> None:
+    for role in sorted((first.roles.keys() ^ roles.keys()) - {"date", "quantity"}):
+        has, lacks = (table, first.table) if role in roles else (first.table, table)
+        raise LogError(
+            f"{has.name} has a column for the {role}, and {lacks.name} has none. "
+            f"Leave a file out, or give --{role} none."
+        )
+
+
+def _selection(table: Table, roles: Roles, options: Options) -> str:
+    needed = [roles[role].sql for role in ("item", "session", "time") if role in roles]
+    cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
+    cells = sorted(table.columns, key=lambda column: column.name)
+    quantity = roles["quantity"].text if "quantity" in roles else "''"
+    values = [
+        f"coalesce(regexp_matches({quantity}, '^ *[-\u2212(].*[1-9]'), false) AS negative",
+        f"({' OR '.join(['broken', *cut_short])}) AS broken",
+        f"hash({', '.join(column.sql for column in cells)}) AS digest",
+        *(f"coalesce({_id(roles[role])}, '') AS {role}_name" for role in _LABELS if role in roles),
+    ]
+    source = table.sql
+    if "order" in roles:
+        values.append(f"{_order(roles['order'].text)} AS place")
+    if "time" in roles:
+        time_format = options.time_format or options.like.time_format
+        time = time_of(roles["time"], time_format, inherited=options.time_format is None)
+        source = with_times(source, spelling_of(roles["time"], roles.get("date")), time)
+        values.append(f"coalesce(micros, if(spelling <> '', {UNPARSED}, {NO_TIME})) AS time")
+        values.append("CASE WHEN micros IS NULL AND spelling <> '' THEN spelling END AS unparsed")
+    return f"SELECT {', '.join(values)} FROM ({source})"
+
+
+def _id(column: Column) -> str:
+    """A table holds whole numbers as floats once one is missing. 7.0 there is the id 7."""
+    exact = {"DOUBLE": 2**53, "FLOAT": 2**24}.get(column.type)
+    if exact is None:
+        return column.text
+    return f"""CASE
+        WHEN isnan({column.sql}) THEN NULL
+        WHEN abs({column.sql}) >= {exact} THEN printf('%e', {column.sql})
+        WHEN {column.sql} = trunc({column.sql}) THEN {column.sql}::BIGINT::VARCHAR
+        ELSE {column.text} END"""
+
+
+def _order(text: str) -> str:
+    """A number or a time. Infinite where it is empty, and NaN where it is anything else."""
+    blank = is_nothing(f"coalesce(trim({text}), '')")
+    return f"""coalesce(
+        try_cast({text} AS DOUBLE), epoch_us(try_cast({text} AS TIMESTAMPTZ)), if({blank}, 'inf', 'nan')::DOUBLE
+    )"""
+
+
+def _fetch(database: Database, parts: list[_Part], options: Options, findings: Findings) -> Rows:
+    roles = parts[0].roles
+    broken, negative, digest = database.arrays("SELECT broken, negative, digest FROM staged")
+    columns: dict[str, Any] = {
+        role: _labels(database, role, len(digest)) for role in _LABELS if role in roles
+    }
+    faults = {BROKEN: broken}
+    for role in ("item", "session" if "session" in roles else "user"):
+        faults[f"Its {role} id has lost digits, as numbers do in a spreadsheet or as floats."] = columns[
+            role
+        ].rounded()
+    if "time" in roles:
+        [columns["time"]] = database.arrays("SELECT time FROM staged")
+        read_spellings(database, columns["time"], options, findings)
+        faults["Its time cannot be read: see --time and --time-format."] = columns["time"] == UNPARSED
+    if "order" in roles:
+        [columns["order"]] = database.arrays("SELECT place FROM staged")
+        faults["Its order is neither a number nor a time: see --order."] = np.isnan(columns["order"])
+    unreadable = np.logical_or.reduce(list(faults.values()))
+    if too_many(int(unreadable.sum()), len(unreadable)):
+        first = int(unreadable.argmax())
+        cause = next(cause for cause, rows in faults.items() if rows[first])
+        raise refusal(int(unreadable.sum()), len(unreadable), *_find(database, parts, first), cause)
+    return Rows(unreadable=unreadable, negative=negative, digest=digest, **columns)
+
+
+def _labels(database: Database, role: str, rows: int) -> Labels:
+    database.run(f"CREATE TABLE names AS SELECT DISTINCT {role}_name AS name FROM staged")
+    places, found = database.arrays(
+        f"SELECT staged.rowid AS place, names.rowid::INT AS code FROM staged JOIN names ON {role}_name = name"
+    )
+    codes = np.empty(rows, np.int32)
+    codes[places] = found
+    [names] = database.arrays("FROM names")
+    database.run("DROP TABLE names")
+    return Labels(codes, names.tolist()).tidied()
+
+
+def _find(database: Database, parts: list[_Part], row: int) -> tuple[Table, int]:
+    """The source and the record that a staged row came from."""
+    ends = np.cumsum([part.rows for part in parts])
+    at = int(np.searchsorted(ends, row, side="right"))
+    table, offset = parts[at].table, row - ends[at] + parts[at].rows
+    [(record,)] = database.run(f"SELECT record FROM ({table.sql}) LIMIT 1 OFFSET {offset}")
+    return table, record
