@@ -3,7 +3,7 @@
 from starhop.errors import LogError
 from starhop.logs import log_account as reasons
 from starhop.logs.findings import Findings
-from starhop.logs.formats.table import listing
+from starhop.logs.formats.table import excerpt, listing
 from starhop.logs.names import VAGUE_EVENT_NAMES, name_set, plain_name
 from starhop.logs.options import Options
 
@@ -44,10 +44,10 @@ def unwanted_events(names: list[str], options: Options, findings: Findings) -> d
         del findings.reading.columns["event"]
         return {}
     if unknown and not chosen:
-        known = [name for name in plain if plain[name] in _INTEREST]
+        example = [*(name for name in plain if plain[name] in _INTEREST), excerpt(unknown[0], 60)]
         raise LogError(
             f"The column {column} has event types that are not known: {listing(unknown)}. "
-            f"Name all those that show interest in an item, as in --events {','.join([*known, unknown[0][:60]])}"
+            f"Name all those that show interest in an item, as in --events {','.join(example)}"
             " (the rest are dropped), or give --event none to keep every row."
         )
     if absent := [name for name in options.events or [] if plain_name(name) not in plain.values()]:

@@ -97,6 +97,15 @@ class Options:
             query=earlier.query if query is None else query or None,
         )
 
+    def first_reading(self) -> Reading:
+        """What is known of a reading before any file is opened."""
+        return Reading(
+            time_format=self.time_format or self.like.time_format,
+            date_order=self.like.date_order,
+            encoding=self.encoding,
+            query=self.query,
+        )
+
     @property
     def named_columns(self) -> dict[str, str]:
         return self.like.columns | self.columns

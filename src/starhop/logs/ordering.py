@@ -1,6 +1,6 @@
 """From clicks in file order to sessions in time order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,13 +20,15 @@ NEWEST_FIRST_PERCENT = 90
 
 
 @dataclass
-class _Clicks:
+class Clicks:
     """Clicks session by session. Times stay sorted within a session, however its rows are then reordered."""
 
     rows: Ints
     starts: Mask
     times: Ints
     """All zero where the log has none."""
+    ids: Array = field(init=False)
+    """Of the sessions."""
 
     @property
     def new_times(self) -> Mask:
@@ -36,35 +38,48 @@ class _Clicks:
         """`unwanted` never marks the start of a session."""
         if count := int(np.count_nonzero(unwanted)):
             findings.drop(reason, count)
-            self.rows, self.starts, self.times = (
-                one[~unwanted] for one in (self.rows, self.starts, self.times)
-            )
+            kept = ~unwanted
+            self.rows, self.starts, self.times = self.rows[kept], self.starts[kept], self.times[kept]
 
 
-def make_sessions(rows: Rows, options: Options, findings: Findings) -> tuple[Sessions, ItemIndex, Array]:
-    """The sessions, oldest first, their items and their ids."""
+def oldest_row_first(rows: Rows, findings: Findings) -> Rows:
+    """The rows in file order, reversed if the file runs newest first."""
+    keep_order = findings.reading.columns.get("order") == FILE_ORDER
+    return rows if keep_order or not _runs_newest_first(rows) else rows[::-1]
+
+
+def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: bool = False) -> Clicks:
+    """Group the rows into sessions, and put each session's clicks in order."""
     reading = findings.reading
-    if reading.columns.get("order") != FILE_ORDER and _runs_newest_first(rows):
-        rows = rows[::-1]
     key = choose_key(rows, options, findings)
-    clicks = _by_time(rows, key)
+    order, starts = group(key)
     if rows.time is not None:
+        sort_runs(order, starts, rows.time[order])
+    clicks = Clicks(order, starts, np.zeros(len(order), np.int64) if rows.time is None else rows.time[order])
+    del order, starts
+    if rows.time is not None and not keep_duplicates:
         reading.seconds = options.like.seconds or _any_off(clicks.times, 60 * SECOND)
     if reading.seconds:
         clicks.drop(_duplicates(rows, clicks), reasons.DUPLICATE, findings)
     if gap := parse_span(reading.gap or ""):
         clicks.starts[1:] |= np.diff(clicks.times) > gap
-    ids = session_ids(key, clicks.rows[clicks.starts], clicks.times[clicks.starts] if gap else None)
-    _settle_order(rows, clicks, ids, options, findings)
+    clicks.ids = session_ids(key, clicks.rows[clicks.starts], clicks.times[clicks.starts] if gap else None)
+    _settle_order(rows, clicks, options, findings)
+    return clicks
+
+
+def cut_long_sessions(clicks: Clicks, findings: Findings) -> None:
     if np.diff(run_offsets(clicks.starts)).max() > reasons.MAX_SESSION_CLICKS:
         clicks.drop(places_in_runs(clicks.starts) >= reasons.MAX_SESSION_CLICKS, reasons.TOO_LONG, findings)
 
+
+def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, ItemIndex, Ints]:
+    """The sessions by their `dates`, ties in file order; their items; and where in `clicks` each one was."""
     offsets = run_offsets(clicks.starts)
-    oldest_first = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]))
-    oldest_first = oldest_first[np.argsort(clicks.times[offsets[oldest_first]], kind="stable")]
+    order = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]))
+    order = order[np.argsort(dates[order], kind="stable")]
     items, codes = _index(rows.item[clicks.rows])
-    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times)
-    return sessions.take(oldest_first), items, ids[oldest_first]
+    return Sessions(codes, offsets, None if rows.time is None else clicks.times).take(order), items, order
 
 
 def _runs_newest_first(rows: Rows) -> bool:
@@ -78,20 +93,12 @@ def _runs_newest_first(rows: Rows) -> bool:
     return bool(100 * np.count_nonzero(falls) > NEWEST_FIRST_PERCENT * np.count_nonzero(falls | rises))
 
 
-def _by_time(rows: Rows, key: list[Labels]) -> _Clicks:
-    order, starts = group(key)
-    if rows.time is None:
-        return _Clicks(order, starts, np.zeros(len(order), np.int64))
-    sort_runs(order, starts, rows.time[order])
-    return _Clicks(order, starts, rows.time[order])
-
-
 def _any_off(times: Ints, unit: int) -> bool:
     """Whether any time is not a whole number of units. Nearly always, the first few show it."""
     return bool((times[:100] % unit).any() or (times % unit).any())
 
 
-def _duplicates(rows: Rows, clicks: _Clicks) -> Mask:
+def _duplicates(rows: Rows, clicks: Clicks) -> Mask:
     """The clicks whose row is the same, in every column, as an earlier one."""
     new_times = clicks.new_times
     tied = np.flatnonzero(~(new_times & np.append(new_times[1:], True)))
@@ -103,7 +110,7 @@ def _duplicates(rows: Rows, clicks: _Clicks) -> Mask:
     return duplicates
 
 
-def _settle_order(rows: Rows, clicks: _Clicks, ids: Array, options: Options, findings: Findings) -> None:
+def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findings) -> None:
     """Apply the order column, or shuffle baskets, or leave equal times in file order."""
     reading, like = findings.reading, options.like
     has_clock = _any_off(clicks.times, DAY)
@@ -117,7 +124,7 @@ def _settle_order(rows: Rows, clicks: _Clicks, ids: Array, options: Options, fin
         reading.baskets = found if like.baskets is None else like.baskets
     if reading.baskets:
         reading.seed = options.seed if like.seed is None else like.seed
-        keys = shuffle_keys(rows.item[clicks.rows], clicks.starts, ids, reading.seed)
+        keys = shuffle_keys(rows.item[clicks.rows], clicks.starts, clicks.ids, reading.seed)
         sort_runs(clicks.rows, clicks.new_times, keys)
         findings.notes.append(
             f"The sessions are baskets: over {BASKET_PERCENT}% of steps share one time. Each was shuffled "

@@ -8,8 +8,8 @@ import numpy as np
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
 from starhop.logs.log import Log
-from starhop.logs.options import Options, Reading
-from starhop.logs.ordering import make_sessions
+from starhop.logs.options import Options
+from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
 from starhop.logs.staging import read_rows
 from starhop.progress import SILENT, Progress
 from starhop.sessions import DAY, Sessions
@@ -54,21 +54,23 @@ def read_log(
     """
     columns = {"session": session, "user": user, "item": item, "time": time, "order": order, "event": event}
     options = Options.checked(like, seed, events, time_format, gap, encoding, query, **columns)
-    findings = Findings(
-        Reading(
-            time_format=options.time_format or options.like.time_format,
-            date_order=options.like.date_order,
-            encoding=options.encoding,
-            query=options.query,
-        )
-    )
+    findings = Findings(options.first_reading())
     rows = keep_clicks(read_rows([source, *more], options, findings, progress), options, findings)
-    sessions, items, ids = make_sessions(rows, options, findings)
+    rows = oldest_row_first(rows, findings)
+    clicks = arrange(rows, options, findings)
+    cut_long_sessions(clicks, findings)
+    sessions, items, places = to_sessions(rows, clicks, clicks.times[clicks.starts])
     if findings.reading.gap is None and _mostly_last_days(sessions):
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
     total = len(sessions.clicks) + sum(findings.dropped.values())
     return Log(
-        sessions, items, ids, total, findings.dropped, findings.reading.to_json(), tuple(findings.notes)
+        sessions,
+        items,
+        clicks.ids[places],
+        total,
+        findings.dropped,
+        findings.reading.to_json(),
+        tuple(findings.notes),
     )
 
 

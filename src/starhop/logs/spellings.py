@@ -26,7 +26,8 @@ _CLOCK = f"""
         * {3600 * SECOND}
     + CASE WHEN m < 60 THEN m END * {60 * SECOND}
     + CASE WHEN s < 61 THEN (s * {SECOND})::BIGINT END
-    - if(sign = '-', -1, 1) * (('0' || zone_hour)::BIGINT * 60 + ('0' || zone_minute)::BIGINT) * {60 * SECOND}"""
+    - if(sign = '-', -1, 1)
+        * (('0' || zone_hour)::BIGINT * 60 + ('0' || zone_minute)::BIGINT) * {60 * SECOND}"""
 _SERIAL_DAYS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts.
 
 
@@ -122,4 +123,4 @@ def _as_seconds(numbers: Array, notes: list[str]) -> Ints:
     notes.append(
         "The times are too small to be dates, so they were read as seconds. --time-format names another unit."
     )
-    return np.rint(numbers * SECOND).astype(np.int64)
+    return np.asarray(np.rint(numbers * SECOND), np.int64)

@@ -109,7 +109,8 @@ def _order(text: str) -> str:
     """A number or a time. Infinite where it is empty, and NaN where it is anything else."""
     blank = is_nothing(f"coalesce(trim({text}), '')")
     return f"""coalesce(
-        try_cast({text} AS DOUBLE), epoch_us(try_cast({text} AS TIMESTAMPTZ)), if({blank}, 'inf', 'nan')::DOUBLE
+        try_cast({text} AS DOUBLE), epoch_us(try_cast({text} AS TIMESTAMPTZ)),
+        if({blank}, 'inf', 'nan')::DOUBLE
     )"""
 
 

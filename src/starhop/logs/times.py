@@ -75,7 +75,8 @@ def is_exact(time_format: str | None) -> bool:
 
 
 def _formatted(time_format: str) -> str:
-    number = "coalesce(number, CASE WHEN spelling LIKE '%,%' THEN try_cast(replace(spelling, ',', '.') AS DOUBLE) END)"
+    with_comma = "try_cast(replace(spelling, ',', '.') AS DOUBLE)"
+    number = f"coalesce(number, if(contains(spelling, 'E+'), NULL, {with_comma}))"
     if time_format in _UNITS:
         return f"try_cast({number} {_UNITS[time_format]} AS BIGINT)"
     if time_format == "excel":  # A fraction of a day is good to the millisecond at best.

@@ -1,0 +1,102 @@
+"""`starhop inspect`: how a log is read, and what it holds."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from starhop.cli.log_options import with_log_options
+from starhop.cli.output import JsonOption, print_json, print_table, say
+from starhop.errors import LogError
+
+
+@with_log_options
+def inspect(
+    logs: Annotated[
+        list[str], typer.Argument(metavar="LOG...", help="Files, folders or patterns, or a benchmark folder.")
+    ],
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="Write the sessions, one a line, oldest first.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Shuffles sessions that are baskets.")] = 0,
+    as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Show how a log is read, what it holds and what is dropped."""
+    from starhop.logs.benchmark import is_benchmark, read_benchmark
+    from starhop.logs.read import read_log
+    from starhop.logs.summary import session_lines, summarize
+
+    folder = Path(logs[0]) if len(logs) == 1 and is_benchmark(Path(logs[0])) else None
+    if folder and reading:
+        raise LogError(f"{folder} is a benchmark folder, which takes no options for reading a log.")
+    if export is not None:
+        with _writing(export):
+            _check_replaceable(export, logs)
+    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, **reading)
+    if export is not None:
+        with _writing(export), export.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(session_lines(data))
+    (print_json if as_json else _show)(summarize(data))
+
+
+def _check_replaceable(export: Path, logs: list[str]) -> None:
+    """`--export *.csv`, with the name forgotten, must not cost anyone a log."""
+    if not export.is_file():
+        return
+    with export.open("rb") as file:
+        start = file.read(4096)
+    is_read = export.resolve() in {Path(log).resolve() for log in logs}
+    if is_read or (start and not re.match(rb'\{"session": ".*", "items": \["', start)):
+        raise LogError(
+            f"--export would overwrite {export}. It replaces only earlier exports: give a new name."
+        )
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LogError(f"Cannot write --export {path}: {error.strerror}.") from error
+
+
+def _show(summary: dict[str, Any]) -> None:
+    for label, value in _facts(summary).items():
+        say(f"{label:<16}{value}")
+    for note in summary.get("notes", ()):
+        say(f"\n{note}")
+    if summary["dropped"]:
+        say()
+        print_table(["Dropped", "Rows"], ([why, f"{rows:,}"] for why, rows in summary["dropped"].items()))
+    say()
+    print_table(
+        ["Top item", "Clicks"], ([item["id"], f"{item['clicks']:,}"] for item in summary["top_items"])
+    )
+
+
+def _facts(summary: dict[str, Any]) -> dict[str, str]:
+    facts = {}
+    if reading := summary.get("reading"):
+        cut = f", cut at pauses over {reading['gap']}" if "gap" in reading else ""
+        facts["Columns"] = ", ".join(f"{role}: {name}" for role, name in reading["columns"].items())
+        facts["Keyed by"] = reading["key"] + cut
+        facts["Rows"] = f"{summary['rows']:,}"
+    facts |= {
+        "Period": f"{summary['start']} to {summary['end']}" if summary["start"] else "no times",
+        "Clicks": f"{summary['clicks']:,}",
+        "Sessions": f"{summary['sessions']:,} ({summary['single_click_sessions']:,} of one click)",
+        "Items": f"{summary['items']:,}",
+        "Session length": "mean {mean:.1f}, median {median:,}, 90% up to {p90:,}, longest {max:,}".format(
+            **summary["session_length"]
+        ),
+        "Repeats": f"{summary['repeat_percent']:.1f}% of next clicks are on an item already in the session",
+        "Examples": f"{summary['examples']:,}",
+    }
+    if "test_examples" in summary:
+        facts["Test examples"] = f"{summary['test_examples']:,}"
+    return facts

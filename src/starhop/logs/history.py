@@ -1,0 +1,77 @@
+"""The part of a log or benchmark that a model may learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Mask
+from starhop.errors import LogError
+from starhop.items import ItemIndex
+from starhop.logs.benchmark import Benchmark
+from starhop.logs.log import Log
+from starhop.logs.log_account import account
+from starhop.logs.split import Boundary, by_first_click, clicks_before, cutoff_time, first_held_out, hash_ids
+from starhop.sessions import Sessions
+
+FEWEST_SESSIONS = 10
+
+
+@dataclass(frozen=True)
+class History:
+    """Training sessions with an item index of their own, which owes nothing to the held-out ones."""
+
+    sessions: Sessions
+    items: ItemIndex
+    boundary: Boundary
+    dropped: dict[str, int]
+    """Clicks of training sessions that were left out, by reason."""
+
+
+def training_history(data: Log | Benchmark, holdout: str | None, min_count: int) -> History:
+    sessions = data.sessions
+    if isinstance(data, Benchmark) and holdout is not None:
+        raise LogError("A benchmark folder's test file is its holdout. Leave --holdout out.")
+    first = first_held_out(sessions, holdout)
+    in_time = clicks_before(sessions, first)
+    kept = (
+        in_time
+        & (np.bincount(sessions.clicks[in_time], minlength=len(data.items)) >= min_count)[sessions.clicks]
+    )
+    _require_enough(data, holdout, in_time, min_count, kept)
+
+    training = sessions.keep(kept)
+    order = by_first_click(training)
+    rows = np.zeros(len(data.items), np.int32)
+    rows[order] = np.arange(len(order))
+    trained = np.sort(hash_ids(data.session_ids[:first] if isinstance(data, Log) else ()))
+    dropped = {
+        "after the cut-off": int(sessions.offsets[first] - in_time.sum()),
+        "item below --min-count": int(in_time.sum() - kept.sum()),
+    }
+    return History(
+        training.renumbered(rows),
+        data.items.take(order),
+        Boundary(cutoff_time(sessions, first), trained),
+        {reason: count for reason, count in dropped.items() if count},
+    )
+
+
+def _require_enough(
+    data: Log | Benchmark, holdout: str | None, in_time: Mask, min_count: int, kept: Mask
+) -> None:
+    def usable(clicks: Mask) -> int:
+        return int((data.sessions.keep(clicks).lengths > 1).sum())
+
+    if usable(kept) >= FEWEST_SESSIONS:
+        return
+    lines = [
+        "The log is too small to split into training and validation sessions, "
+        f"which takes at least {FEWEST_SESSIONS} sessions of two clicks or more.",
+        *([account(data)] if isinstance(data, Log) else []),
+        f"Sessions of two clicks or more: {int((data.sessions.lengths > 1).sum()):,} of {len(data.sessions):,}.",
+    ]
+    if holdout is not None:
+        lines.append(f"Left before the cut-off of --holdout {holdout}: {usable(in_time):,}.")
+    if min_count > 1:
+        lines.append(f"Left after --min-count {min_count}: {usable(kept):,}.")
+    raise LogError("\n".join(lines))
