@@ -1,6 +1,6 @@
 """Array types, and the decorator for compiled loops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Value = TypeVar("_Value")
 
 # Leaves out the flags that assume finite values: divergence must still show as NaN.
 _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
@@ -29,6 +30,12 @@ def vector_kernel(function: _Function) -> _Function:
     return cast(_Function, compile_(function))
 
 
+def inline(function: _Function) -> _Function:
+    """Compile a small function into the body of each kernel that calls it."""
+    compile_ = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})
+    return cast(_Function, compile_(function))
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
@@ -38,3 +45,15 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges from each start, of the given lengths, joined end to end."""
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def under(name: str, values: Mapping[str, _Value]) -> dict[str, _Value]:
+    """The values with `name.` put before each key."""
+    return {f"{name}.{key}": value for key, value in values.items()}
+
+
+def within(values: Mapping[str, _Value], name: str) -> dict[str, _Value]:
+    """The reverse of `under`. Other keys are left out."""
+    return {
+        key.removeprefix(f"{name}."): value for key, value in values.items() if key.startswith(f"{name}.")
+    }

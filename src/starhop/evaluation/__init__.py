@@ -1,0 +1,1 @@
+"""Scoring ranked lists against what was clicked."""

@@ -1,0 +1,84 @@
+"""Where each target stands in the list that a model would have served."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Ints, Mask, kernel
+from starhop.inference.engine import Engine
+from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.progress import SILENT, Progress
+from starhop.sessions import Examples
+
+MISS = 0
+_EXAMPLES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A model's results in one view."""
+
+    examples: Examples
+    ranks: Ints
+    """For each example the target's rank, from 1, or `MISS` beyond the longest list."""
+    best_ranks: Ints
+    """For each item the best rank at which it was listed, or `MISS`."""
+    listed: Ints
+    """For each item the number of lists that held it."""
+
+
+def rank_examples(
+    engine: Engine,
+    examples: Examples,
+    k: int,
+    repeats: bool,
+    progress: Progress = SILENT,
+    label: str = "Scoring",
+) -> Ranking:
+    """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
+    if not repeats:
+        examples = examples.take(~is_repeat(examples))
+    known = engine.known(examples)
+    ranks = np.zeros(len(examples), np.int32)
+    best_ranks, listed = np.zeros(engine.items, np.int32), np.zeros(engine.items, np.int64)
+    with progress.task(label, len(examples)) as advance:
+        for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
+            chosen = slice(first, first + _EXAMPLES_AT_ONCE)
+            # One item more shows whether a tie runs past the end of the list.
+            lists, _ = engine.top(known.take(chosen), Rules(k + 1, repeats))
+            ranks[chosen] = target_ranks(lists, examples.targets[chosen], k)
+            _tally(np.ascontiguousarray(lists.items[:, :k]), best_ranks, listed)
+            advance(len(lists.items))
+    return Ranking(examples, ranks, best_ranks, listed)
+
+
+def target_ranks(lists: Lists, targets: Ints, k: int) -> Ints:
+    """A target ranks behind every item that has the same score."""
+    found = lists.items == targets[:, None]
+    scores = np.take_along_axis(lists.scores, found.argmax(1)[:, None], 1)
+    ranks = (lists.scores >= scores).sum(1)
+    return np.where(found.any(1) & (ranks <= k), ranks, MISS)
+
+
+def is_repeat(examples: Examples) -> Mask:
+    """Whether each target is already in its prefix."""
+    return _is_repeat(examples.clicks, examples.starts, examples.ends, examples.targets)
+
+
+@kernel
+def _is_repeat(clicks: Ints, starts: Ints, ends: Ints, targets: Ints) -> Mask:
+    found = np.zeros(len(targets), np.bool_)
+    for example in range(len(targets)):
+        for at in range(starts[example], ends[example]):
+            found[example] |= clicks[at] == targets[example]
+    return found
+
+
+@kernel
+def _tally(lists: Ints, best_ranks: Ints, listed: Ints) -> None:
+    for row in lists:
+        for place, item in enumerate(row):
+            if item != NO_ITEM:
+                listed[item] += 1
+                if best_ranks[item] == MISS or place < best_ranks[item]:
+                    best_ranks[item] = place + 1

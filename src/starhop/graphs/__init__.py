@@ -1,0 +1,1 @@
+"""Batches of session graphs, as flat arrays."""

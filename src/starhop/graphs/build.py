@@ -1,0 +1,61 @@
+"""Builds the graphs of many prefixes at once, without padding."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Ints, kernel
+from starhop.sessions import Prefixes
+
+
+class Graphs(NamedTuple):
+    """One node for each distinct item of a prefix, and one edge for each distinct step between two clicks.
+
+    Clicks and nodes are numbered across the batch, prefix by prefix.
+    """
+
+    click_offsets: Ints
+    click_nodes: Ints
+    node_items: Ints
+    node_owners: Ints
+    edge_sources: Ints
+    edge_targets: Ints
+
+
+def build_graphs(prefixes: Prefixes, max_clicks: int) -> Graphs:
+    """The graphs of the newest `max_clicks` clicks of each prefix."""
+    starts = np.maximum(prefixes.starts, prefixes.ends - max_clicks)
+    return Graphs(*_build(prefixes.clicks, starts, np.ascontiguousarray(prefixes.ends)))
+
+
+@kernel
+def _build(clicks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+    total = (ends - starts).sum()
+    offsets = np.zeros(len(starts) + 1, np.int64)
+    click_nodes, items, owners = (
+        np.empty(total, np.int64),
+        np.empty(total, np.int64),
+        np.empty(total, np.int64),
+    )
+    sources, targets = np.empty(total, np.int64), np.empty(total, np.int64)
+    click = nodes = edges = 0
+    for owner in range(len(starts)):
+        first_node, first_edge = nodes, edges
+        for at in range(starts[owner], ends[owner]):
+            node = first_node
+            while node < nodes and items[node] != clicks[at]:
+                node += 1
+            if node == nodes:
+                items[node], owners[node] = clicks[at], owner
+                nodes += 1
+            click_nodes[click] = node
+            if at > starts[owner]:
+                source, edge = click_nodes[click - 1], first_edge
+                while edge < edges and (sources[edge] != source or targets[edge] != node):
+                    edge += 1
+                if edge == edges:
+                    sources[edge], targets[edge] = source, node
+                    edges += 1
+            click += 1
+        offsets[owner + 1] = click
+    return offsets, click_nodes, items[:nodes], owners[:nodes], sources[:edges], targets[:edges]

@@ -1,0 +1,1 @@
+"""From a model's scores to a list. Never imports PyTorch."""

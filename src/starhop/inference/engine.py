@@ -1,0 +1,49 @@
+"""What stands between a caller's sessions and any model: unknown clicks and the fallback list."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from starhop.arrays import Floats, Mask, offsets_of
+from starhop.inference.lists import Lists, Predictor, Rules
+from starhop.inference.sparse import Popularity
+from starhop.sessions import DAY, Prefixes, Sessions
+
+_HALF_LIFE_SHARE = 0.1
+_LONGEST_HALF_LIFE = 7 * DAY
+
+
+def recent_clicks(sessions: Sessions) -> Floats:
+    """Clicks on each item, where a click counts half once a tenth of the log, or a week, has gone by."""
+    halvings = (len(sessions) - 1 - sessions.owners) / (_HALF_LIFE_SHARE * len(sessions))
+    if sessions.times is not None:
+        # A percentile, so that one stray date in the future cannot age every other click.
+        now = np.quantile(sessions.times, 0.99)
+        halvings = np.maximum(halvings, (now - sessions.times) / _LONGEST_HALF_LIFE)
+    return np.bincount(sessions.clicks, 0.5**halvings)
+
+
+@dataclass(frozen=True)
+class Engine:
+    predictor: Predictor
+    lately: Popularity
+
+    @property
+    def items(self) -> int:
+        return len(self.lately.order)
+
+    def known(self, prefixes: Prefixes) -> Prefixes:
+        """The prefixes without their clicks on rows outside the catalogue."""
+        kept = (prefixes.clicks >= 0) & (prefixes.clicks < self.items)
+        before = offsets_of(kept)
+        return Prefixes(prefixes.clicks[kept], before[prefixes.starts], before[prefixes.ends])
+
+    def top(self, prefixes: Prefixes, rules: Rules) -> tuple[Lists, Mask]:
+        """Lists for prefixes of known items, and which of them fell back on what is popular lately."""
+        rules = replace(rules, k=min(rules.k, self.items))
+        fallback = prefixes.lengths == 0
+        lists = Lists.empty(len(prefixes), rules.k)
+        for chosen, source in ((fallback, self.lately.lists), (~fallback, self.predictor.top)):
+            if chosen.any():
+                lists.items[chosen], lists.scores[chosen] = source(prefixes.take(chosen), rules)
+        return lists, fallback

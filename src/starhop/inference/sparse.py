@@ -1,0 +1,83 @@
+"""Lists from models that score only a few items, completed with popular ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints, Mask, kernel
+from starhop.inference.lists import NO_ITEM, Lists, Rules, offer, sort_heap
+from starhop.sessions import Prefixes
+
+
+class SparseScores(NamedTuple):
+    """Prefix `p` scores the distinct `items[offsets[p]:offsets[p + 1]]`. Only positive values count."""
+
+    offsets: Ints
+    items: Ints
+    values: Floats
+
+
+class Popularity:
+    """Items from the most to the least popular. That order breaks ties without looking at any target."""
+
+    def __init__(self, weights: Floats | Ints) -> None:
+        self.weights = weights.astype(np.float64)
+        self.order = np.argsort(-self.weights, kind="stable").astype(np.int32)
+        self.places = np.argsort(self.order).astype(np.int32)
+
+    def lists(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        """The most popular items that the rules allow."""
+        nothing = SparseScores(np.zeros(len(prefixes) + 1, np.int64), np.zeros(0, np.int32), np.zeros(0))
+        return self.complete(nothing, prefixes, rules)
+
+    def complete(self, scores: SparseScores, prefixes: Prefixes, rules: Rules) -> Lists:
+        """The scored items, then popular ones with scores below 0. No two scores of a list are equal."""
+        lists = Lists.empty(len(prefixes), rules.k)
+        own = (prefixes.clicks, prefixes.starts, prefixes.starts if rules.repeats else prefixes.ends)
+        _complete(*scores, *own, rules.mask, self.weights, self.order, self.places, *lists)
+        return lists
+
+
+@kernel
+def _complete(
+    offsets: Ints,
+    items: Ints,
+    values: Floats,
+    clicks: Ints,
+    starts: Ints,
+    ends: Ints,
+    blocked: Mask,
+    weights: Floats,
+    order: Ints,
+    places: Ints,
+    listed: Ints,
+    scores: Floats,
+) -> None:
+    used_by = np.zeros(len(order), np.int32)
+    for row in range(len(starts)):
+        best, best_scores, mark = listed[row], scores[row], row + 1
+        for at in range(starts[row], ends[row]):
+            used_by[clicks[at]] = mark
+        for at in range(offsets[row], offsets[row + 1]):
+            item, value = items[at], values[at]
+            if value <= 0 or used_by[item] == mark or (len(blocked) and blocked[item]):
+                continue
+            used_by[item] = mark
+            if value > best_scores[0] or (value == best_scores[0] and places[item] < best[0]):
+                offer(best, best_scores, places[item], value)
+        sort_heap(best, best_scores)
+
+        place = 0
+        for at in range(len(best)):
+            if best[at] == NO_ITEM:
+                while place < len(order) and (
+                    used_by[order[place]] == mark or (len(blocked) and blocked[order[place]])
+                ):
+                    place += 1
+                if place == len(order):
+                    break
+                best[at], best_scores[at] = place, -1 / (1 + weights[order[place]])
+                place += 1
+            best[at] = order[best[at]]
+            if at and best_scores[at] >= best_scores[at - 1]:
+                best_scores[at] = np.nextafter(best_scores[at - 1], -np.inf)

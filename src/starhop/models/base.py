@@ -1,0 +1,88 @@
+"""What every model provides, whether it counts or learns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from starhop.arrays import Array, Mask
+from starhop.inference.lists import Lists, Predictor, Rules
+from starhop.progress import SILENT, Progress
+from starhop.sessions import Prefixes, Sessions
+
+Arrays = Mapping[str, Array]
+Value = TypeVar("Value")
+SettingsType = TypeVar("SettingsType")
+
+
+def setting(default: Value, description: str, **bounds: float) -> Value:
+    """A field of a settings dataclass. The bounds are `ge`, `gt`, `le` and `lt`."""
+    return field(default=default, metadata={"description": description, **bounds})
+
+
+@dataclass(frozen=True)
+class Run:
+    """The choices about a training run that are no model's settings."""
+
+    seed: int = 0
+    threads: int = 1
+    device: str = "cpu"
+    repeats: bool = False
+    """Whether to aim at the papers' view, in which a prefix's own items can be targets."""
+    progress: Progress = SILENT
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a model learns from."""
+
+    sessions: Sessions
+    run: Run
+    validate: Callable[[Predictor], float]
+    """Scores a predictor on later sessions, for choices such as when to stop. Higher is better."""
+
+    @property
+    def items(self) -> int:
+        """The size of the catalogue. Items are numbered by their first click, so earlier data has fewer."""
+        return int(self.sessions.clicks.max()) + 1
+
+
+class Described:
+    """What the registry reads from a model's class."""
+
+    Settings: ClassVar[type[Any]]
+    """A frozen dataclass of `setting` fields."""
+    recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For `fast` and `paper`, the settings that differ from the dataclass's defaults."""
+    paper: ClassVar[str] = ""
+    reconstruction: ClassVar[bool] = False
+    """Whether the equations had to be guessed from an incomplete source."""
+
+
+class Recommender(Described, ABC, Generic[SettingsType]):
+    """A model over item rows. Ids, splits, unknown clicks and files are handled for it."""
+
+    def __init__(self, settings: SettingsType) -> None:
+        self.settings = settings
+        self.notes: list[str] = []
+        """Choices made in training that the user should hear of."""
+
+    @abstractmethod
+    def fit(self, job: Job) -> None:
+        """Learn from nothing."""
+
+    def extend(self, job: Job, fresh: Mask) -> None:
+        """Learn from a longer history, of which the marked clicks are new. It may have more items."""
+        self.fit(job)
+
+    @abstractmethod
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        """The best items after each prefix."""
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """Everything that was learned."""
+
+    @abstractmethod
+    def restore(self, arrays: Arrays) -> None:
+        """The reverse of `arrays`."""

@@ -1,0 +1,122 @@
+"""The base of every neural model. A network is a forward pass; `starhop.training` does the rest."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from starhop.graphs.batch import Batch
+from starhop.models.base import Described, setting
+from starhop.models.parts.dense import logits
+from starhop.sessions import Sessions
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    dim: int = setting(128, "Width of item vectors.", ge=2, le=4096)
+    max_clicks: int = setting(10, "Newest clicks of a session that the network reads.", ge=1, le=500)
+    item_init: float = setting(0.005, "Standard deviation of item vectors at the start.", gt=0)
+    weight_init: Literal["default", "normal", "uniform"] = setting(
+        "default",
+        "Other weights start as the model's class sets them, or all normal with `weight_std`, "
+        "or all uniform within 1/sqrt(dim), item vectors included.",
+    )
+    weight_std: float = setting(0.1, "Standard deviation for `weight_init=normal`.", gt=0)
+    epochs: int = setting(3, "Passes over the training examples.", ge=1)
+    patience: int = setting(
+        0, "Keep the best epoch on validation, and stop after this many without a gain. 0 runs all.", ge=0
+    )
+    batch_size: int = setting(512, "Examples in a step.", ge=2)
+    min_steps: int = setting(
+        1500, "A log with too few examples for this many steps gets smaller batches and more epochs.", ge=0
+    )
+    learning_rate: float = setting(3e-3, "Adam's rate at its highest.", gt=0)
+    schedule: Literal["linear", "step", "constant"] = setting(
+        "linear", "Warm up and fall to 0, fall tenfold every 3 epochs, or stay."
+    )
+    weight_decay: float = setting(0.0, "L2 penalty, added to the gradients of the weights in use.", ge=0)
+    negatives: int = setting(
+        2048, "Items drawn for each step's softmax. 0 takes all items and updates every row.", ge=0
+    )
+    negative_power: float = setting(0.5, "Items are drawn in proportion to clicks to this power.", ge=0, le=2)
+    recency: float = setting(
+        2.0, "How strongly newer examples come later in an epoch. 0 shuffles evenly.", ge=0
+    )
+    continue_rate: float = setting(0.3, "Share of the learning rate for continuing on newer sessions.", gt=0)
+    replay: float = setting(2.0, "Older examples mixed in for each new one when continuing.", ge=0)
+    bfloat16: bool = setting(True, "Train with bfloat16 products where the hardware has them.")
+
+
+PAPER: dict[str, Any] = {
+    "min_steps": 0,
+    "learning_rate": 1e-3,
+    "schedule": "constant",
+    "negatives": 0,
+    "recency": 0.0,
+    "bfloat16": False,
+}
+"""Training as papers do it: a softmax over all items, dense Adam and float32."""
+
+STEP_SCHEDULE: dict[str, Any] = {
+    **PAPER,
+    "dim": 100,
+    "batch_size": 100,
+    "schedule": "step",
+    "weight_decay": 1e-5,
+    "weight_init": "uniform",
+    "epochs": 30,
+    "patience": 10,
+}
+"""SR-GNN's training, which later papers took over."""
+
+SettingsType = TypeVar("SettingsType", bound=NetworkSettings)
+
+
+class Network(Described, nn.Module, Generic[SettingsType]):
+    """Scores items after a prefix. The item table is kept outside, and the network is handed rows of it."""
+
+    Settings = NetworkSettings
+
+    def __init__(self, settings: SettingsType) -> None:
+        super().__init__()
+        self.settings = settings
+
+    @property
+    def row_width(self) -> int:
+        """The width of the item table."""
+        return self.settings.dim
+
+    def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
+        """One vector for each prefix, from the table's row for each node."""
+        raise NotImplementedError
+
+    def candidates(self, rows: Tensor) -> Tensor:
+        """Rows of the table as they are scored."""
+        return rows
+
+    def scores(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
+        """A score for each prefix and candidate."""
+        return logits(self(batch, nodes), candidates)
+
+    def extra_loss(self, batch: Batch, nodes: Tensor) -> Tensor | None:
+        """A term to add to the cross-entropy. Called in training, straight after `scores`."""
+        return None
+
+    def precompute(self, sessions: Sessions, items: int) -> None:
+        """Derive something from the training sessions, and again when they grow. Buffers are saved."""
+
+    def new_rows(self, count: int) -> Tensor:
+        """Rows for items that have not been trained yet."""
+        rows = torch.empty(count, self.row_width)
+        if self.settings.weight_init == "uniform":
+            return rows.uniform_(-(self.settings.dim**-0.5), self.settings.dim**-0.5)
+        return rows.normal_(0, self.settings.item_init)
+
+    def initialise(self) -> None:
+        """Apply `weight_init`."""
+        for weight in self.parameters():
+            if self.settings.weight_init == "normal":
+                nn.init.normal_(weight, 0, self.settings.weight_std)
+            elif self.settings.weight_init == "uniform":
+                nn.init.uniform_(weight, -(self.settings.dim**-0.5), self.settings.dim**-0.5)

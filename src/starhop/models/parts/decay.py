@@ -1,0 +1,21 @@
+"""How the counting models discount a click that lies some steps away."""
+
+from typing import Literal
+
+import numpy as np
+
+from starhop.arrays import Floats
+
+Decay = Literal["div", "quadratic", "log", "linear", "same"]
+
+
+def decay(name: Decay, longest: int) -> Floats:
+    """The weights of gaps of 1 to `longest` steps. `linear` stops at 0, where its authors go negative."""
+    gaps = np.arange(1.0, longest + 1)
+    return {
+        "div": 1 / gaps,
+        "quadratic": 1 / gaps**2,
+        "log": 1 / np.log10(gaps + 1.7),
+        "linear": np.maximum(1 - 0.1 * gaps, 0),
+        "same": np.ones(longest),
+    }[name]

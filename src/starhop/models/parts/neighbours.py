@@ -1,0 +1,119 @@
+"""Finds the training sessions that resemble a prefix."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, kernel, offsets_of
+from starhop.sessions import Sessions
+
+
+class SessionIndex(NamedTuple):
+    """The sessions, and for each item the sessions that hold it, newest first."""
+
+    clicks: Ints
+    offsets: Ints
+    postings: Ints
+    posting_offsets: Ints
+
+    @classmethod
+    def of(cls, sessions: Sessions, items: int) -> "SessionIndex":
+        count = len(sessions)
+        pairs = np.unique(sessions.clicks.astype(np.int64) * count + (count - 1 - sessions.owners))
+        postings = (count - 1 - pairs % count).astype(np.int32)
+        return cls(
+            sessions.clicks, sessions.offsets, postings, offsets_of(np.bincount(pairs // count, None, items))
+        )
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, Array]) -> "SessionIndex":
+        return cls(*(arrays[name] for name in cls._fields))
+
+
+@kernel
+def latest_items(clicks: Ints) -> tuple[Ints, Ints]:
+    """The distinct items, newest first, and how many clicks back each was last seen, from 0."""
+    items, ages, count = np.empty(len(clicks), np.int32), np.empty(len(clicks), np.int64), 0
+    for age in range(len(clicks)):
+        item, at = clicks[len(clicks) - 1 - age], 0
+        while at < count and items[at] != item:
+            at += 1
+        if at == count:
+            items[count], ages[count] = item, age
+            count += 1
+    return items[:count], ages[:count]
+
+
+@kernel
+def sharing(
+    postings: Ints, offsets: Ints, items: Ints, weights: Floats, most: int
+) -> tuple[Ints, Floats, Ints]:
+    """The newest sessions that hold any of the items, newest first.
+
+    For each also the summed weight of the items that it holds, and the place in `items` of the first of them.
+    """
+    cursors, ends = offsets[items], offsets[items + 1]
+    most = min(most, (ends - cursors).sum())
+    sessions, overlaps, firsts = np.empty(most, np.int32), np.empty(most), np.empty(most, np.int32)
+    heads = np.full(len(items), -1, np.int32)
+    for at in range(len(items)):
+        if cursors[at] < ends[at]:
+            heads[at] = postings[cursors[at]]
+    count, newest = 0, heads.max()
+    while count < most and newest >= 0:
+        overlap, first, following = 0.0, 0, -1
+        for at in range(len(items) - 1, -1, -1):
+            if heads[at] == newest:
+                overlap, first = overlap + weights[at], at
+                cursors[at] += 1
+                heads[at] = postings[cursors[at]] if cursors[at] < ends[at] else -1
+            following = max(following, heads[at])
+        sessions[count], overlaps[count], firsts[count] = newest, overlap, first
+        count, newest = count + 1, following
+    return sessions[:count], overlaps[:count], firsts[:count]
+
+
+@kernel
+def best_places(similarities: Floats, k: int) -> Ints:
+    """The places of the k highest values. Earlier places, which are newer sessions, win ties."""
+    if len(similarities) <= k:
+        return np.arange(len(similarities))
+    low, high = 0, len(similarities)
+    pool = similarities.copy()
+    while True:  # Quickselect with three parts, because similarities take few distinct values.
+        lowest, above, at, below = pool[(low + high) // 2], low, low, high
+        while at < below:
+            value = pool[at]
+            if value > lowest:
+                pool[at], pool[above] = pool[above], value
+                above, at = above + 1, at + 1
+            elif value < lowest:
+                below -= 1
+                pool[at], pool[below] = pool[below], value
+            else:
+                at += 1
+        if above < k <= below:
+            break
+        low, high = (low, above) if k <= above else (below, high)
+    places, count, ties = np.empty(k, np.int64), 0, k - above
+    for at in range(len(similarities)):
+        tied = similarities[at] == lowest
+        if similarities[at] > lowest or (tied and ties > 0):
+            places[count] = at
+            count, ties = count + 1, ties - tied
+    return places
+
+
+@kernel
+def collect(totals: Floats, touched: Ints, items: Ints, values: Floats, size: int) -> tuple[Ints, Floats]:
+    """Move the touched totals to the end of two growing arrays that hold `size` entries, and zero them."""
+    if size + len(touched) > len(items):
+        room = 2 * (size + len(touched))
+        grown_items, grown_values = np.empty(room, np.int32), np.empty(room)
+        for at in range(size):
+            grown_items[at], grown_values[at] = items[at], values[at]
+        items, values = grown_items, grown_values
+    for at, item in enumerate(touched):
+        items[size + at], values[size + at], totals[item] = item, totals[item], 0
+    return items, values

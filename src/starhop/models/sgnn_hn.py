@@ -1,0 +1,147 @@
+"""SGNN-HN: star graph neural networks with highway networks. Equation numbers are the paper's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from starhop.graphs.batch import Batch
+from starhop.models.base import setting
+from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
+from starhop.models.parts.dense import Linear, linear
+from starhop.models.parts.dropout import Dropout
+from starhop.models.parts.gated_graph import GatedGraphLayer
+from starhop.models.parts.joins import JOINS, JoinName
+from starhop.models.parts.norm import unit
+from starhop.models.parts.sparse import attend, edge_dot, mean, take, weighted_sum
+
+
+@dataclass(frozen=True)
+class SgnnHnSettings(NetworkSettings):
+    layers: int = setting(1, "Graph layers. They share their weights.", ge=0, le=64)
+    propagation: Literal["star", "gated", "attention"] = setting(
+        "star", "The star graph; no star (GGNN-HN); or self-attention over all nodes (SAT-HN)."
+    )
+    join: JoinName = setting("highway", "How the layers' states are joined. `none` is SGNN-SR.")
+    join_over: Literal["pair", "all"] = setting(
+        "pair", "Join the first and last state, or all. `highway` and `none` always take the pair."
+    )
+    scale: float = setting(15.0, "Factor on the cosine scores.", gt=0)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
+    input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
+    positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
+    start_global: float = setting(1.0, "Multiple of the identity added to W4's global half at the start.")
+    start_recent: float = setting(1.0, "Multiple of the identity added to W4's recent half at the start.")
+
+
+class StarLayer(nn.Module):
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.graph = GatedGraphLayer(dim)
+        self.gate_query, self.gate_key, self.star_query, self.star_key = (
+            Linear(dim, dim, bias=False) for _ in range(4)
+        )
+
+    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
+        nodes = self.graph(batch, nodes)  # Eq. 3 and 4
+        # (W h) . (W' s) = h . (W^T W' s), so both matrices are applied once a session and not once a node.
+        gate_probe = linear(self.gate_key(star), self.gate_query.weight.T)
+        gate = (edge_dot(nodes, gate_probe, batch.nodes) * nodes.shape[1] ** -0.5).sigmoid()  # Eq. 6
+        nodes = torch.lerp(nodes, take(star, batch.nodes.targets), gate[:, None])  # Eq. 5
+        star_probe = linear(self.star_query(star), self.star_key.weight.T)
+        return nodes, attend(star_probe, nodes, nodes, batch.nodes)  # Eq. 7 and 8
+
+
+class StarlessLayer(nn.Module):
+    """GGNN-HN. The read-out gets the mean of the nodes in the star's place."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.graph = GatedGraphLayer(dim)
+
+    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
+        nodes = self.graph(batch, nodes)
+        return nodes, mean(nodes, batch.nodes)
+
+
+class AttentionLayer(nn.Module):
+    """SAT-HN. The read-out gets the mean of the nodes in the star's place."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.query, self.key, self.value = (Linear(dim, dim, bias=False) for _ in range(3))
+
+    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
+        nodes = attend(self.query(nodes), self.key(nodes), self.value(nodes), batch.node_pairs)
+        return nodes, mean(nodes, batch.nodes)
+
+
+_LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
+
+
+class SgnnHn(Network[SgnnHnSettings]):
+    Settings = SgnnHnSettings
+    paper = "Pan, Cai, Chen, Chen and de Rijke, CIKM 2020"
+    recipes = {
+        "paper": {
+            **STEP_SCHEDULE,
+            "dim": 256,
+            "layers": 6,
+            "epochs": 9,
+            "patience": 2,
+            "weight_init": "normal",
+            "item_init": 0.1,
+            "scale": 12.0,
+            "dropout": 0.0,
+            "input_length": 0.0,
+            "positions": "oldest",
+            "start_global": 0.0,
+            "start_recent": 0.0,
+        }
+    }
+
+    def __init__(self, settings: SgnnHnSettings) -> None:
+        super().__init__(settings)
+        dim = settings.dim
+        self.dropout = Dropout(settings.dropout)
+        self.layer = _LAYERS[settings.propagation](dim)
+        self.join = JOINS[settings.join](dim, settings.layers + 1 if settings.join_over == "all" else 2)
+        self.positions = nn.Parameter(torch.randn(settings.max_clicks, dim) * 0.02)
+        self.from_click = Linear(dim, dim, bias=False)  # W1
+        self.from_session = Linear(2 * dim, dim)  # W2, W3 and b
+        self.importance = nn.Linear(dim, 1, bias=False)  # W0
+        self.fuse = Linear(2 * dim, dim, bias=False)  # W4
+
+    def initialise(self) -> None:
+        super().initialise()
+        with torch.no_grad():
+            global_half, recent_half = self.fuse.weight.chunk(2, 1)
+            global_half.diagonal().add_(self.settings.start_global)
+            recent_half.diagonal().add_(self.settings.start_recent)
+
+    def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
+        settings = self.settings
+        if settings.input_length:
+            nodes = unit(nodes, centred=True) * settings.input_length
+        nodes, star = self._propagate(batch, self.dropout(nodes))
+        positions = batch.from_newest if settings.positions == "newest" else batch.from_oldest
+        clicks = take(nodes, batch.click_nodes) + take(self.positions, positions)  # Eq. 12
+        recent = take(clicks, batch.last_clicks)  # Eq. 13
+        context = take(self.from_session(torch.cat([star, recent], 1)), batch.clicks.targets)
+        weights = (self.from_click(clicks) + context).sigmoid() @ self.importance.weight[0]  # Eq. 14
+        overall = weighted_sum(clicks, batch.clicks, weights)  # Eq. 15
+        session = self.fuse(torch.cat([overall, recent], 1))  # Eq. 16
+        return unit(session, centred=True) * settings.scale  # Eq. 17 and 19
+
+    def candidates(self, rows: Tensor) -> Tensor:
+        return unit(rows, centred=True)  # Eq. 17
+
+    def _propagate(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        states, star = [nodes], mean(nodes, batch.nodes)  # Eq. 1 and 2
+        if not self.settings.layers:
+            return nodes, star
+        for _ in range(self.settings.layers):
+            nodes, star = self.layer(batch, nodes, star)  # Eq. 9
+            states.append(nodes)
+        return self.join(states if self.settings.join_over == "all" else [states[0], nodes]), star

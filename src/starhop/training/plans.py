@@ -1,0 +1,77 @@
+"""Which examples each step takes, and at what learning rate."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Ints, Mask
+from starhop.models.network import NetworkSettings
+
+_WARM_UP_STEPS = 50
+_SMALLEST_BATCH = 64
+_MOST_EXTRA_EPOCHS = 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    steps: int
+    """In each epoch."""
+    order: Callable[[], Ints]
+    """Draws the examples of one epoch."""
+    peak_rate: float
+    schedule: str
+
+    def batches(self) -> list[Ints]:
+        """One epoch, in batches that differ in size by at most one."""
+        return np.array_split(self.order(), self.steps)
+
+    def rate(self, step: int) -> float:
+        if self.schedule == "step":
+            return self.peak_rate * 0.1 ** (step // self.steps // 3)
+        if self.schedule == "constant":
+            return self.peak_rate
+        total = self.epochs * self.steps
+        return self.peak_rate * min(1, (step + 1) / min(_WARM_UP_STEPS, total / 5)) * (1 - step / total)
+
+
+def first_plan(settings: NetworkSettings, examples: int, rng: np.random.Generator) -> Plan:
+    """Training from nothing, on examples that are numbered oldest first."""
+    epochs, batch_size = _fitted(settings, examples)
+
+    def order() -> Ints:
+        return np.argsort(rng.random(examples) + settings.recency * np.linspace(0, 1, examples))
+
+    return Plan(epochs, _steps(examples, batch_size), order, settings.learning_rate, settings.schedule)
+
+
+def continuing_plan(settings: NetworkSettings, fresh: Mask, rng: np.random.Generator) -> Plan:
+    """A short run on the marked examples, mixed with older ones so that those are not forgotten."""
+    new, old = np.flatnonzero(fresh), np.flatnonzero(~fresh)
+    epochs, batch_size = _fitted(settings, len(fresh))
+    replayed = min(len(old), round(settings.replay * len(new)))
+
+    def order() -> Ints:
+        recent = old[-4 * replayed :]
+        return rng.permutation(np.concatenate([new, rng.choice(recent, replayed, replace=False)]))
+
+    rate = settings.learning_rate * settings.continue_rate
+    return Plan(min(epochs, 3), _steps(len(new) + replayed, batch_size), order, rate, "linear")
+
+
+def _fitted(settings: NetworkSettings, examples: int) -> tuple[int, int]:
+    """The epochs and the batch size, moved toward `min_steps`: first the size, then the epochs."""
+    if not settings.min_steps:
+        return settings.epochs, settings.batch_size
+    batch_size = min(
+        settings.batch_size, max(_SMALLEST_BATCH, settings.epochs * examples // settings.min_steps)
+    )
+    wanted = settings.min_steps // _steps(examples, batch_size)
+    return min(max(settings.epochs, wanted), _MOST_EXTRA_EPOCHS * settings.epochs), batch_size
+
+
+def _steps(examples: int, batch_size: int) -> int:
+    """No batch is left with one example, which batch normalisation cannot take."""
+    return max(1, min(math.ceil(examples / batch_size), examples // 2))
