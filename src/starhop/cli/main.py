@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from starhop.cli import data, demo, evaluate, inspect, models, prepare, recommend, train
 from starhop.cli.output import remark
 from starhop.errors import StarhopError
 
@@ -14,6 +15,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (
+    demo.demo,
+    inspect.inspect,
+    train.train,
+    evaluate.evaluate,
+    recommend.recommend,
+    models.models,
+    prepare.prepare,
+):
+    app.command()(command)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:

@@ -1,0 +1,103 @@
+"""Scores a model on the sessions that it has not learned from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from starhop.errors import LogError
+from starhop.evaluation.metrics import METRICS, figures
+from starhop.evaluation.ranks import Ranking, rank_examples
+from starhop.items import UNKNOWN
+from starhop.logs.benchmark import Benchmark
+from starhop.logs.log import Log
+from starhop.model import Model
+from starhop.progress import Progress
+from starhop.sessions import Examples
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, Any]):
+    """Reads like the JSON of `starhop evaluate`: `result["recall@20"]`, `result["new_items"]["mrr@20"]`."""
+
+    papers: Ranking
+    new_items: Ranking
+    ks: Sequence[int]
+    view: str
+    """The view that the model was trained for."""
+    catalogue: int
+
+    @cached_property
+    def _figures(self) -> dict[str, Any]:
+        examples = self.papers.examples
+        return {
+            **figures(self.papers, self.ks),
+            "new_items": figures(self.new_items, self.ks),
+            "view": self.view,
+            "sessions": len(np.unique(examples.sessions)),
+            "unseen_targets": int((examples.targets >= self.catalogue).sum()),
+        }
+
+    def __getitem__(self, key: str) -> Any:
+        return self._figures[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+    def table(self) -> list[list[str]]:
+        """A header and rows of text, with the view that the model was trained for first."""
+        views = [("new items", self["new_items"]), ("papers (repeats count)", self)]
+        if self.view == "papers":
+            views.reverse()
+        rows = [
+            [
+                name,
+                str(k),
+                f"{scores['examples']:,}",
+                *(percent(scores[f"{metric}@{k}"]) for metric in METRICS),
+            ]
+            for name, scores in views
+            for k in self.ks
+        ]
+        return [["view", "K", "examples", *METRICS], *rows]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{name:<22}" + "".join(f"{cell:>10}" for cell in cells) for name, *cells in self.table()
+        )
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Progress) -> Evaluation:
+    examples = unseen_examples(model, data)
+    papers = rank_examples(model.engine, examples, max(ks), True, progress, "Scoring the papers' view")
+    new_items = rank_examples(model.engine, examples, max(ks), False, progress, "Scoring new items")
+    return Evaluation(papers, new_items, ks, model.facts.view, len(model.items))
+
+
+def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
+    """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
+    examples = data.test if isinstance(data, Benchmark) else _later_examples(model, data)
+    rows = model.items.rows(data.items.ids)
+    unknown = rows == UNKNOWN
+    rows[unknown] = len(model.items) + np.arange(unknown.sum())
+    return replace(examples, clicks=rows[examples.clicks], targets=rows[examples.targets])
+
+
+def _later_examples(model: Model, log: Log) -> Examples:
+    later = model.boundary.unseen(log)
+    examples = log.sessions.take(later).examples()
+    if not len(examples):
+        cause = "No session in this log comes after the ones that the model learned from."
+        if len(later):
+            cause = "The sessions that the model has not learned from have one click each, so nothing can be scored."
+        raise LogError(f"{cause} Train with a larger --holdout, such as --holdout 10%, or give a newer log.")
+    return replace(examples, sessions=later[examples.sessions])

@@ -1,0 +1,18 @@
+"""What a model folder holds, in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from starhop.arrays import Array
+from starhop.store.manifest import Facts
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Contents:
+    facts: Facts
+    ids: list[str]
+    arrays: Mapping[str, Array]
+    version: str | None = None
+    """The manifest's version, for contents that were read from a folder."""
