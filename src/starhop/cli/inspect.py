@@ -27,6 +27,7 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a log is read, what it holds and what is dropped."""
+    from starhop.bars import Bars
     from starhop.logs.benchmark import is_benchmark, read_benchmark
     from starhop.logs.read import read_log
     from starhop.logs.summary import session_lines, summarize
@@ -37,7 +38,7 @@ def inspect(
     if export is not None:
         with _writing(export):
             _check_replaceable(export, logs)
-    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, **reading)
+    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
     if export is not None:
         with _writing(export), export.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(session_lines(data))

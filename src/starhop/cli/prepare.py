@@ -26,13 +26,14 @@ def prepare(
     reading: dict[str, Any],
 ) -> None:
     """Prepare a raw log as the papers did, to reproduce their figures."""
+    from starhop.bars import Bars
     from starhop.logs import prepare as preparation
 
     denominator = fraction.strip().removeprefix("1/")
     if not (denominator.isdecimal() and len(denominator) < 10):
         raise SettingsError(f"--fraction needs a form such as 1/64, not {fraction!r}.")
     preparation.check_free(output)
-    prepared = preparation.prepare(logs, protocol, int(denominator), **reading)
+    prepared = preparation.prepare(logs, protocol, int(denominator), Bars(), **reading)
     preparation.write_benchmark(prepared, output)
     if as_json:
         print_json(prepared.report | {"path": str(output)})

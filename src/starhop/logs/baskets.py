@@ -20,7 +20,7 @@ def look_like_baskets(starts: Mask, new_times: Mask) -> bool:
 def shuffle_keys(items: Labels, starts: Mask, session_ids: Array, seed: int) -> Array:
     """A random key for each click that depends only on the seed, its session's id and its item's id."""
     order = np.arange(len(starts))
-    sort_runs(order, starts, items.codes)
+    sort_runs(items.codes, starts, order)
     repeats = np.empty(len(starts), np.uint64)  # Or the copies of an item would always end up side by side.
     repeats[order] = places_in_runs(starts | changes(items.codes[order]))
     sessions = _hashes(f"{seed} {name}" for name in session_ids)[run_numbers(starts)]

@@ -2,7 +2,7 @@
 
 from starhop.errors import LogError
 from starhop.logs.formats.table import NESTED, Column, Table, listing
-from starhop.logs.names import BASKET_NAMES, DEVICE_NAMES, candidates, plain_name
+from starhop.logs.names import BASKET_NAMES, DEVICE_NAMES, ROLES, candidates, plain_name
 from starhop.logs.options import FILE_ORDER, NO_COLUMN, Options
 
 Roles = dict[str, Column]
@@ -12,13 +12,14 @@ def choose_columns(table: Table, options: Options) -> Roles:
     """The user's choice first, then that of an earlier reading, then the usual names."""
     roles: Roles = {}
     settled = set()
-    for role, name in options.named_columns.items():
-        given = role in options.columns
-        if column := _named(table, name, role, by_number=given):
+    for role in dict.fromkeys([*options.columns, *options.like.columns]):
+        name, given = options.named_columns[role], role in options.columns
+        column = _named(table, name, role, by_number=given)
+        if column and (given or column not in roles.values()):
             roles[role] = column
         elif given and not _is_keyword(role, name):
             raise LogError(f"--{role} {name}: {table.name} has no such column. {_contents(table)}")
-        if column or _is_keyword(role, name):
+        if role in roles or _is_keyword(role, name):
             settled.add(role)
     for role in ("item", "event", "session", "user", "time", "date", "order", "quantity"):
         if role not in settled and (column := _usual(table, role, roles)):
@@ -32,7 +33,7 @@ def choose_columns(table: Table, options: Options) -> Roles:
 def column_names(roles: Roles, options: Options) -> dict[str, str]:
     """What `choose_columns` needs to make the same choice again."""
     keywords = {role: name.lower() for role, name in options.named_columns.items() if _is_keyword(role, name)}
-    return keywords | {role: column.name for role, column in roles.items()}
+    return keywords | {role: roles[role].name for role in ROLES if role in roles and role != "date"}
 
 
 def _is_keyword(role: str, name: str) -> bool:

@@ -10,7 +10,7 @@ from starhop.logs.options import Options
 _INTEREST = name_set("""
     view views viewed view_item item_view item_viewed product_view product_viewed view_product viewed_product
     view_content page_view page_viewed pv detail detail_view detail_page_view product_detail read play watch
-    click clicks clicked item_click product_click product_clicked select_item
+    click clicks clicked item_click list_click product_click product_clicked select_item
     cart carts add add_to_cart added_to_cart cart_add add_cart add_to_basket add_to_bag product_added
     product_added_to_cart add_to_wishlist wishlist product_added_to_wishlist fav favorite favourite
     purchase purchases purchased purchase_complete buy bought order orders ordered order_completed

@@ -19,8 +19,9 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
     kept = np.ones(len(rows), np.bool_)
 
     def drop(reason: str, unwanted: Mask) -> None:
-        findings.drop(reason, int(np.count_nonzero(unwanted & kept)))
-        kept[unwanted] = False
+        if unwanted.any():
+            findings.drop(reason, int(np.count_nonzero(unwanted & kept)))
+            kept[unwanted] = False
 
     if user := rows.user:
         rows = replace(rows, user=user.renamed(["" if one.lower() in NOTHING else one for one in user.names]))
@@ -34,7 +35,8 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
     if rows.time is not None:
         drop(reasons.EMPTY_TIME, rows.time == NO_TIME)
     if rows.event and kept.any():  # Only rows with an item count: page loads and the like need no name.
-        unwanted = unwanted_events(rows.event[kept].used(), options, findings)
+        used = [rows.event.names[code] for code in rows.event[kept].used()]
+        unwanted = unwanted_events(used, options, findings)
         for reason in dict.fromkeys(unwanted.values()):
             names = {name for name in unwanted if unwanted[name] == reason}
             drop(reason, rows.event.where(names.__contains__))

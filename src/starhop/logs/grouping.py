@@ -1,5 +1,7 @@
 """Decides whose clicks belong together, and names the sessions."""
 
+from functools import reduce
+
 import numpy as np
 
 from starhop.arrays import Array, Ints, Mask
@@ -31,7 +33,7 @@ def group(key: list[Labels]) -> tuple[Ints, Mask]:
     order = sort_codes(key[0].codes)
     for labels in key[1:]:
         order = order[sort_codes(labels.codes[order])]
-    return order, np.logical_or.reduce([changes(labels.codes[order]) for labels in key])
+    return order, reduce(np.logical_or, [changes(labels.codes[order]) for labels in key])
 
 
 def session_ids(key: list[Labels], first_rows: Ints, cut_at: Ints | None) -> Array:
@@ -75,4 +77,4 @@ def _count_shared(session: Labels, user: Labels) -> tuple[int, int]:
     one_user = np.empty(len(session.names), np.int32)
     one_user[sessions] = users
     shared = np.bincount(sessions[one_user[sessions] != users])
-    return int(np.count_nonzero(shared)), int(np.count_nonzero(np.bincount(session.codes)))
+    return int(np.count_nonzero(shared)), len(session.used())

@@ -91,7 +91,7 @@ class Options:
             seed=int(seed),
             columns={role: str(name) for role, name in columns.items() if name is not None},
             events=None if events is None else _event_names(events),
-            time_format=time_format,
+            time_format=time_format or None,
             gap=gap,
             encoding=_known_encoding(encoding or earlier.encoding),
             query=earlier.query if query is None else query or None,

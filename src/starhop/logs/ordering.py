@@ -17,6 +17,7 @@ from starhop.logs.spans import parse_span
 from starhop.sessions import DAY, SECOND, Sessions
 
 NEWEST_FIRST_PERCENT = 90
+_ENOUGH_STEPS = 10
 
 
 @dataclass
@@ -52,11 +53,7 @@ def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: b
     """Group the rows into sessions, and put each session's clicks in order."""
     reading = findings.reading
     key = choose_key(rows, options, findings)
-    order, starts = group(key)
-    if rows.time is not None:
-        sort_runs(order, starts, rows.time[order])
-    clicks = Clicks(order, starts, np.zeros(len(order), np.int64) if rows.time is None else rows.time[order])
-    del order, starts
+    clicks = _by_time(rows, key)
     if rows.time is not None and not keep_duplicates:
         reading.seconds = options.like.seconds or _any_off(clicks.times, 60 * SECOND)
     if reading.seconds:
@@ -76,21 +73,29 @@ def cut_long_sessions(clicks: Clicks, findings: Findings) -> None:
 def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, ItemIndex, Ints]:
     """The sessions by their `dates`, ties in file order; their items; and where in `clicks` each one was."""
     offsets = run_offsets(clicks.starts)
-    order = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]))
+    order = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]), kind="stable")
     order = order[np.argsort(dates[order], kind="stable")]
     items, codes = _index(rows.item[clicks.rows])
-    return Sessions(codes, offsets, None if rows.time is None else clicks.times).take(order), items, order
+    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times)
+    return sessions if (np.diff(order) == 1).all() else sessions.take(order), items, order
 
 
 def _runs_newest_first(rows: Rows) -> bool:
-    """Neighbouring rows of one visitor decide. Where those all tie, all neighbouring rows do."""
+    """Neighbouring rows of one visitor decide. Where nearly all of those tie, all neighbouring rows do."""
     if rows.time is None:
         return False
     falls, rises = rows.time[1:] < rows.time[:-1], rows.time[1:] > rows.time[:-1]
     same = ~changes(rows.visitor.codes)[1:]
-    if (same & (falls | rises)).any():
+    if np.count_nonzero(same & (falls | rises)) >= np.clip(np.count_nonzero(same) / 2, 1, _ENOUGH_STEPS):
         falls, rises = falls & same, rises & same
     return bool(100 * np.count_nonzero(falls) > NEWEST_FIRST_PERCENT * np.count_nonzero(falls | rises))
+
+
+def _by_time(rows: Rows, key: list[Labels]) -> Clicks:
+    order, starts = group(key)
+    times = np.zeros(len(order), np.int64) if rows.time is None else rows.time[order]
+    sort_runs(times, starts, order, times)
+    return Clicks(order, starts, times)
 
 
 def _any_off(times: Ints, unit: int) -> bool:
@@ -103,10 +108,11 @@ def _duplicates(rows: Rows, clicks: Clicks) -> Mask:
     new_times = clicks.new_times
     tied = np.flatnonzero(~(new_times & np.append(new_times[1:], True)))
     starts = new_times[tied]
-    sort_runs(tied, starts, rows.digest[clicks.rows[tied]])
     found = clicks.rows[tied]
+    contents = rows.item.codes[found].astype(np.int64) << 32 | rows.digest[found]
+    sort_runs(contents, starts, tied, contents)
     duplicates = np.zeros(len(new_times), np.bool_)
-    duplicates[tied] = ~(starts | changes(rows.digest[found]) | changes(rows.item.codes[found]))
+    duplicates[tied] = ~(starts | changes(contents))
     return duplicates
 
 
@@ -116,16 +122,15 @@ def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findin
     has_clock = _any_off(clicks.times, DAY)
     if rows.order is not None and np.isfinite(rows.order).any():
         reading.order_first = "order" in options.columns or like.order_first or not has_clock
-        sort_runs(
-            clicks.rows, clicks.starts if reading.order_first else clicks.new_times, rows.order[clicks.rows]
-        )
+        starts = clicks.starts if reading.order_first else clicks.new_times
+        sort_runs(rows.order[clicks.rows], starts, clicks.rows)
     elif rows.time is not None and reading.columns.get("order") != FILE_ORDER:
         found = has_clock and look_like_baskets(clicks.starts, clicks.new_times)
         reading.baskets = found if like.baskets is None else like.baskets
     if reading.baskets:
         reading.seed = options.seed if like.seed is None else like.seed
         keys = shuffle_keys(rows.item[clicks.rows], clicks.starts, clicks.ids, reading.seed)
-        sort_runs(clicks.rows, clicks.new_times, keys)
+        sort_runs(keys, clicks.new_times, clicks.rows)
         findings.notes.append(
             f"The sessions are baskets: over {BASKET_PERCENT}% of steps share one time. Each was shuffled "
             f"with seed {reading.seed}, and the task is to complete a basket. --order file keeps their order."
@@ -134,8 +139,7 @@ def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findin
 
 def _index(items: Labels) -> tuple[ItemIndex, Ints]:
     """The items that occur, sorted by id, and the row of each click's."""
-    used = np.flatnonzero(np.bincount(items.codes)).tolist()
-    used.sort(key=items.names.__getitem__)
+    used = sorted(items.used().tolist(), key=items.names.__getitem__)
     numbers = np.empty(len(items.names), np.int32)
     numbers[used] = np.arange(len(used))
     return ItemIndex(items.names[code] for code in used), numbers[items.codes]

@@ -123,7 +123,7 @@ def _repeats_of_one_type(rows: Rows, clicks: Clicks) -> Mask:
     if rows.event:
         kinds |= rows.event.codes[clicks.rows]
     order = np.arange(len(kinds))
-    sort_runs(order, clicks.starts, kinds)
+    sort_runs(kinds, clicks.starts, order)
     repeats = np.empty(len(kinds), np.bool_)
     repeats[order] = ~(clicks.starts | changes(kinds[order]))
     return repeats

@@ -32,11 +32,15 @@ class Labels:
         return np.fromiter(map(test, self.names), np.bool_, len(self.names))[self.codes]
 
     def equals(self, name: str) -> Mask:
-        code = self.names.index(name) if name in self.names else -1
-        return np.asarray(self.codes == code)
+        if name not in self.names:
+            return np.zeros(len(self.codes), np.bool_)
+        return np.asarray(self.codes == self.names.index(name))
 
-    def used(self) -> list[str]:
-        return [self.names[code] for code in np.flatnonzero(np.bincount(self.codes))]
+    def used(self) -> Ints:
+        """The codes that occur."""
+        occurs = np.zeros(len(self.names), np.bool_)
+        occurs[self.codes] = True
+        return np.flatnonzero(occurs)
 
     def renamed(self, names: list[str]) -> "Labels":
         """With new names, of which equal ones merge."""
@@ -48,6 +52,8 @@ class Labels:
 
     def tidied(self) -> "Labels":
         """Without padding, and with one spelling for ids that differ only in how accents are encoded."""
+        if self._is_ascii_without(_PADDING):
+            return self
         names = [name.strip(_PADDING) for name in self.names]
         if not all(map(str.isascii, names)):
             present = set(names)
@@ -57,9 +63,14 @@ class Labels:
 
     def rounded(self) -> Mask:
         """The rows with an id such as 1.23457E+11, which many ids may have been rounded to."""
-        if "+" not in "".join(self.names):  # Far quicker than a pattern for each of millions of sessions.
+        if self._is_ascii_without("+"):
             return np.zeros(len(self.codes), np.bool_)
         return self.where(_ROUNDED.fullmatch)
+
+    def _is_ascii_without(self, characters: str) -> bool:
+        """Far quicker than a look at each of millions of names."""
+        text = "".join(self.names)
+        return text.isascii() and not any(character in text for character in characters)
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,7 @@ class Rows:
     negative: Mask
     """Whether the quantity is."""
     digest: Array
-    """A hash of every column of the row."""
+    """A 32-bit hash of every column but the session, the item and the time."""
     session: Labels | None = None
     user: Labels | None = None
     event: Labels | None = None

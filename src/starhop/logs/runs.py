@@ -27,6 +27,8 @@ def places_in_runs(starts: Mask) -> Ints:
 
 def sort_codes(codes: Ints) -> Ints:
     """A stable argsort of 32-bit codes. Sorting each with its place attached is several times quicker."""
+    if (codes[1:] >= codes[:-1]).all():
+        return np.arange(len(codes))
     packed = codes.astype(np.int64)
     packed <<= 32
     packed |= np.arange(len(codes), dtype=np.uint32)
@@ -35,8 +37,8 @@ def sort_codes(codes: Ints) -> Ints:
     return packed
 
 
-def sort_runs(values: Array, starts: Mask, keys: Array) -> None:
-    """Sort each run of `values` by `keys`, stably and in place. Runs in order cost next to nothing."""
+def sort_runs(keys: Array, starts: Mask, *arrays: Array) -> None:
+    """Sort each run of the arrays by `keys`, stably and in place. Runs in order cost next to nothing."""
     falls = np.flatnonzero((keys[1:] < keys[:-1]) & ~starts[1:])
     if len(falls):
         runs = run_numbers(starts)
@@ -44,4 +46,6 @@ def sort_runs(values: Array, starts: Mask, keys: Array) -> None:
         unsorted[runs[falls]] = True
         places = np.flatnonzero(unsorted[runs])
         by_key = places[np.argsort(keys[places], kind="stable")]
-        values[places] = values[by_key[sort_codes(runs[by_key])]]
+        sources = by_key[sort_codes(runs[by_key])]
+        for array in arrays:
+            array[places] = array[sources]

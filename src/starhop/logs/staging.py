@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from starhop.logs.options import Options
 from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
 from starhop.logs.spellings import is_nothing, read_spellings
-from starhop.logs.times import spelling_of, time_of, with_times
+from starhop.logs.times import check_format, spelling_of, time_of, with_times
 from starhop.progress import Progress
 
 _LABELS = ("item", "session", "user", "event")
@@ -33,6 +34,7 @@ class _Part:
 def read_rows(sources: Sequence[Any], options: Options, findings: Findings, progress: Progress) -> Rows:
     """Every row of the sources, in their order."""
     with open_database() as database, blaming("the log"):
+        check_format(database, options.time_format)
         found = expand(sources, findings.notes)
         with progress.task("Reading", len(found) + 1) as advance:
             tables = (table for one in found if (table := open_source(database, one, options)))
@@ -52,7 +54,7 @@ def read_rows(sources: Sequence[Any], options: Options, findings: Findings, prog
 
 def _stage(database: Database, table: Table, options: Options, earlier: list[_Part]) -> _Part:
     with blaming(table.name):
-        table = flatten(database, table, options.columns.get("item"))
+        table = flatten(database, table, options)
         roles = choose_columns(table, options)
         for first in earlier[:1]:
             _check_alike(first, table, roles)
@@ -73,12 +75,13 @@ def _check_alike(first: _Part, table: Table, roles: Roles) -> None:
 def _selection(table: Table, roles: Roles, options: Options) -> str:
     needed = [roles[role].sql for role in ("item", "session", "time") if role in roles]
     cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
-    cells = sorted(table.columns, key=lambda column: column.name)
+    compared = [roles.get(role) for role in ("item", "session", "time")]
+    others = [one.sql for one in sorted(table.columns, key=lambda one: one.name) if one not in compared]
     quantity = roles["quantity"].text if "quantity" in roles else "''"
     values = [
         f"coalesce(regexp_matches({quantity}, '^ *[-\u2212(].*[1-9]'), false) AS negative",
         f"({' OR '.join(['broken', *cut_short])}) AS broken",
-        f"hash({', '.join(column.sql for column in cells)}) AS digest",
+        f"(hash({', '.join(others) or 0}) >> 32)::UINTEGER AS digest",
         *(f"coalesce({_id(roles[role])}, '') AS {role}_name" for role in _LABELS if role in roles),
     ]
     source = table.sql
@@ -95,6 +98,8 @@ def _selection(table: Table, roles: Roles, options: Options) -> str:
 
 def _id(column: Column) -> str:
     """A table holds whole numbers as floats once one is missing. 7.0 there is the id 7."""
+    if column.type.startswith("DECIMAL"):
+        return rf"regexp_replace({column.text}, '\.0+$', '')"
     exact = {"DOUBLE": 2**53, "FLOAT": 2**24}.get(column.type)
     if exact is None:
         return column.text
@@ -122,9 +127,8 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     }
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in roles else "user"):
-        faults[f"Its {role} id has lost digits, as numbers do in a spreadsheet or as floats."] = columns[
-            role
-        ].rounded()
+        cause = f"Its {role} id has lost digits, as long numbers do in a spreadsheet or as floats."
+        faults[cause] = columns[role].rounded()
     if "time" in roles:
         [columns["time"]] = database.arrays("SELECT time FROM staged")
         read_spellings(database, columns["time"], options, findings)
@@ -132,18 +136,21 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     if "order" in roles:
         [columns["order"]] = database.arrays("SELECT place FROM staged")
         faults["Its order is neither a number nor a time: see --order."] = np.isnan(columns["order"])
-    unreadable = np.logical_or.reduce(list(faults.values()))
-    if too_many(int(unreadable.sum()), len(unreadable)):
+    unreadable = reduce(np.logical_or, faults.values())
+    if too_many(count := int(np.count_nonzero(unreadable)), len(unreadable)):
         first = int(unreadable.argmax())
         cause = next(cause for cause, rows in faults.items() if rows[first])
-        raise refusal(int(unreadable.sum()), len(unreadable), *_find(database, parts, first), cause)
+        raise refusal(count, len(unreadable), *_find(database, parts, first), cause)
     return Rows(unreadable=unreadable, negative=negative, digest=digest, **columns)
 
 
 def _labels(database: Database, role: str, rows: int) -> Labels:
-    database.run(f"CREATE TABLE names AS SELECT DISTINCT {role}_name AS name FROM staged")
+    # In order of first appearance, so that later steps walk through memory and do not jump about in it.
+    database.run(
+        f"CREATE TABLE names AS SELECT {role}_name AS name FROM staged GROUP BY 1 ORDER BY min(rowid)"
+    )
     places, found = database.arrays(
-        f"SELECT staged.rowid AS place, names.rowid::INT AS code FROM staged JOIN names ON {role}_name = name"
+        f"SELECT staged.rowid::INT AS row, names.rowid::INT FROM staged JOIN names ON {role}_name = name"
     )
     codes = np.empty(rows, np.int32)
     codes[places] = found

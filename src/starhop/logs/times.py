@@ -1,7 +1,7 @@
 """SQL for times as microseconds since 1970 in UTC, in the forms that a row can be read in by itself."""
 
 from starhop.errors import SettingsError
-from starhop.logs.database import literal
+from starhop.logs.database import Database, blaming, literal
 from starhop.logs.formats.table import Column
 from starhop.sessions import DAY, SECOND
 
@@ -9,22 +9,22 @@ LATEST = 4_102_444_800 * SECOND  # The year 2100.
 DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
 _UNITS = {"unix-s": f"* {SECOND}", "unix-ms": "* 1000", "unix-us": "* 1", "unix-ns": "/ 1000"}
-_EARLIEST_UNIX = 631_152_000 * SECOND  # From 1990 to 2100 no unit can be taken for another, or for a date.
+_EARLIEST_UNIX = 631_152_000  # From 1990 to 2100 no unit can be taken for another, or for a date.
 _EXCEL_DAY_OF_1970 = 25_569
 
 # A cast to TIMESTAMP ignores an offset or a PM, so it gets only text with no room for one. A cast to
 # TIMESTAMPTZ would guess what a zone such as IST or BST stands for, so it gets no letters but UTC's.
 _ISO = """CASE
-    WHEN spelling LIKE '____-__-_____:__:__' OR strlen(spelling) <= 10
+    WHEN spelling LIKE '____-__-_____:__:__' OR strlen(spelling) BETWEEN 8 AND 10
         THEN epoch_us(try_cast(spelling AS TIMESTAMP))
     WHEN spelling[-1] <= '9' OR spelling[-1] = 'Z' OR ends_with(spelling, ' UTC')
         THEN epoch_us(try_cast(spelling AS TIMESTAMPTZ))
     END"""
 _UNIX = " ".join(
-    f"WHEN number {scale} >= {_EARLIEST_UNIX} AND number {scale} < {LATEST} THEN (number {scale})::BIGINT"
-    for scale in _UNITS.values()
+    f"WHEN number >= {_EARLIEST_UNIX * 1000**power}::DOUBLE THEN try_cast(number {scale} AS BIGINT)"
+    for power, scale in reversed(list(enumerate(_UNITS.values())))
 )
-USUAL = f"CASE WHEN spelling[5] = '-' THEN {_ISO} {_UNIX} END"
+USUAL = f"CASE WHEN number IS NULL THEN {_ISO} {_UNIX} END"
 """ISO 8601, or Unix time in the unit that its size shows."""
 
 
@@ -36,11 +36,17 @@ def with_times(source: str, spelling: str, time: str) -> str:
     return f"""
         SELECT *, CASE WHEN found >= 0 AND found < {LATEST} THEN found END AS micros FROM (
             SELECT *, {time} AS found FROM (
-                SELECT *, CASE WHEN NOT contains(spelling, ':') AND NOT contains(spelling, 'E+')
+                SELECT *, CASE WHEN NOT contains(spelling, '-') AND NOT contains(spelling, 'E+')
                     THEN try_cast(spelling AS DOUBLE) END AS number
                 FROM (SELECT *, {spelling} AS spelling FROM ({source}))
             )
         )"""
+
+
+def check_format(database: Database, time_format: str | None) -> None:
+    if is_exact(time_format):
+        with blaming("times with this --time-format"):
+            database.run(with_times("SELECT 1", "'0'", _formatted(str(time_format))))
 
 
 def spelling_of(time: Column, date: Column | None) -> str:

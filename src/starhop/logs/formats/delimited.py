@@ -34,7 +34,7 @@ def open_delimited(database: Database, name: str, blocks: Iterator[Block], named
             )
         ) WHERE {_is_row(cells, layout)}"""
     columns = [Column(title, restored.format(cell)) for title, cell in zip(layout.names, cells, strict=True)]
-    locate = line_finder(copy, layout.skip + 1, lambda line: line != "\n")
+    locate = line_finder(copy, layout.skip + 1, lambda line: line != "\n", requoter.restore)
     return Table(name, sql, columns, locate, null_is_missing=True)
 
 

@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from dataclasses import dataclass
 
+from starhop.logs.formats.table import MAX_COLUMNS
 from starhop.logs.names import count_roles, plain_name
 
 HEADER_LINES = 100
@@ -25,7 +26,11 @@ def find_layout(lines: list[str], named: dict[str, str]) -> Layout:
     splits = {one: [_cells(line, one) for line in lines] for one in delimiters}
     names = {role: plain_name(name) for role, name in named.items() if not name.isdecimal()}
     roles, delimiter, at = max(
-        ((count_roles(cells, names), one, at) for one in splits for at, cells in enumerate(splits[one])),
+        (
+            (count_roles(cells[:MAX_COLUMNS], names), one, at)
+            for one in splits
+            for at, cells in enumerate(splits[one])
+        ),
         key=lambda found: (found[0], -found[2]),
     )
     if roles >= 2:

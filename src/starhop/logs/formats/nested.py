@@ -7,33 +7,38 @@ from starhop.logs.database import Database, literal
 from starhop.logs.formats.json_lines import object_columns
 from starhop.logs.formats.table import NESTED, Column, Table, listing
 from starhop.logs.names import ANALYTICS_SESSION, candidates, plain_name
+from starhop.logs.options import Options
 
 _PARAMETERS = literal('[{"key": "VARCHAR", "value": {"int_value": "VARCHAR", "string_value": "VARCHAR"}}]')
 
 
-def flatten(database: Database, table: Table, item: str | None) -> Table:
+def flatten(database: Database, table: Table, options: Options) -> Table:
     """One row for each entry of the list that holds the items, if no plain column does."""
-    if _holds_item(table.columns, item):
+    table = _with_analytics_session(table)
+    if _holds_item(table.columns, options):
         return table
     found = {}
     for column in table.columns:
         if column.type == NESTED:
             entries = f"(SELECT unnest({_entries(column)}) AS entry FROM ({table.sql}))"
             inner, values = object_columns(database, table.name, entries, "entry", "entry_fields")
-            if _holds_item(inner, item):
+            if _holds_item(inner, options):
                 found[column] = inner, values
     if len(found) > 1:
         lists = listing([column.name for column in found])
         raise LogError(f"{table.name} has items in several lists: {lists}. Choose one with --query.")
     if not found:
-        return table
+        return _without_items(table)
     [(column, (inner, values))] = found.items()
-    return _unnest(_with_analytics_session(table), column, inner, values)
+    return _unnest(table, column, inner, values)
 
 
-def _holds_item(columns: list[Column], item: str | None) -> bool:
+def _holds_item(columns: list[Column], options: Options) -> bool:
     names = [column.name for column in columns if column.type != NESTED]
-    return plain_name(item) in map(plain_name, names) if item else bool(candidates("item", names))
+    named = options.named_columns.get("item")
+    if named and plain_name(named) in map(plain_name, names):
+        return True
+    return "item" not in options.columns and bool(candidates("item", names))
 
 
 def _entries(column: Column) -> str:
@@ -50,9 +55,17 @@ def _unnest(table: Table, outer: Column, inner: list[Column], values: str) -> Ta
     return replace(table, sql=sql, columns=[one for one in table.columns if one.name not in hidden] + inner)
 
 
+def _without_items(table: Table) -> Table:
+    """A day of Analytics events in which no item was seen is still a part of the log."""
+    if not {"event_params", "items"} <= {column.name for column in table.columns}:
+        return table
+    return replace(table, columns=[*table.columns, Column("item_id", "NULL")])
+
+
 def _with_analytics_session(table: Table) -> Table:
     columns = {column.name: column for column in table.columns}
-    if "event_params" not in columns or ANALYTICS_SESSION in columns:
+    nested = "event_params" in columns and columns["event_params"].type == NESTED
+    if not nested or candidates("session", [*columns]):
         return table
     parameters = f"from_json({columns['event_params'].sql}, {_PARAMETERS})"
     session = f"""[

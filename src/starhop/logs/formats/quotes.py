@@ -16,6 +16,7 @@ from starhop.logs.formats.text import MAX_LINE
 MAX_ROW_LINES = 200
 LINE_BREAK = "\x1e"
 """Stands in for a line break inside a value."""
+_STRAY_QUOTE = "\x1f"
 _QUOTE, _NEWLINE = b'"\n'
 
 
@@ -34,13 +35,16 @@ class Requoter:
                 yield data
                 continue
             lines = data.decode().split("\n")
-            # The last lines wait for the next block, in which a row that starts in them may end.
-            done = self._rewrite_lines(lines, len(lines) - 1 - MAX_ROW_LINES)
+            done = self._rewrite_lines(lines, more_to_come=True)
             yield "".join(line + "\n" for line in lines[:done]).encode()
             held = "\n".join(lines[done:]).encode()
         lines = held.decode().split("\n")
-        self._rewrite_lines(lines, len(lines))
+        self._rewrite_lines(lines, more_to_come=False)
         yield "\n".join(lines).encode()
+
+    def restore(self, line: str) -> str:
+        """A rewritten line much as the user has it."""
+        return line.removesuffix(self._surplus).replace(_STRAY_QUOTE, '"').replace(LINE_BREAK, " ")
 
     def _is_regular(self, data: bytes) -> bool:
         if _QUOTE not in data:
@@ -52,32 +56,37 @@ class Requoter:
         outside = np.concatenate([chars[quotes[::2] - 1], chars[quotes[1::2] + 1]])
         return not outside.tobytes().strip(self.delimiter.encode() + b'"\n')
 
-    def _rewrite_lines(self, lines: list[str], stop: int) -> int:
-        """Rewrite, in place, the rows that start before `stop`. Returns where the next row starts."""
+    def _rewrite_lines(self, lines: list[str], more_to_come: bool) -> int:
+        """Rewrite rows in place. Returns the line of the first that may go on in the next block."""
         at = 0
-        while at < stop:
+        while at < len(lines) - more_to_come:
             used = 1
             if '"' in lines[at]:
-                fields, used = self._parse(lines, at)
+                fields, used = self._parse_strictly(lines, at)
+                if more_to_come and at + used == len(lines):
+                    break
+                if fields is None or self._is_misread(fields, lines[at : at + used]):
+                    fields, used = self._parse_loosely(lines[at]), 1
                 lines[at : at + used] = [self._join(fields, lines[at]), *[""] * (used - 1)]
                 self.found_line_breaks |= used > 1
             at += used
         return at
 
-    def _parse(self, lines: list[str], at: int) -> tuple[list[str] | None, int]:
-        """The fields of the row that starts at a line, and the number of lines that it takes."""
-        following = (lines[n] + "\n" for n in range(at, min(at + MAX_ROW_LINES, len(lines))))
-        reader = csv.reader(following, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        with suppress(csv.Error):
-            fields, used = next(reader), reader.line_num
-            if used == 1 or self._is_one_row(lines[at : at + used]):
-                return fields, used
-        return self._parse_loosely(lines[at]), 1
+    def _parse_strictly(self, lines: list[str], at: int) -> tuple[list[str] | None, int]:
+        """The fields of the row that starts at a line, if it is well formed, and the lines looked at."""
+        reader = csv.reader(
+            _row_lines(lines, at), delimiter=self.delimiter, skipinitialspace=True, strict=True
+        )
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            return None, reader.line_num
 
-    def _is_one_row(self, lines: list[str]) -> bool:
-        """False where two stray quotes happen to enclose lines that are each a whole row."""
-        whole = all(line.count(self.delimiter) == self.width - 1 for line in lines)
-        return not whole and sum(map(len, lines)) <= MAX_LINE
+    def _is_misread(self, fields: list[str], lines: list[str]) -> bool:
+        """True where an escaped quote ended a field, or two stray quotes enclose whole rows."""
+        if len(fields) != self.width and '\\"' in lines[0]:
+            return True
+        return len(lines) > 1 and all(line.count(self.delimiter) == self.width - 1 for line in lines)
 
     def _parse_loosely(self, line: str) -> list[str] | None:
         escape = "\\" if '\\"' in line else None  # As Spark and MySQL write a quote.
@@ -85,11 +94,31 @@ class Requoter:
             return line.split("\t")
         if line.replace('\\"', "").count('"') % 2 == 0:
             with suppress(csv.Error):
-                return next(csv.reader([line], delimiter=self.delimiter, escapechar=escape))
+                reader = csv.reader(
+                    [line], delimiter=self.delimiter, escapechar=escape, skipinitialspace=True
+                )
+                return next(reader)
         return None
 
     def _join(self, fields: list[str] | None, line: str) -> str:
         if fields is None:
-            return line.replace('"', "'") + f"{self.delimiter}?" * self.width
-        quoted = ('"' + field.replace('"', '""') + '"' for field in fields)
+            return line.replace('"', _STRAY_QUOTE) + self._surplus
+        quoted = (
+            '"' + field.replace('"', '""') + '"' if '"' in field or self.delimiter in field else field
+            for field in fields
+        )
         return self.delimiter.join(quoted).replace("\n", LINE_BREAK)
+
+    @property
+    def _surplus(self) -> str:
+        return f"{self.delimiter}?" * self.width
+
+
+def _row_lines(lines: list[str], first: int) -> Iterator[str]:
+    """The lines from `first` on, as far as one row may reach."""
+    size = 0
+    for at in range(first, min(first + MAX_ROW_LINES, len(lines))):
+        size += len(lines[at])
+        if size > MAX_LINE:
+            return
+        yield lines[at] + "\n"
