@@ -48,8 +48,8 @@ def test_a_column_that_holds_no_events_is_left_alone(tmp_path, name, value):
 
 @pytest.mark.parametrize("usual", ["2", "", "0", "-0"])
 def test_negative_quantities(tmp_path, usual):
-    rows = with_column("Quantity", usual, ["-1", '"-1,5"', "(3)", "\u22122"])
-    assert_is_the_log(read_log(write(tmp_path, rows)), {"negative quantity": 4})
+    rows = with_column("Quantity", usual, ["-1", '"-1,5"', "(3)", "10-", "\u22122"])
+    assert_is_the_log(read_log(write(tmp_path, rows)), {"negative quantity": 5})
 
 
 def test_anonymous_rows_do_not_become_one_user(tmp_path):

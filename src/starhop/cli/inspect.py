@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, say
+from starhop.cli.output import JsonOption, print_json, say
 from starhop.errors import LogError
 
 
@@ -71,13 +71,15 @@ def _show(summary: dict[str, Any]) -> None:
         say(f"{label:<16}{value}")
     for note in summary.get("notes", ()):
         say(f"\n{note}")
-    if summary["dropped"]:
-        say()
-        print_table(["Dropped", "Rows"], ([why, f"{rows:,}"] for why, rows in summary["dropped"].items()))
-    say()
-    print_table(
-        ["Top item", "Clicks"], ([item["id"], f"{item['clicks']:,}"] for item in summary["top_items"])
-    )
+    _show_counts("Dropped rows", summary["dropped"])
+    _show_counts("Top items", {item["id"]: item["clicks"] for item in summary["top_items"]})
+
+
+def _show_counts(title: str, counts: dict[str, int]) -> None:
+    if counts:
+        say(f"\n{title}")
+    for name, count in counts.items():
+        say(f"{count:>14,}  {name}")
 
 
 def _facts(summary: dict[str, Any]) -> dict[str, str]:

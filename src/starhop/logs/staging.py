@@ -21,6 +21,7 @@ from starhop.logs.spellings import is_nothing, read_spellings
 from starhop.logs.times import check_format, spelling_of, time_of, with_times
 from starhop.progress import Progress
 
+_NEGATIVE = "^ *[-\u2212\u2013(].*[1-9]|[1-9][0-9., ]*- *$"  # Accounts also write (1) and 1-.
 _LABELS = ("item", "session", "user", "event")
 
 
@@ -79,7 +80,7 @@ def _selection(table: Table, roles: Roles, options: Options) -> str:
     others = [one.sql for one in sorted(table.columns, key=lambda one: one.name) if one not in compared]
     quantity = roles["quantity"].text if "quantity" in roles else "''"
     values = [
-        f"coalesce(regexp_matches({quantity}, '^ *[-\u2212(].*[1-9]'), false) AS negative",
+        f"coalesce(regexp_matches({quantity}, '{_NEGATIVE}'), false) AS negative",
         f"({' OR '.join(['broken', *cut_short])}) AS broken",
         f"(hash({', '.join(others) or 0}) >> 32)::UINTEGER AS digest",
         *(f"coalesce({_id(roles[role])}, '') AS {role}_name" for role in _LABELS if role in roles),

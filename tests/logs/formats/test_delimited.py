@@ -150,3 +150,12 @@ def test_the_limit_on_line_length_is_exact(tmp_path):
 def test_files_that_hold_no_log(tmp_path, content, message):
     with pytest.raises(LogError, match=message):
         read_log(write(tmp_path, content))
+
+
+def test_order_and_line_numbers_survive_a_file_that_is_read_in_parallel(tmp_path):
+    note = '"x,""' + "y" * 2_000 + '"'
+    rows = ["session,item,note", *(f"{n // 50},{n},{note}" for n in range(17_000))]
+    log = read_log(write(tmp_path, rows))
+    assert [item for one in sessions_of(log) for item in one] == [str(n) for n in range(17_000)]
+    with pytest.raises(LogError, match=r"line 17002 \(cut\)"):
+        read_log(write(tmp_path, rows + ["cut"] * 200))

@@ -99,3 +99,12 @@ def test_entries_keep_their_order_and_take_named_columns(tmp_path):
 def test_two_lists_of_items_are_a_refusal(tmp_path):
     with pytest.raises(LogError, match=r"bought, seen.*--query"):
         read_log(save(tmp_path, [{"session": 1, "seen": [{"sku": 1}], "bought": [{"sku": 2}]}], "jsonl"))
+
+
+def test_order_survives_a_file_that_is_read_in_parallel(tmp_path):
+    padding = "x" * 2_000
+    rows = [{"session": n // 50, "note": padding, "items": [{"sku": n}, {"sku": -n}]} for n in range(20_000)]
+    log = read_log(save(tmp_path, rows, "jsonl"))
+    assert [item for one in sessions_of(log) for item in one] == [
+        str(k * n) for n in range(20_000) for k in (1, -1)
+    ]

@@ -15,42 +15,46 @@ _PARAMETERS = literal('[{"key": "VARCHAR", "value": {"int_value": "VARCHAR", "st
 def flatten(database: Database, table: Table, options: Options) -> Table:
     """One row for each entry of the list that holds the items, if no plain column does."""
     table = _with_analytics_session(table)
-    if _holds_item(table.columns, options):
+    if _holds_item([column.name for column in table.columns if column.type != NESTED], options):
         return table
-    found = {}
-    for column in table.columns:
-        if column.type == NESTED:
-            entries = f"(SELECT unnest({_entries(column)}) AS entry FROM ({table.sql}))"
-            inner, values = object_columns(database, table.name, entries, "entry", "entry_fields")
-            if _holds_item(inner, options):
-                found[column] = inner, values
+    found = [column for column, keys in _keys_in_lists(database, table) if _holds_item(keys, options)]
     if len(found) > 1:
         lists = listing([column.name for column in found])
         raise LogError(f"{table.name} has items in several lists: {lists}. Choose one with --query.")
-    if not found:
-        return _without_items(table)
-    [(column, (inner, values))] = found.items()
-    return _unnest(table, column, inner, values)
+    return _unnest(database, table, found[0]) if found else _without_items(table)
 
 
-def _holds_item(columns: list[Column], options: Options) -> bool:
-    names = [column.name for column in columns if column.type != NESTED]
+def _holds_item(names: list[str], options: Options) -> bool:
     named = options.named_columns.get("item")
     if named and plain_name(named) in map(plain_name, names):
         return True
     return "item" not in options.columns and bool(candidates("item", names))
 
 
-def _entries(column: Column) -> str:
-    return f"json_extract(try_cast({column.sql} AS JSON), '$[*]')"
+def _keys_in_lists(database: Database, table: Table) -> list[tuple[Column, list[str]]]:
+    """For each column that holds lists of objects, the keys of those objects."""
+    nested = [column for column in table.columns if column.type == NESTED]
+    if not nested:
+        return []
+    found = database.run(f"""
+        SELECT place, list(DISTINCT key) FROM (
+            SELECT place, unnest(flatten(json_keys(try_cast(value AS JSON), '$[*]'))) AS key FROM (
+                SELECT unnest(range({len(nested)})) AS place,
+                    unnest([{", ".join(column.text for column in nested)}]) AS value
+                FROM ({table.sql})
+            ) WHERE starts_with(value, '[')
+        ) GROUP BY place ORDER BY place""")
+    return [(nested[place], keys) for place, keys in found]
 
 
-def _unnest(table: Table, outer: Column, inner: list[Column], values: str) -> Table:
+def _unnest(database: Database, table: Table, outer: Column) -> Table:
     """A row with an empty list stays as one row, to be counted among those with no item."""
-    sql = f"""
-        SELECT *, {values} AS entry_fields FROM (
-            SELECT *, unnest({_entries(outer)}) AS entry, unnest([0]) AS at_least_one FROM ({table.sql})
-        )"""
+    entries = f"""(
+        SELECT *, unnest(json_extract(try_cast({outer.sql} AS JSON), '$[*]')) AS entry, unnest([0]) AS padding
+        FROM ({table.sql})
+    )"""
+    inner, values = object_columns(database, table.name, entries, "entry", "entry_fields")
+    sql = f"SELECT *, {values} AS entry_fields FROM {entries}"
     hidden = {outer.name, *(column.name for column in inner)}
     return replace(table, sql=sql, columns=[one for one in table.columns if one.name not in hidden] + inner)
 
