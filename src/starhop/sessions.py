@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Sessions:
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    @property
+    def example_count(self) -> int:
+        return len(self.clicks) - len(self)
 
     @property
     def owners(self) -> Ints:
@@ -112,3 +116,6 @@ class Examples(Prefixes):
 
     def take(self, chosen: Ints | Mask | slice) -> Self:
         return replace(super().take(chosen), targets=self.targets[chosen], sessions=self.sessions[chosen])
+
+
+SomePrefixes = TypeVar("SomePrefixes", bound=Prefixes)

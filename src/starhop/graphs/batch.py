@@ -1,7 +1,7 @@
 """A batch of prefixes as a network sees it: index tensors, each made when first asked for."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from starhop.arrays import Array, Ints, offsets_of, spans
 from starhop.graphs.build import build_graphs
+from starhop.graphs.steps import Steps
 from starhop.sessions import Prefixes
 
 
@@ -47,6 +48,11 @@ class Batch:
         return self.tensor(self.graphs.click_nodes)
 
     @cached_property
+    def first_clicks(self) -> Tensor:
+        """The oldest click of each prefix."""
+        return self.tensor(self.graphs.click_offsets[:-1])
+
+    @cached_property
     def last_clicks(self) -> Tensor:
         """The newest click of each prefix."""
         return self.tensor(self.graphs.click_offsets[1:] - 1)
@@ -76,6 +82,19 @@ class Batch:
     def from_newest(self) -> Tensor:
         """The position of each click, where the newest is 0."""
         return self.last_clicks[self.clicks.targets] - self.clicks.sources
+
+    def positions(self, origin: Literal["newest", "oldest"]) -> Tensor:
+        return self.from_newest if origin == "newest" else self.from_oldest
+
+    @cached_property
+    def steps(self) -> Steps:
+        """For reading each prefix's clicks from the oldest."""
+        return Steps.of(self.lengths, self.device)
+
+    @cached_property
+    def backward_steps(self) -> Steps:
+        """For reading each prefix's clicks from the newest."""
+        return Steps.of(self.lengths, self.device, backward=True)
 
     @cached_property
     def neighbours(self) -> Edges:

@@ -7,7 +7,7 @@ import numpy as np
 from starhop.arrays import Floats, Mask, offsets_of
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.inference.sparse import Popularity
-from starhop.sessions import DAY, Prefixes, Sessions
+from starhop.sessions import DAY, Prefixes, Sessions, SomePrefixes
 
 _HALF_LIFE_SHARE = 0.1
 _LONGEST_HALF_LIFE = 7 * DAY
@@ -23,6 +23,15 @@ def recent_clicks(sessions: Sessions) -> Floats:
     return np.bincount(sessions.clicks, 0.5**halvings)
 
 
+def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
+    """The prefixes without their clicks on rows beyond a catalogue of this size."""
+    kept = prefixes.clicks < items
+    before = offsets_of(kept)
+    return replace(
+        prefixes, clicks=prefixes.clicks[kept], starts=before[prefixes.starts], ends=before[prefixes.ends]
+    )
+
+
 @dataclass(frozen=True)
 class Engine:
     predictor: Predictor
@@ -31,12 +40,6 @@ class Engine:
     @property
     def items(self) -> int:
         return len(self.lately.order)
-
-    def known(self, prefixes: Prefixes) -> Prefixes:
-        """The prefixes without their clicks on rows outside the catalogue."""
-        kept = (prefixes.clicks >= 0) & (prefixes.clicks < self.items)
-        before = offsets_of(kept)
-        return Prefixes(prefixes.clicks[kept], before[prefixes.starts], before[prefixes.ends])
 
     def top(self, prefixes: Prefixes, rules: Rules) -> tuple[Lists, Mask]:
         """Lists for prefixes of known items, and which of them fell back on what is popular lately."""

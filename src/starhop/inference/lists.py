@@ -28,6 +28,10 @@ class Rules:
         """`blocked` as compiled loops take it: empty when nothing is."""
         return _NOTHING_BLOCKED if self.blocked is None else self.blocked
 
+    def struck(self, prefixes: Prefixes) -> tuple[Ints, Ints, Ints]:
+        """The clicks, starts and ends of what each prefix takes off its own list."""
+        return prefixes.clicks, prefixes.starts, prefixes.starts if self.repeats else prefixes.ends
+
 
 class Lists(NamedTuple):
     """One row a prefix, best first. A row ends in `NO_ITEM` when fewer than k items are allowed."""
@@ -52,11 +56,9 @@ class Predictor(Protocol):
 
 
 def top_of_scores(scores: Floats, prefixes: Prefixes, rules: Rules) -> Lists:
-    """Lists from one score for every prefix and item. Overwrites `scores`."""
+    """Lists from one score for every prefix and item."""
     lists = Lists.empty(len(prefixes), rules.k)
-    if not rules.repeats:
-        _strike_own_items(scores, prefixes.clicks, prefixes.starts, prefixes.ends)
-    _top_of_rows(scores, rules.mask, *lists)
+    _top_of_rows(scores, *rules.struck(prefixes), rules.mask, *lists)
     return lists
 
 
@@ -91,15 +93,11 @@ def sort_heap(items: Ints, scores: Floats) -> None:
 
 
 @kernel
-def _strike_own_items(scores: Floats, clicks: Ints, starts: Ints, ends: Ints) -> None:
-    for row in range(len(starts)):
-        for at in range(starts[row], ends[row]):
-            scores[row, clicks[at]] = -np.inf
-
-
-@kernel
-def top_of_row(scores: Floats, blocked: Mask, items: Ints, best: Floats) -> None:
-    """Fill an empty list with the highest scores that are not blocked."""
+def top_of_row(scores: Floats, struck: Ints, blocked: Mask, items: Ints, best: Floats) -> None:
+    """Fill an empty list with the highest scores of the items that are neither struck nor blocked."""
+    before = scores[struck]
+    for item in struck:
+        scores[item] = -np.inf
     for first in range(0, len(scores), 64):
         block, floor, better = scores[first : first + 64], scores.dtype.type(best[0]), False
         for at in range(len(block)):  # Vectorised: most blocks hold nothing for the list.
@@ -109,9 +107,13 @@ def top_of_row(scores: Floats, blocked: Mask, items: Ints, best: Floats) -> None
                 if scores[item] > best[0] and not (len(blocked) and blocked[item]):
                     offer(items, best, item, scores[item])
     sort_heap(items, best)
+    for at, item in enumerate(struck):
+        scores[item] = before[at]
 
 
 @kernel
-def _top_of_rows(scores: Floats, blocked: Mask, items: Ints, best: Floats) -> None:
+def _top_of_rows(
+    scores: Floats, clicks: Ints, starts: Ints, ends: Ints, blocked: Mask, items: Ints, best: Floats
+) -> None:
     for row in range(len(scores)):
-        top_of_row(scores[row], blocked, items[row], best[row])
+        top_of_row(scores[row], clicks[starts[row] : ends[row]], blocked, items[row], best[row])

@@ -33,8 +33,7 @@ class Popularity:
     def complete(self, scores: SparseScores, prefixes: Prefixes, rules: Rules) -> Lists:
         """The scored items, then popular ones with scores below 0. No two scores of a list are equal."""
         lists = Lists.empty(len(prefixes), rules.k)
-        own = (prefixes.clicks, prefixes.starts, prefixes.starts if rules.repeats else prefixes.ends)
-        _complete(*scores, *own, rules.mask, self.weights, self.order, self.places, *lists)
+        _complete(*scores, *rules.struck(prefixes), rules.mask, self.weights, self.order, self.places, *lists)
         return lists
 
 

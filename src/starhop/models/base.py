@@ -58,6 +58,11 @@ class Described:
     reconstruction: ClassVar[bool] = False
     """Whether the equations had to be guessed from an incomplete source."""
 
+    @classmethod
+    def departure(cls, settings: Any) -> str:
+        """A few words for tables, if these settings train the model in a way that its authors would disown."""
+        return ""
+
 
 class Recommender(Described, ABC, Generic[SettingsType]):
     """A model over item rows. Ids, splits, unknown clicks and files are handled for it."""
@@ -66,6 +71,9 @@ class Recommender(Described, ABC, Generic[SettingsType]):
         self.settings = settings
         self.notes: list[str] = []
         """Choices made in training that the user should hear of."""
+
+    def check(self, items: int) -> None:
+        """Raise `TrainingError` before any work is done if a catalogue of this size is too much."""
 
     @abstractmethod
     def fit(self, job: Job) -> None:

@@ -1,14 +1,16 @@
 """The base of every neural model. A network is a forward pass; `starhop.training` does the rest."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from starhop.graphs.batch import Batch
 from starhop.models.base import Described, setting
 from starhop.models.parts.dense import logits
+from starhop.progress import Advance
 from starhop.sessions import Sessions
 
 
@@ -29,17 +31,21 @@ class NetworkSettings:
     )
     batch_size: int = setting(512, "Examples in a step.", ge=2)
     min_steps: int = setting(
-        1500, "A log with too few examples for this many steps gets smaller batches and more epochs.", ge=0
+        300, "A log with too few examples for this many steps gets smaller batches and more epochs.", ge=0
     )
     learning_rate: float = setting(3e-3, "Adam's rate at its highest.", gt=0)
+    row_rate: float = setting(1.0, "Factor on the learning rate for item vectors.", gt=0)
     schedule: Literal["linear", "step", "constant"] = setting(
         "linear", "Warm up and fall to 0, fall tenfold every 3 epochs, or stay."
     )
     weight_decay: float = setting(0.0, "L2 penalty, added to the gradients of the weights in use.", ge=0)
+    decoupled_decay: bool = setting(False, "Apply `weight_decay` as AdamW does, and only to matrices.")
+    clip_norm: float = setting(0.0, "Limit on the length of each tensor's gradient. 0 is none.", ge=0)
     negatives: int = setting(
         2048, "Items drawn for each step's softmax. 0 takes all items and updates every row.", ge=0
     )
     negative_power: float = setting(0.5, "Items are drawn in proportion to clicks to this power.", ge=0, le=2)
+    shuffle: bool = setting(True, "Whether to shuffle the examples, or take them oldest first.")
     recency: float = setting(
         2.0, "How strongly newer examples come later in an epoch. 0 shuffles evenly.", ge=0
     )
@@ -50,6 +56,7 @@ class NetworkSettings:
 
 PAPER: dict[str, Any] = {
     "min_steps": 0,
+    "row_rate": 1.0,
     "learning_rate": 1e-3,
     "schedule": "constant",
     "negatives": 0,
@@ -70,6 +77,9 @@ STEP_SCHEDULE: dict[str, Any] = {
 }
 """SR-GNN's training, which later papers took over."""
 
+RAW_SCORES: dict[str, Any] = {"dim": 100, "item_init": 0.05, "learning_rate": 4e-3, "row_rate": 3.0}
+"""For the fast recipe of networks that score by raw dot products, whose rows must grow long in few steps."""
+
 SettingsType = TypeVar("SettingsType", bound=NetworkSettings)
 
 
@@ -77,6 +87,10 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     """Scores items after a prefix. The item table is kept outside, and the network is handed rows of it."""
 
     Settings = NetworkSettings
+    longest_row: ClassVar[float | None] = None
+    """If set, longer rows of the table are shortened to this, in place, before they are used."""
+    trains_itself = False
+    """Whether `own_epoch` takes the place of the shared loop."""
 
     def __init__(self, settings: SettingsType) -> None:
         super().__init__()
@@ -105,6 +119,20 @@ class Network(Described, nn.Module, Generic[SettingsType]):
 
     def precompute(self, sessions: Sessions, items: int) -> None:
         """Derive something from the training sessions, and again when they grow. Buffers are saved."""
+
+    def start_epoch(self) -> None:
+        """Called before each pass over the examples."""
+
+    def updated_first(self) -> list[nn.Parameter]:
+        """Weights that each batch updates in a pass of their own, before a second pass updates the others."""
+        return []
+
+    def after_step(self) -> None:
+        """Called after each update, for constraints on the weights."""
+
+    def own_epoch(self, rows: Tensor, sessions: Sessions, rng: np.random.Generator, advance: Advance) -> None:
+        """One pass in the authors' own manner. It changes `rows` in place, and advances by examples."""
+        raise NotImplementedError
 
     def new_rows(self, count: int) -> Tensor:
         """Rows for items that have not been trained yet."""

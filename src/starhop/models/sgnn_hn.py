@@ -9,12 +9,15 @@ from torch import Tensor, nn
 from starhop.graphs.batch import Batch
 from starhop.models.base import setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
+from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.joins import JOINS, JoinName
 from starhop.models.parts.norm import unit
-from starhop.models.parts.sparse import attend, edge_dot, mean, take, weighted_sum
+from starhop.models.parts.scale import Scale, easing_setting
+from starhop.models.parts.sparse import attend, edge_dot, mean, take
+from starhop.sessions import Sessions
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class SgnnHnSettings(NetworkSettings):
         "pair", "Join the first and last state, or all. `highway` and `none` always take the pair."
     )
     scale: float = setting(15.0, "Factor on the cosine scores.", gt=0)
+    easing: float = easing_setting()
     dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
@@ -82,7 +86,7 @@ _LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLaye
 
 class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
-    paper = "Pan, Cai, Chen, Chen and de Rijke, CIKM 2020"
+    paper = "Cai, Pan, Song and Zhang, 2022"
     recipes = {
         "paper": {
             **STEP_SCHEDULE,
@@ -93,6 +97,7 @@ class SgnnHn(Network[SgnnHnSettings]):
             "weight_init": "normal",
             "item_init": 0.1,
             "scale": 12.0,
+            "easing": 1.0,
             "dropout": 0.0,
             "input_length": 0.0,
             "positions": "oldest",
@@ -105,34 +110,32 @@ class SgnnHn(Network[SgnnHnSettings]):
         super().__init__(settings)
         dim = settings.dim
         self.dropout = Dropout(settings.dropout)
+        self.scale = Scale(settings.scale, settings.easing)
         self.layer = _LAYERS[settings.propagation](dim)
         self.join = JOINS[settings.join](dim, settings.layers + 1 if settings.join_over == "all" else 2)
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, dim) * 0.02)
-        self.from_click = Linear(dim, dim, bias=False)  # W1
-        self.from_session = Linear(2 * dim, dim)  # W2, W3 and b
-        self.importance = nn.Linear(dim, 1, bias=False)  # W0
+        self.attention = AdditiveAttention(dim, context=2 * dim)  # W0 to W3, and b
         self.fuse = Linear(2 * dim, dim, bias=False)  # W4
+
+    def precompute(self, sessions: Sessions, items: int) -> None:
+        self.scale.fit(sessions)
 
     def initialise(self) -> None:
         super().initialise()
-        with torch.no_grad():
-            global_half, recent_half = self.fuse.weight.chunk(2, 1)
-            global_half.diagonal().add_(self.settings.start_global)
-            recent_half.diagonal().add_(self.settings.start_recent)
+        self.fuse.add_identities(self.settings.start_global, self.settings.start_recent)
 
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
         settings = self.settings
         if settings.input_length:
             nodes = unit(nodes, centred=True) * settings.input_length
         nodes, star = self._propagate(batch, self.dropout(nodes))
-        positions = batch.from_newest if settings.positions == "newest" else batch.from_oldest
-        clicks = take(nodes, batch.click_nodes) + take(self.positions, positions)  # Eq. 12
+        positions = take(self.positions, batch.positions(settings.positions))
+        clicks = take(nodes, batch.click_nodes) + positions  # Eq. 12
         recent = take(clicks, batch.last_clicks)  # Eq. 13
-        context = take(self.from_session(torch.cat([star, recent], 1)), batch.clicks.targets)
-        weights = (self.from_click(clicks) + context).sigmoid() @ self.importance.weight[0]  # Eq. 14
-        overall = weighted_sum(clicks, batch.clicks, weights)  # Eq. 15
+        context = torch.cat([star, recent], 1)
+        overall = self.attention.pool(clicks, context, batch.clicks, softmax=False)  # Eq. 14 and 15
         session = self.fuse(torch.cat([overall, recent], 1))  # Eq. 16
-        return unit(session, centred=True) * settings.scale  # Eq. 17 and 19
+        return unit(session, centred=True) * self.scale.value  # Eq. 17 and 19
 
     def candidates(self, rows: Tensor) -> Tensor:
         return unit(rows, centred=True)  # Eq. 17

@@ -1,20 +1,23 @@
 """Makes a recommender of any network."""
 
 import copy
+from collections.abc import Generator, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from starhop.arrays import Floats, Mask, under, within
 from starhop.graphs.batch import Batch
-from starhop.inference.lists import Lists, Rules, top_of_scores
+from starhop.inference.lists import Lists, Rules
+from starhop.inference.scored import DenseScores
 from starhop.models.base import Arrays, Job, Recommender
 from starhop.models.network import Network, NetworkSettings
-from starhop.sessions import Prefixes
+from starhop.sessions import Prefixes, SomePrefixes
 from starhop.training.devices import choose_device, isolated, thread_limit
 from starhop.training.loop import Trainer, diverged
-from starhop.training.plans import Plan, continuing_plan, first_plan
+from starhop.training.plans import continuing_plan, first_plan
 from starhop.training.rows import ItemTable
 
 _SCORES_AT_ONCE = 2**22
@@ -36,36 +39,43 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         with isolated(job.run.seed, job.run.threads, device):
             self.network = self._network_type(self.settings)
             self.network.initialise()
-            table = ItemTable(self.network.new_rows(job.items).to(device))
             self.network.precompute(job.sessions, job.items)
-            self._trainer = Trainer(self.network.to(device), table, job.run.seed)
-            examples = len(job.sessions.clicks) - len(job.sessions)
-            self._train(job, first_plan(self.settings, examples, self._trainer.rng))
+            table = ItemTable(self.network.new_rows(job.items).to(device), self.network.longest_row)
+            trainer = self._trainer = Trainer(self.network.to(device), table, job.run.seed)
+            plan, label = (
+                first_plan(self.settings, job.sessions.example_count, trainer.rng),
+                "Training the network",
+            )
+            if self.network.trains_itself:
+                self._keep_best(job, trainer.own_epochs(job, job.sessions, plan.epochs, label))
+            else:
+                self._keep_best(job, trainer.epochs(job, plan, label))
             self._settle(self._trainer.table.rows)
 
     def extend(self, job: Job, fresh: Mask) -> None:
-        trainer = self._trainer
+        trainer, examples, label = self._trainer, job.sessions.examples(), "Learning the newest sessions"
         with isolated(int(trainer.rng.integers(2**63)), job.run.threads, trainer.device):
-            trainer.table.append(self.network.new_rows(job.items - len(self.rows)))
             self.network.precompute(job.sessions, job.items)
             self.network.to(trainer.device)
-            is_fresh = fresh[job.sessions.examples().ends]
-            if is_fresh.any():
-                plan = continuing_plan(self.settings, is_fresh, trainer.rng)
-                for _ in trainer.epochs(job, plan, "Learning the newest sessions"):
-                    pass
+            trainer.table.append(self.network.new_rows(job.items - len(self.rows)))
+            plan = continuing_plan(self.settings, fresh[examples.ends], trainer.rng)
+            if self.network.trains_itself:
+                newest = job.sessions.take(np.unique(examples.sessions[plan.order()]))
+                list(trainer.own_epochs(job, newest, plan.epochs, label))
+            else:
+                list(trainer.epochs(job, plan, label))
             self._settle(trainer.table.rows)
 
-    def _train(self, job: Job, plan: Plan) -> None:
+    def _keep_best(self, job: Job, epochs: Generator[int, None, None]) -> None:
         best_score, best_epoch, best = -1.0, 0, None
-        for epoch in self._trainer.epochs(job, plan, "Training the network"):
+        for epoch in epochs:
             if self.settings.patience:
                 self._settle(self._trainer.table.rows)
                 score = job.validate(self)
                 if score > best_score:
                     best_score, best_epoch, best = score, epoch, copy.deepcopy(self._trainer)
                 elif epoch - best_epoch >= self.settings.patience:
-                    break
+                    epochs.close()
         if best is not None:
             self._trainer, self.network = best, best.network
             self.notes.append(f"Epoch {best_epoch + 1} scored best on validation and was kept.")
@@ -85,9 +95,14 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         with thread_limit(self._threads):
             return self.network.scores(batch, self.rows[batch.node_items], self._candidates).cpu().numpy()
 
+    def scored(self, prefixes: Prefixes) -> DenseScores:
+        return DenseScores(prefixes, self.scores(prefixes))
+
+    def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
+        return prefixes.chunks(min(512, max(16, _SCORES_AT_ONCE // len(self.rows))))
+
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        chunks = prefixes.chunks(min(512, max(16, _SCORES_AT_ONCE // len(self.rows))))
-        return Lists.joined([top_of_scores(self.scores(chunk), chunk, rules) for chunk in chunks])
+        return Lists.joined([self.scored(chunk).top(rules) for chunk in self.chunks(prefixes)])
 
     def arrays(self) -> Arrays:
         weights = under("weights", self.network.state_dict())

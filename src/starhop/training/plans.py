@@ -42,6 +42,8 @@ def first_plan(settings: NetworkSettings, examples: int, rng: np.random.Generato
     epochs, batch_size = _fitted(settings, examples)
 
     def order() -> Ints:
+        if not settings.shuffle:
+            return np.arange(examples)
         return np.argsort(rng.random(examples) + settings.recency * np.linspace(0, 1, examples))
 
     return Plan(epochs, _steps(examples, batch_size), order, settings.learning_rate, settings.schedule)
@@ -54,8 +56,8 @@ def continuing_plan(settings: NetworkSettings, fresh: Mask, rng: np.random.Gener
     replayed = min(len(old), round(settings.replay * len(new)))
 
     def order() -> Ints:
-        recent = old[-4 * replayed :]
-        return rng.permutation(np.concatenate([new, rng.choice(recent, replayed, replace=False)]))
+        chosen = np.concatenate([new, rng.choice(old[-4 * replayed :], replayed, replace=False)])
+        return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
     rate = settings.learning_rate * settings.continue_rate
     return Plan(min(epochs, 3), _steps(len(new) + replayed, batch_size), order, rate, "linear")

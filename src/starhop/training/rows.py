@@ -11,13 +11,14 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class ItemTable:
-    def __init__(self, rows: Tensor) -> None:
-        self.rows = rows
+    def __init__(self, rows: Tensor, longest: float | None = None) -> None:
+        self._longest = longest
+        self.rows = self._shortened(rows)
         self._means, self._squares = torch.zeros_like(rows), torch.zeros_like(rows)
         self._steps = 0
 
     def append(self, rows: Tensor) -> None:
-        rows = rows.to(self.rows.device)
+        rows = self._shortened(rows.to(self.rows.device))
         self.rows = torch.cat([self.rows, rows])
         self._means = torch.cat([self._means, torch.zeros_like(rows)])
         self._squares = torch.cat([self._squares, torch.zeros_like(rows)])
@@ -26,8 +27,18 @@ class ItemTable:
         """A copy of these rows that collects a gradient."""
         return self.rows.index_select(0, items).requires_grad_()
 
-    def step(self, items: Tensor, grads: Tensor, rate: float, decay: float) -> None:
+    def step(self, items: Tensor, grads: Tensor, rate: float, decay: float, decoupled: bool = False) -> None:
         """One step on distinct items."""
+        if decoupled:
+            self.rows[items] *= 1 - rate * decay
+        self._adam(items, grads, rate, 0 if decoupled else decay)
+        if self._longest is not None:
+            self.rows.index_copy_(0, items, self._shortened(self.rows.index_select(0, items)))
+
+    def _shortened(self, rows: Tensor) -> Tensor:
+        return rows if self._longest is None else rows.renorm(2, 0, self._longest)
+
+    def _adam(self, items: Tensor, grads: Tensor, rate: float, decay: float) -> None:
         self._steps += 1
         correction = (1 - BETA2**self._steps) ** 0.5
         rate, epsilon = rate * correction / (1 - BETA1**self._steps), EPSILON * correction

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from starhop.arrays import Floats
+from starhop.sessions import DAY, Sessions
 
 Decay = Literal["div", "quadratic", "log", "linear", "same"]
 
@@ -19,3 +20,11 @@ def decay(name: Decay, longest: int) -> Floats:
         "linear": np.maximum(1 - 0.1 * gaps, 0),
         "same": np.ones(longest),
     }[name]
+
+
+def freshness(sessions: Sessions, days: float) -> Floats:
+    """A weight for each session that falls by e every `days` before the last click. All 1 without times."""
+    if sessions.times is None:
+        return np.ones(len(sessions))
+    ends = sessions.times[sessions.offsets[1:] - 1]
+    return np.exp(np.maximum((ends - ends.max()) / (days * DAY), -500))

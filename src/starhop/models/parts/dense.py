@@ -41,6 +41,11 @@ class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
 
+    def add_identities(self, *multiples: float) -> None:
+        """Add a multiple of the identity to each square block, so that the layer starts near a plain sum."""
+        for block, multiple in zip(self.weight.detach().chunk(len(multiples), 1), multiples, strict=True):
+            block.diagonal().add_(multiple)
+
 
 def _rounded(matrix: Tensor) -> Tensor:
     """A bfloat16 copy, padded to one of a few heights, because oneDNN compiles a kernel for each shape."""

@@ -8,8 +8,10 @@ from torch import Tensor, nn
 
 from starhop.arrays import Floats, vector_kernel
 from starhop.elementary import sigmoid, tanh
+from starhop.graphs.steps import Steps
 from starhop.models.parts.compiled import array, is_compiled
 from starhop.models.parts.dense import Linear
+from starhop.models.parts.recurrent import recur
 
 
 class GruCell(nn.Module):
@@ -23,6 +25,10 @@ class GruCell(nn.Module):
 
     def forward(self, inputs: Tensor, state: Tensor) -> Tensor:
         return self.step(self.from_input(inputs), state)
+
+    def over(self, inputs: Tensor, steps: Steps) -> Tensor:
+        """The state after each element of several sequences."""
+        return recur(self.step, self.from_input(inputs), steps, self.width)
 
     def step(self, projected: Tensor, state: Tensor) -> Tensor:
         """The next state, given `from_input` of the inputs."""

@@ -1,0 +1,34 @@
+"""A transformer block that attends along edges, for SASRec and CORE."""
+
+import torch
+from torch import Tensor, nn
+
+from starhop.errors import SettingsError
+from starhop.graphs.batch import Edges
+from starhop.models.parts.dense import Linear
+from starhop.models.parts.dropout import Dropout
+from starhop.models.parts.sparse import edge_dot, edge_softmax, weighted_sum
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, dim: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        if dim % heads:
+            raise SettingsError(f"The setting dim={dim} must be a multiple of heads={heads}.")
+        self.heads = heads
+        self.query, self.key, self.value = (Linear(dim, dim) for _ in range(3))
+        self.dropout = Dropout(dropout)
+
+    def forward(self, asking: Tensor, rows: Tensor, edges: Edges) -> Tensor:
+        """The edges run from `rows` to `asking`. Each head's slice of a row is treated as a row of its own."""
+        heads = torch.arange(self.heads, device=rows.device)
+        sources, targets = ((ends[:, None] * self.heads + heads).flatten() for ends in edges[:2])
+        by_head = Edges(sources, targets, edges.size * self.heads)
+        width = rows.shape[1] // self.heads
+        scores = edge_dot(self.key(rows).view(-1, width), self.query(asking).view(-1, width), by_head)
+        weights = self.dropout(edge_softmax(scores * width**-0.5, by_head))
+        return weighted_sum(self.value(rows).view(-1, width), by_head, weights).view(asking.shape)
+
+
+def feed_forward(dim: int, inner: int, activation: nn.Module, dropout: float) -> nn.Module:
+    return nn.Sequential(Linear(dim, inner), activation, Linear(inner, dim), Dropout(dropout))

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+
+import starhop
+from starhop.errors import TrainingError
+from starhop.models.parts import gru, norm, sparse
+from starhop.registry import specify
+from starhop.testing.logs import RING, log_of, ring_sessions
+from starhop.training import loss, rows
+from starhop.training.plans import continuing_plan, first_plan
+from tests.support import SMALL, job_of
+
+
+def train(log, **settings):
+    return starhop.train(log, "sgnn-hn", settings={**SMALL, **settings}, threads=1)
+
+
+def test_a_sampled_softmax_learns(ring_log):
+    assert train(ring_log, negatives=8).facts.validation.figures["mrr@20"] > 90
+
+
+def test_the_tensor_code_that_a_gpu_runs_learns(ring_log, monkeypatch):
+    for module in gru, norm, sparse, loss, rows:
+        monkeypatch.setattr(module, "is_compiled", lambda tensor: False)
+    assert train(ring_log, negatives=8).facts.validation.figures["mrr@20"] > 90
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_cuda_learns_and_its_model_loads_on_the_cpu(ring_log, tmp_path):
+    starhop.train(ring_log, "sgnn-hn", settings=SMALL, device="cuda").save(tmp_path)
+    assert starhop.load(tmp_path).recommend([RING[20]]).items[0].id == RING[21]
+
+
+def test_asking_for_a_missing_gpu_names_the_remedy(ring_log, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(TrainingError, match="--device cpu"):
+        starhop.train(ring_log, "sgnn-hn", device="cuda")
+
+
+def test_a_diverged_loss_names_the_learning_rate(ring_log):
+    with pytest.raises(TrainingError, match=r"diverged.*learning_rate"):
+        train(ring_log, learning_rate=1e30)
+
+
+def test_the_newest_sessions_are_missed_in_validation_and_learned_afterwards():
+    older = ring_sessions()
+    newest = [["new a", "new b"]] * (log_of(older).sessions.example_count // 9)
+    model = train(log_of(older + newest))
+    assert model.facts.validation.figures["recall@20"] == 0
+    assert model.recommend(["new a"]).items[0].id == "new b"
+    assert model.recommend([RING[20]]).items[0].id == RING[21]
+
+
+def test_patience_stops_and_keeps_the_best_epoch(ring_log):
+    scores, snapshots = iter([1, 3, 2, 2, 9]), []
+
+    def validate(predictor):
+        snapshots.append(predictor.rows.clone())
+        return next(scores)
+
+    model = specify("sgnn-hn", settings={**SMALL, "epochs": 5, "patience": 2}).build()
+    model.fit(job_of(ring_log.sessions, validate))
+    assert len(snapshots) == 4
+    assert torch.equal(model.rows, snapshots[1])
+    assert not torch.equal(model.rows, snapshots[3])
+
+
+def test_seeds_differ_and_the_callers_random_state_is_untouched(ring_log, ring_model):
+    before = torch.get_rng_state()
+    other = starhop.train(ring_log, "sgnn-hn", settings=SMALL, holdout="10%", threads=1, seed=1)
+    assert torch.equal(torch.get_rng_state(), before)
+    assert other.recommend(RING[:2]) != ring_model.recommend(RING[:2])
+
+
+def test_an_epoch_takes_each_example_once_and_newer_ones_later():
+    batches = first_plan(specify("sgnn-hn").settings, 400_000, np.random.default_rng(0)).batches()
+    assert np.array_equal(np.sort(np.concatenate(batches)), np.arange(400_000))
+    assert batches[0].mean() < 100_000 < 300_000 < batches[-1].mean()
+
+
+def test_continuing_takes_every_new_example_and_some_old_ones():
+    settings = specify("sgnn-hn", settings={"replay": 2}).settings
+    order = continuing_plan(settings, np.arange(1000) >= 950, np.random.default_rng(0)).order()
+    assert (sorted(order[order >= 950]), len(set(order))) == (list(range(950, 1000)), 150)
