@@ -1,18 +1,40 @@
 """Predict an anonymous visitor's next click from the current session."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from starhop.errors import StarhopError
 
+# PyTorch's and LightGBM's threads spin for milliseconds while they wait for each other. Beside any other busy
+# program, that makes training tens of times slower. OpenMP reads this when the first of them is imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
 if TYPE_CHECKING:
     from starhop.api import evaluate, load, read_log, train
+    from starhop.experiments.compare import compare
     from starhop.model import Model, Recommendation
     from starhop.scoring import Evaluation
 
-__all__ = ["Evaluation", "Model", "Recommendation", "StarhopError", "evaluate", "load", "read_log", "train"]
+__all__ = [
+    "Evaluation",
+    "Model",
+    "Recommendation",
+    "StarhopError",
+    "compare",
+    "evaluate",
+    "load",
+    "read_log",
+    "train",
+]
 
-_HOMES = {"Evaluation": "scoring", "Model": "model", "Recommendation": "model"}
+_HOMES = {
+    "compare": "experiments.compare",
+    "Evaluation": "scoring",
+    "Model": "model",
+    "Recommendation": "model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -29,8 +29,11 @@ class Fitted:
 
 
 def fit(spec: Spec, sessions: Sessions, run: Run, baselines: Iterable[str] = BASELINES) -> Fitted:
-    examples = len(sessions.clicks) - len(sessions)
-    division = divide(sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * examples)))
+    recommender = spec.build()
+    recommender.check(int(sessions.clicks.max()) + 1)
+    division = divide(
+        sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * sessions.example_count))
+    )
     lately = Popularity(recent_clicks(division.older))
 
     def score(predictor: Predictor) -> Figures:
@@ -44,15 +47,15 @@ def fit(spec: Spec, sessions: Sessions, run: Run, baselines: Iterable[str] = BAS
         scores = score(predictor)
         return sum(scores[f"{metric}@{VALIDATION_K}"] or 0 for metric in ("recall", "mrr"))
 
-    def fitted(spec: Spec) -> Recommender[Any]:
-        recommender = spec.build()
-        recommender.fit(job)
-        return recommender
+    def baseline(name: str) -> Figures:
+        simple = specify(name).build()
+        simple.fit(job)
+        return score(simple)
 
     job = Job(division.older, run, merit)
-    recommender = fitted(spec)
+    recommender.fit(job)
     validation = Validation(
-        figures=score(recommender), baselines={name: score(fitted(specify(name))) for name in baselines}
+        figures=score(recommender), baselines={name: baseline(name) for name in baselines}
     )
     recommender.extend(replace(job, sessions=sessions), division.fresh)
     notes = list(recommender.notes)

@@ -3,8 +3,9 @@
 import numbers
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from starhop.inference.lists import NO_ITEM, Predictor, Rules
 from starhop.inference.sparse import Popularity
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.logs.split import Boundary
+from starhop.ranking.reasons import POPULAR_LATELY, Reason, click_weights, reasons
 from starhop.sessions import Sessions
 from starhop.store.contents import Contents
 from starhop.store.write import write_folder
@@ -25,6 +27,15 @@ class Item:
     id: str
     score: float
     """Orders one list. Scores are not comparable between lists or models."""
+    reasons: list[Reason] | None = None
+    """With `explain`, the strongest first."""
+
+
+@dataclass(frozen=True)
+class Click:
+    id: str
+    weight: float
+    """The click's share in the network's scores for this list. The weights sum to 1."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,14 @@ class Recommendation:
     """The clicked ids that the model has never seen. They were skipped."""
     fallback: bool
     """Whether no click was known, so that the list is what is popular lately."""
+    clicks: list[Click] | None = None
+    """With `explain`, the known clicks, oldest first. Empty for a model without a network."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """As JSON values, without the fields that were not asked for."""
+        return asdict(
+            self, dict_factory=lambda pairs: {key: value for key, value in pairs if value is not None}
+        )
 
 
 class Model:
@@ -60,12 +79,16 @@ class Model:
         *,
         repeats: bool = False,
         exclude: Iterable[str | int] = (),
+        explain: bool = False,
     ) -> Recommendation:
         """The k items most likely to be clicked after `clicks`, which are given oldest first.
 
-        The session's own items are left out unless `repeats` is set.
+        The session's own items are left out unless `repeats` is set. `explain` adds each item's
+        reasons and each click's weight.
         """
-        return self.recommend_many([clicks], k, repeats=repeats, exclude=exclude)[0]
+        clicks = _texts(clicks, "clicks")
+        (result,) = self.recommend_many([clicks], k, repeats=repeats, exclude=exclude)
+        return self._explained(result, clicks, repeats) if explain else result
 
     def recommend_many(
         self,
@@ -102,6 +125,23 @@ class Model:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model to a new or empty folder, or in place of an earlier model."""
         write_folder(Path(folder), self._contents)
+
+    def _explained(self, result: Recommendation, clicks: list[str], repeats: bool) -> Recommendation:
+        if result.fallback:
+            return replace(
+                result, items=[replace(item, reasons=[POPULAR_LATELY]) for item in result.items], clicks=[]
+            )
+        predictor, ids = self.engine.predictor, self.items.ids
+        rows, listed = self.items.rows(clicks), self.items.rows(item.id for item in result.items)
+        rows = rows[rows != UNKNOWN]
+        why, weights = reasons(predictor, rows, listed, repeats, ids), click_weights(predictor, rows, listed)
+        return replace(
+            result,
+            items=[replace(item, reasons=own) for item, own in zip(result.items, why, strict=True)],
+            clicks=[]
+            if weights is None
+            else [Click(ids[row], float(weight)) for row, weight in zip(rows, weights, strict=True)],
+        )
 
     def _rules(self, k: int, repeats: bool, exclude: Iterable[str | int]) -> Rules:
         if not isinstance(k, numbers.Integral) or k < 1:

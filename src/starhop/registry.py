@@ -8,17 +8,37 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from starhop.errors import SettingsError
+from starhop.errors import ModelFolderError, SettingsError
 from starhop.inference.lists import Predictor
 from starhop.models.base import Arrays, Described, Recommender
-from starhop.settings import checked, choices
+from starhop.ranking.two_stage import TwoStage, TwoStageSettings, restore_two_stage
+from starhop.settings import checked, require_known, suggestions
 
 MODELS = {
+    "starhop": "starhop.ranking.two_stage:TwoStage",
     "sgnn-hn": "starhop.models.sgnn_hn:SgnnHn",
+    "hogan": "starhop.models.hogan:Hogan",
     "s-pop": "starhop.models.s_pop:SPop",
+    "item-knn": "starhop.models.item_knn:ItemKnn",
+    "sequential-rules": "starhop.models.sequential_rules:SequentialRules",
     "v-sknn": "starhop.models.v_sknn:VSknn",
+    "stan": "starhop.models.stan:Stan",
+    "slist": "starhop.models.slist:Slist",
+    "fpmc": "starhop.models.fpmc:Fpmc",
+    "gru4rec": "starhop.models.gru4rec:Gru4Rec",
+    "narm": "starhop.models.narm:Narm",
+    "stamp": "starhop.models.stamp:Stamp",
+    "csrm": "starhop.models.csrm:Csrm",
+    "hcrnn": "starhop.models.hcrnn:Hcrnn",
+    "sr-iem": "starhop.models.sr_iem:SrIem",
+    "sasrec": "starhop.models.sasrec:SasRec",
+    "core": "starhop.models.core:Core",
+    "sr-gnn": "starhop.models.sr_gnn:SrGnn",
+    "niser-plus": "starhop.models.niser_plus:NiserPlus",
+    "pen4rec": "starhop.models.pen4rec:Pen4Rec",
+    "lessr": "starhop.models.lessr:Lessr",
 }
-DEFAULT_MODEL = "sgnn-hn"
+DEFAULT_MODEL = "starhop"
 RECIPES = ("fast", "paper")
 
 
@@ -30,19 +50,35 @@ class Spec:
     recipe: str
     kind: type[Described]
     settings: Any
+    first_stage: "Spec | None" = None
 
     @property
     def values(self) -> dict[str, Any]:
         """Every setting, as `--set` names it."""
-        return dataclasses.asdict(self.settings)
+        if self.first_stage is None:
+            return dataclasses.asdict(self.settings)
+        return {
+            **dataclasses.asdict(self.settings),
+            "network": self.first_stage.name,
+            **self.first_stage.values,
+        }
 
     @property
     def descriptions(self) -> dict[str, str]:
-        return {
+        own = {
             field.name: field.metadata.get("description", "") for field in dataclasses.fields(self.settings)
         }
+        return own | (self.first_stage.descriptions if self.first_stage else {})
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a table of results must say beside the model's name."""
+        own = ["reconstruction" * self.kind.reconstruction, self.kind.departure(self.settings)]
+        return [*filter(None, own), *(self.first_stage.caveats if self.first_stage else [])]
 
     def build(self) -> Recommender[Any]:
+        if self.first_stage is not None:
+            return TwoStage(self.settings, self.first_stage.build())
         if issubclass(self.kind, Recommender):
             return self.kind(self.settings)
         from starhop.training.neural import NeuralRecommender
@@ -53,17 +89,41 @@ class Spec:
 def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None = None) -> Spec:
     """`name` is a key of `MODELS`, or `file.py:Class` for the caller's own model, which runs that file."""
     if recipe not in RECIPES:
-        raise SettingsError(f"There is no recipe {recipe!r}. {choices(recipe, RECIPES)}")
+        raise SettingsError(f"There is no recipe {recipe!r}. {suggestions(recipe, RECIPES)}")
     kind = model_class(name)
     values = {**kind.recipes.get(recipe, {}), **(settings or {})}
-    return Spec(short_name(name), recipe, kind, checked(kind.Settings, values, name))
+    if kind is not TwoStage:
+        return Spec(short_name(name), recipe, kind, checked(kind.Settings, values, name))
+    own, others = _two_stage_settings(values)
+    known = [*dataclasses.asdict(own), *specify(own.network).values]
+    require_known(others, known, name)
+    return Spec(name, recipe, kind, own, specify(own.network, recipe, others))
 
 
-def restore(name: str, settings: Mapping[str, Any], arrays: Arrays) -> Predictor:
-    """A trained model, from what its folder holds."""
+def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | None) -> Predictor:
+    """A trained model, from what its folder holds. The only file that this runs is the caller's `code`."""
+    if is_own_code(name):
+        if code is None or not is_own_code(code):
+            raise ModelFolderError(
+                f"This model was trained with the code {name}, which runs only if you name it. "
+                "If you trust that file, pass it as --code FILE.py:CLASS (in Python, code=)."
+            )
+        name = code
+    elif name == "starhop":
+        own, others = _two_stage_settings(settings)
+        return restore_two_stage(own, arrays, lambda weights: restore(own.network, others, weights, code))
     recommender = specify(name, settings=settings).build()
     recommender.restore(arrays)
     return recommender
+
+
+def _two_stage_settings(values: Mapping[str, Any]) -> tuple[TwoStageSettings, dict[str, Any]]:
+    """The second stage's own settings, and the rest, which are its network's."""
+    names = {field.name for field in dataclasses.fields(TwoStageSettings)}
+    own = checked(TwoStageSettings, {key: value for key, value in values.items() if key in names}, "starhop")
+    if own.network == "starhop":
+        raise SettingsError("starhop cannot be its own first stage. Set network to a network, such as hogan.")
+    return own, {key: value for key, value in values.items() if key not in names}
 
 
 def is_own_code(name: str) -> bool:
@@ -80,7 +140,7 @@ def model_class(name: str) -> type[Described]:
         return _own_class(name)
     if name not in MODELS:
         raise SettingsError(
-            f"There is no model {name!r}. {choices(name, MODELS)} For your own, give file.py:Class."
+            f"There is no model {name!r}. {suggestions(name, MODELS)} For your own, give file.py:Class."
         )
     module, _, attribute = MODELS[name].partition(":")
     kind: type[Described] = getattr(importlib.import_module(module), attribute)

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.evaluation.metrics import METRICS, figures
 from starhop.evaluation.ranks import Ranking, rank_examples
+from starhop.evaluation.slices import popularity, slices
 from starhop.items import UNKNOWN
 from starhop.logs.benchmark import Benchmark
 from starhop.logs.log import Log
+from starhop.logs.split import Boundary
 from starhop.model import Model
 from starhop.progress import Progress
 from starhop.sessions import Examples
@@ -27,18 +30,32 @@ class Evaluation(Mapping[str, Any]):
     ks: Sequence[int]
     view: str
     """The view that the model was trained for."""
-    catalogue: int
+    clicks: Ints
+    """The training clicks on each item."""
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
+        def view(ranking: Ranking) -> dict[str, Any]:
+            more = {
+                "slices": slices(ranking, self.clicks, self.ks),
+                "popularity": popularity(ranking, self.clicks),
+            }
+            return {**figures(ranking, self.ks), **more}
+
         examples = self.papers.examples
         return {
-            **figures(self.papers, self.ks),
-            "new_items": figures(self.new_items, self.ks),
+            **view(self.papers),
+            "new_items": view(self.new_items),
             "view": self.view,
             "sessions": len(np.unique(examples.sessions)),
-            "unseen_targets": int((examples.targets >= self.catalogue).sum()),
+            "unseen_targets": int((examples.targets >= len(self.clicks)).sum()),
         }
+
+    @property
+    def views(self) -> list[tuple[str, Mapping[str, Any]]]:
+        """Each view's title and figures, with the one that the model was trained for first."""
+        views = [("new items", self["new_items"]), ("papers (repeats count)", self)]
+        return views[::-1] if self.view == "papers" else views
 
     def __getitem__(self, key: str) -> Any:
         return self._figures[key]
@@ -50,10 +67,7 @@ class Evaluation(Mapping[str, Any]):
         return len(self._figures)
 
     def table(self) -> list[list[str]]:
-        """A header and rows of text, with the view that the model was trained for first."""
-        views = [("new items", self["new_items"]), ("papers (repeats count)", self)]
-        if self.view == "papers":
-            views.reverse()
+        """A header and rows of text."""
         rows = [
             [
                 name,
@@ -61,7 +75,7 @@ class Evaluation(Mapping[str, Any]):
                 f"{scores['examples']:,}",
                 *(percent(scores[f"{metric}@{k}"]) for metric in METRICS),
             ]
-            for name, scores in views
+            for name, scores in self.views
             for k in self.ks
         ]
         return [["view", "K", "examples", *METRICS], *rows]
@@ -80,21 +94,23 @@ def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Prog
     examples = unseen_examples(model, data)
     papers = rank_examples(model.engine, examples, max(ks), True, progress, "Scoring the papers' view")
     new_items = rank_examples(model.engine, examples, max(ks), False, progress, "Scoring new items")
-    return Evaluation(papers, new_items, ks, model.facts.view, len(model.items))
+    return Evaluation(papers, new_items, ks, model.facts.view, model.clicks)
 
 
 def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
     """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
-    examples = data.test if isinstance(data, Benchmark) else _later_examples(model, data)
+    examples = held_out_examples(model.boundary, data)
     rows = model.items.rows(data.items.ids)
     unknown = rows == UNKNOWN
     rows[unknown] = len(model.items) + np.arange(unknown.sum())
     return replace(examples, clicks=rows[examples.clicks], targets=rows[examples.targets])
 
 
-def _later_examples(model: Model, log: Log) -> Examples:
-    later = model.boundary.unseen(log)
-    examples = log.sessions.take(later).examples()
+def held_out_examples(boundary: Boundary, data: Log | Benchmark) -> Examples:
+    if isinstance(data, Benchmark):
+        return data.test
+    later = boundary.unseen(data)
+    examples = data.sessions.take(later).examples()
     if not len(examples):
         cause = "No session in this log comes after the ones that the model learned from."
         if len(later):

@@ -1,7 +1,6 @@
 """`starhop demo`."""
 
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 from starhop.cli.evaluate import print_evaluation
@@ -26,11 +25,11 @@ def demo(as_json: JsonOption = False) -> None:
         write_shop(path)
         log = api.read_log(path)
     remark(f"Training on a simulated shop of {len(log.items):,} products and {len(log.sessions):,} visits.")
-    model = api.train(log, holdout="4d", settings={"dim": 32, "min_steps": 0, "batch_size": 128})
+    model = api.train(log, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
     result = api.evaluate(model, log, [5, 20])
-    lists = model.recommend_many(VISITS, 5)
+    lists = [model.recommend(clicks, 3, explain=True) for clicks in VISITS]
     if as_json:
-        examples = [{"clicks": clicks, **asdict(one)} for clicks, one in zip(VISITS, lists, strict=True)]
+        examples = [{"clicks": clicks, **one.as_dict()} for clicks, one in zip(VISITS, lists, strict=True)]
         validation = model.facts.validation.figures
         print_json(
             {"simulated": True, "validation": validation, "evaluation": dict(result), "examples": examples}

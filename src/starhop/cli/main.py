@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from starhop.cli import data, demo, evaluate, inspect, models, prepare, recommend, train
+from starhop.cli import compare, data, demo, evaluate, inspect, models, prepare, recommend, train
 from starhop.cli.output import remark
 from starhop.errors import StarhopError
 
@@ -21,6 +21,7 @@ for command in (
     train.train,
     evaluate.evaluate,
     recommend.recommend,
+    compare.compare,
     models.models,
     prepare.prepare,
 ):

@@ -1,12 +1,16 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from starhop.errors import SettingsError
+from starhop.cli.log_options import describe_reading
+from starhop.cli.output import remark
+
+if TYPE_CHECKING:
+    from starhop.logs.benchmark import Benchmark
+    from starhop.logs.log import Log
 
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Logs, or one benchmark folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
@@ -28,11 +32,13 @@ Ks = Annotated[
 ]
 
 
-def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
-    settings = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise SettingsError(f"A setting is written KEY=VALUE, such as epochs=5, not {pair!r}.")
-        settings[key.strip()] = value.strip()
-    return settings
+def read_data(data: list[str], **options: Any) -> "Log | Benchmark":
+    """Read DATA, and tell the user what was dropped or decided."""
+    from starhop import api
+    from starhop.logs.log import Log
+
+    log = api.read_log(data, **options)
+    if isinstance(log, Log):
+        for line in describe_reading(log):
+            remark(line)
+    return log

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from starhop.cli import options
-from starhop.cli.log_options import describe_reading, with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.cli.log_options import with_log_options
+from starhop.cli.output import JsonOption, print_json, print_table, say
 
 if TYPE_CHECKING:
     from starhop.store.manifest import Facts
@@ -38,14 +38,13 @@ def train(
     from starhop import api, registry
     from starhop.bars import Bars
     from starhop.logs.log import Log
+    from starhop.settings import parse_settings
     from starhop.store.write import check_writable
 
-    name, settings, progress = model or registry.DEFAULT_MODEL, options.parse_settings(pairs or []), Bars()
+    name, settings, progress = model or registry.DEFAULT_MODEL, parse_settings(pairs or []), Bars()
+    registry.specify(name, recipe, settings)
     check_writable(output)
-    log = api.read_log(data, seed=seed, progress=progress, **reading)
-    if isinstance(log, Log):
-        for line in describe_reading(log):
-            remark(line)
+    log = options.read_data(data, seed=seed, progress=progress, **reading)
     trained = api.train(
         log,
         name,

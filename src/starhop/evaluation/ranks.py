@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from starhop.arrays import Ints, Mask, kernel
-from starhop.inference.engine import Engine
+from starhop.inference.engine import Engine, known_clicks
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.progress import SILENT, Progress
 from starhop.sessions import Examples
@@ -38,7 +38,7 @@ def rank_examples(
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
         examples = examples.take(~is_repeat(examples))
-    known = engine.known(examples)
+    known = known_clicks(examples, engine.items)
     ranks = np.zeros(len(examples), np.int32)
     best_ranks, listed = np.zeros(engine.items, np.int32), np.zeros(engine.items, np.int64)
     with progress.task(label, len(examples)) as advance:

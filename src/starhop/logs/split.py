@@ -105,7 +105,7 @@ def divide(sessions: Sessions, examples: int) -> Division:
     first = first_of_newest(sessions, examples)
     kept = clicks_before(sessions, first)
     older = sessions.keep(kept)
-    by_time = 2 * (len(older.clicks) - len(older)) >= sessions.offsets[first] - first
+    by_time = 2 * older.example_count >= sessions.offsets[first] - first
     if not by_time:
         kept = np.arange(len(kept)) < sessions.offsets[first]
         older = sessions.keep(kept)

@@ -1,0 +1,40 @@
+"""The models of a comparison, as the user lists them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from starhop.errors import SettingsError
+from starhop.registry import Spec, short_name, specify
+from starhop.settings import parse_settings, require_known
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    model: str
+    settings: Mapping[str, Any]
+    """The ones that the user gave."""
+    spec: Spec
+
+
+def parse_entries(texts: Iterable[str], recipe: str, shared: Mapping[str, Any]) -> list[Entry]:
+    """Each text is `NAME` or `NAME,KEY=VALUE,...`. A shared setting goes to every model that has it."""
+    entries: dict[str, Entry] = {}
+    for text in texts:
+        model, *pairs = (part.strip() for part in text.split(","))
+        own = parse_settings(pairs)
+        label = own.pop("label", " ".join([short_name(model), *pairs]))
+        if label in entries:
+            raise SettingsError(
+                f"{label} is listed twice. Tell the two apart with a setting, or with label=NAME."
+            )
+        known = specify(model, recipe, own).values
+        settings = {key: value for key, value in shared.items() if key in known} | own
+        entries[label] = Entry(label, model, settings, specify(model, recipe, settings))
+    if not entries:
+        raise SettingsError("Name at least one model to compare, with --model.")
+    require_known(
+        shared, {key: None for entry in entries.values() for key in entry.spec.values}, "This comparison"
+    )
+    return list(entries.values())

@@ -1,0 +1,69 @@
+"""From the trials of a comparison to each model's means, intervals and tests."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints
+from starhop.evaluation.metrics import METRICS, gains
+from starhop.evaluation.significance import holm, interval, paired_test
+from starhop.experiments.trials import VIEWS, Trial
+
+TESTED = ("recall", "mrr", "ndcg")
+"""Precision is recall over K, so its test is recall's. Coverage is no mean over sessions."""
+
+
+def summarise(trials: Sequence[Trial], sessions: dict[str, Ints], ks: Sequence[int]) -> list[dict[str, Any]]:
+    """One entry for each model with a finished trial. `sessions` gives each example's session, for each view."""
+    by_label: dict[str, list[Trial]] = {}
+    for trial in trials:
+        if trial.ranks:
+            by_label.setdefault(trial.record["label"], []).append(trial)
+    views = {view: _view(by_label, view, sessions[view], ks) for view in VIEWS}
+    return [
+        {
+            **{
+                key: own[0].record[key] for key in ("label", "model", "caveats", "settings", "given", "notes")
+            },
+            "seeds": [trial.record["seed"] for trial in own],
+            **{
+                key: float(np.mean([trial.record[key] for trial in own]))
+                for key in ("seconds", "prediction_ms")
+            },
+            **{view: views[view][label] for view in VIEWS},
+        }
+        for label, own in by_label.items()
+    ]
+
+
+def _view(by_label: dict[str, list[Trial]], view: str, sessions: Ints, ks: Sequence[int]) -> dict[str, Any]:
+    cells: dict[str, dict[str, Any]] = {label: {} for label in by_label}
+    if not len(sessions):
+        return cells
+    tests: dict[tuple[str, frozenset[str]], float] = {}
+    for k, metric in product(ks, METRICS):
+        name, averaged = f"{metric}@{k}", {}
+        for label, trials in by_label.items():
+            values = [(trial.record if view == "papers" else trial.record[view])[name] for trial in trials]
+            spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
+            cells[label][name] = {"mean": float(np.mean(values)), "spread": spread}
+            if metric != "coverage":
+                each: Floats = np.stack([gains(trial.ranks[view], k)[metric] for trial in trials])
+                cells[label][name]["interval"], averaged[label] = interval(each, sessions), each.mean(0)
+        if metric in TESTED and len(by_label) > 1:
+            for label in by_label:
+                rival = max(
+                    (other for other in by_label if other != label), key=lambda other: averaged[other].mean()
+                )
+                if (value := paired_test(averaged[label] - averaged[rival], sessions)) is not None:
+                    cells[label][name]["against"], tests[name, frozenset((label, rival))] = rival, value
+
+    corrected = dict(zip(tests, holm(list(tests.values())), strict=True))
+    for label, own in cells.items():
+        for name, cell in own.items():
+            if "against" in cell:
+                test = name, frozenset((label, cell["against"]))
+                cell |= {"p_uncorrected": tests[test], "p": corrected[test]}
+    return cells

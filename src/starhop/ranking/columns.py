@@ -1,0 +1,29 @@
+"""The ranker's features by name. A saved ranker records the names that it was fitted on."""
+
+from starhop.ranking.evidence import ITEM_FEATURES
+from starhop.ranking.walks import ANCHORS
+
+CO_CLICK_NAMES = ("next", "after", "before", "together")
+
+GROUPS = {
+    "network": ("network_score", "network_gap", "network_rank", "network_share"),
+    "co-clicks": (
+        *(f"{name}_{anchor}" for anchor in range(ANCHORS) for name in CO_CLICK_NAMES),
+        "after_lately",
+        *(f"sessions_{anchor}" for anchor in range(ANCHORS)),
+    ),
+    "neighbours": (
+        "votes",
+        "near_votes",
+        "neighbours",
+        "best_match",
+        "most_shared",
+        "freshest",
+        "vote_rank",
+        "vote_total",
+    ),
+    "session": ("own_clicks", "own_age", "own_first", "length", "distinct", "last_clicks"),
+    "popularity": ITEM_FEATURES,
+}
+NAMES = tuple(name for names in GROUPS.values() for name in names)
+COLUMN = {name: column for column, name in enumerate(NAMES)}

@@ -1,0 +1,63 @@
+"""What the training sessions say about items, kept in the form that the features read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints
+from starhop.evaluation.ranks import is_repeat
+from starhop.models.parts.neighbours import SessionIndex
+from starhop.sessions import DAY, Sessions
+
+ITEM_FEATURES = ("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate")
+_LONGEST_UNIT = 7 * DAY
+
+
+class Evidence(NamedTuple):
+    clicks: Ints
+    offsets: Ints
+    postings: Ints
+    posting_offsets: Ints
+    session_ages: Floats
+    """The age of each session. The unit is a tenth of the log, in time or else in sessions, or at most a week."""
+    session_weights: Floats
+    """How much each session counts as a neighbour: less if it is long, and less if it is old."""
+    item_features: Floats
+    """One row an item, with the columns `ITEM_FEATURES`."""
+
+    @classmethod
+    def of(cls, sessions: Sessions, items: int) -> "Evidence":
+        index, ages = SessionIndex.of(sessions, items), _ages(sessions)
+        weights = (0.25 + 0.5 ** (ages / 2)) / np.sqrt(np.bincount(index.postings))
+        features = _item_features(sessions, items, ages[sessions.owners])
+        return cls(*index, ages.astype(np.float32), weights.astype(np.float32), features)
+
+
+def _ages(sessions: Sessions) -> Floats:
+    if sessions.times is not None:
+        starts = sessions.times[sessions.offsets[:-1]]
+        # Percentiles, so that a few stray dates do not set the clock.
+        first, last = np.quantile(starts, [0.001, 0.999])
+        if last > first:
+            return np.maximum(last - starts, 0) / min((last - first) / 10, _LONGEST_UNIT)  # type: ignore[no-any-return]
+    return np.linspace(10, 0, len(sessions))
+
+
+def _item_features(sessions: Sessions, items: int, ages: Floats) -> Floats:
+    clicks, counts = sessions.clicks, sessions.counts(items)
+
+    def rate(half_life: float) -> Floats:
+        """Clicks in a million, so that the figure holds as the log grows."""
+        weights = 0.5 ** (ages / half_life)
+        return np.bincount(clicks, weights, items) * 1e6 / weights.sum()  # type: ignore[no-any-return]
+
+    last_seen, first_seen = np.full(items, ages.max()), np.zeros(items)
+    np.minimum.at(last_seen, clicks, ages)
+    np.maximum.at(first_seen, clicks, ages)
+    examples = sessions.examples()
+    repeats = np.bincount(examples.targets[is_repeat(examples)], minlength=items)
+    recent, usual = rate(1), np.maximum(counts, 1) * 1e6 / len(clicks)
+    repeat_rate = (repeats + 4 * repeats.sum() / len(clicks)) / (counts + 4)
+    return np.stack(
+        [counts, recent, rate(0.15), recent / usual, last_seen, first_seen, repeat_rate], 1
+    ).astype(np.float32)

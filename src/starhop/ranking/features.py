@@ -1,0 +1,216 @@
+"""Candidates and their features. Training, evaluation and single requests all come through here."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints, Mask, kernel
+from starhop.inference.lists import NO_ITEM, Rules, offer, sort_heap
+from starhop.inference.scored import Scored
+from starhop.models.base import setting
+from starhop.models.parts.neighbours import latest_items
+from starhop.ranking import walks
+from starhop.ranking.columns import COLUMN, NAMES
+from starhop.ranking.evidence import Evidence
+from starhop.ranking.walks import AFTER, AFTER_LATELY, ANCHORS, CO_CLICKS, NEAR_VOTES, TALLIES, VOTES, Tallies
+from starhop.sessions import Prefixes
+
+MAX_CLICKS = 50
+"""The newest clicks of a prefix that the evidence is gathered for."""
+MOST_OWN = 20
+
+_WIDTH = len(NAMES)
+_SCORE, _GAP, _RANK, _SHARE = (COLUMN[f"network_{name}"] for name in ("score", "gap", "rank", "share"))
+_CO_CLICKS, _SESSIONS, _VOTES, _ITEM = (
+    COLUMN["next_0"],
+    COLUMN["sessions_0"],
+    COLUMN["votes"],
+    COLUMN["clicks"],
+)
+_VOTE_RANK, _VOTE_TOTAL = COLUMN["vote_rank"], COLUMN["vote_total"]
+_OWN_CLICKS, _OWN_AGE, _OWN_FIRST = COLUMN["own_clicks"], COLUMN["own_age"], COLUMN["own_first"]
+_LENGTH, _DISTINCT, _LAST_CLICKS = COLUMN["length"], COLUMN["distinct"], COLUMN["last_clicks"]
+
+
+@dataclass(frozen=True)
+class CandidateSettings:
+    from_network: int = setting(
+        60, "Candidates that the network proposes from outside the session.", ge=1, le=1000
+    )
+    from_neighbours: int = setting(
+        30, "Candidates that similar sessions propose. Many are the same.", ge=1, le=1000
+    )
+    compared_sessions: int = setting(
+        1000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**6
+    )
+    similar_sessions: int = setting(200, "The most similar of those, which vote.", ge=1, le=10**6)
+    co_click_sessions: int = setting(
+        400, "The newest sessions that are read for the last click.", ge=1, le=10**6
+    )
+
+    @property
+    def width(self) -> int:
+        """The most candidates of one prefix."""
+        return self.from_network + self.from_neighbours + MOST_OWN
+
+
+class Candidates(NamedTuple):
+    """One row a prefix: the network's proposals in its order, the neighbours', the session's own, and padding."""
+
+    items: Ints
+    features: Floats
+    """For each prefix and candidate, the columns `NAMES`."""
+
+    @property
+    def present(self) -> Mask:
+        return self.items != NO_ITEM  # type: ignore[no-any-return]
+
+    @property
+    def own(self) -> Mask:
+        return self.features[:, :, _OWN_CLICKS] > 0
+
+    @property
+    def network_scores(self) -> Floats:
+        return self.features[:, :, _SCORE]
+
+
+def find_candidates(
+    evidence: Evidence, prefixes: Prefixes, scored: Scored, settings: CandidateSettings
+) -> Candidates:
+    """They do not depend on a request's rules, so excluding one item never reorders the others."""
+    proposed = scored.top(Rules(settings.from_network)).items
+    shape = len(prefixes), settings.width
+    items, features = np.full(shape, NO_ITEM, np.int32), np.zeros((*shape, _WIDTH), np.float32)
+    limits = (
+        settings.from_neighbours,
+        settings.compared_sessions,
+        settings.similar_sessions,
+        settings.co_click_sessions,
+    )
+    _gather(evidence, prefixes.clicks, prefixes.starts, prefixes.ends, proposed, limits, items, features)
+    _add_network(scored.at(items), items, features)
+    return Candidates(items, features)
+
+
+@kernel
+def _gather(
+    evidence: Evidence,
+    clicks: Ints,
+    starts: Ints,
+    ends: Ints,
+    proposed: Ints,
+    limits: tuple[int, int, int, int],
+    items: Ints,
+    features: Floats,
+) -> None:
+    from_neighbours, compared, similar, co_click_sessions = limits
+    tallies = walks.new_tallies(len(evidence.item_features))
+    for row in range(len(starts)):
+        prefix = clicks[starts[row] : ends[row]]
+        own, ages = latest_items(prefix[-MAX_CLICKS:])
+        read = np.zeros(ANCHORS)
+        for anchor in range(min(ANCHORS, len(own))):
+            most = max(co_click_sessions >> anchor, 1)
+            read[anchor] = walks.walk_co_clicks(evidence, own[anchor], anchor, most, tallies)
+        total = walks.walk_neighbours(evidence, own, ages, compared, similar, tallies)
+        voted = _most_voted(tallies, prefix, read[0], total, from_neighbours)
+        count = _merge(proposed[row], voted, own[:MOST_OWN], items[row])
+        _describe(evidence, tallies, read, total, voted, items[row, :count], features[row])
+        _describe_session(prefix, len(own), items[row, :count], features[row])
+        walks.clear(tallies)
+
+
+@kernel
+def _most_voted(tallies: Tallies, prefix: Ints, read: float, total: float, count: int) -> Ints:
+    """The items outside the prefix that the neighbours and the last click's sessions favour."""
+    values, visits = tallies.values, tallies.visits
+    for item in prefix:
+        visits[tallies.rows[item]] = -1
+    best, scores = np.full(count, NO_ITEM, np.int32), np.zeros(count)
+    for row in range(1, tallies.state[0]):
+        score = values[row, NEAR_VOTES] / max(total, 1e-30) + 0.25 * values[row, AFTER] / (read + 5)
+        if score > scores[0] and visits[row] >= 0:
+            offer(best, scores, tallies.items[row], score)
+    sort_heap(best, scores)
+    return best
+
+
+@kernel
+def _merge(proposed: Ints, voted: Ints, own: Ints, items: Ints) -> int:
+    count = 0
+    for source in (proposed, voted, own):
+        for item in source:
+            if item != NO_ITEM and _find(items[:count], item) == count:
+                items[count] = item
+                count += 1
+    return count
+
+
+@kernel
+def _find(items: Ints, item: int) -> int:
+    for at in range(len(items)):
+        if items[at] == item:
+            return at
+    return len(items)
+
+
+@kernel
+def _describe(
+    evidence: Evidence,
+    tallies: Tallies,
+    read: Floats,
+    total: float,
+    voted: Ints,
+    items: Ints,
+    features: Floats,
+) -> None:
+    for at, item in enumerate(items):
+        values, out = tallies.values[tallies.rows[item]], features[at]
+        for anchor in range(ANCHORS):
+            out[_SESSIONS + anchor] = read[anchor]
+            for column in range(anchor * CO_CLICKS, (anchor + 1) * CO_CLICKS):
+                out[_CO_CLICKS + column] = values[column] / (read[anchor] + walks.PRIOR_SESSIONS)
+        out[_CO_CLICKS + AFTER_LATELY] = values[AFTER_LATELY]
+        for column in range(VOTES, TALLIES):
+            out[_VOTES + column - VOTES] = values[column] / (max(total, 1e-30) if column <= NEAR_VOTES else 1)
+        out[_VOTE_RANK], out[_VOTE_TOTAL] = _find(voted, item), total
+        for column in range(evidence.item_features.shape[1]):
+            out[_ITEM + column] = evidence.item_features[item, column]
+
+
+@kernel
+def _describe_session(prefix: Ints, distinct: int, items: Ints, features: Floats) -> None:
+    last_clicks = (prefix == prefix[-1]).sum()
+    for at, item in enumerate(items):
+        out = features[at]
+        out[_LENGTH], out[_DISTINCT], out[_LAST_CLICKS] = len(prefix), distinct, last_clicks
+        out[_OWN_FIRST] = prefix[0] == item
+        for place, click in enumerate(prefix):
+            if click == item:
+                out[_OWN_CLICKS] += 1
+                out[_OWN_AGE] = len(prefix) - place
+
+
+@kernel
+def _add_network(scores: Floats, items: Ints, features: Floats) -> None:
+    """Each score is set against those of the candidates from outside the session."""
+    for row in range(len(items)):
+        count = _find(items[row], NO_ITEM)
+        outside = 0
+        while outside < count and features[row, outside, _OWN_CLICKS] == 0:
+            outside += 1
+        rivals = scores[row, : outside if outside else count]
+        best, total = rivals.max(), 0.0
+        for score in rivals:
+            total += np.exp(score - best)
+        for at in range(count):
+            out, score, ahead = features[row, at], scores[row, at], 0
+            for rival in rivals:
+                ahead += rival > score
+            out[_SCORE], out[_GAP], out[_RANK], out[_SHARE] = (
+                score,
+                score - best,
+                ahead,
+                score - best - np.log(total),
+            )

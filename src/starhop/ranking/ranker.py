@@ -1,0 +1,138 @@
+"""Boosted trees that correct the network's score of each candidate."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, kernel
+from starhop.models.base import Run, setting
+from starhop.ranking.columns import COLUMN, GROUPS
+
+if TYPE_CHECKING:
+    import lightgbm
+
+_STOPPING_SHARE = 0.1
+_PATIENCE = 20
+_SCORE = COLUMN["network_score"]
+
+
+@dataclass(frozen=True)
+class RankerSettings:
+    trees: int = setting(
+        150, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
+    )
+    leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096)
+    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1)
+
+
+class Questions(NamedTuple):
+    """Examples whose target is a candidate. Example `e` has the rows `offsets[e]:offsets[e + 1]`."""
+
+    features: Floats
+    offsets: Ints
+    answers: Ints
+    """The place of each target among its example's rows."""
+
+    def split(self, count: int) -> tuple["Questions", "Questions"]:
+        row = self.offsets[count]
+        return (
+            Questions(self.features[:row], self.offsets[: count + 1], self.answers[:count]),
+            Questions(self.features[row:], self.offsets[count:] - row, self.answers[count:]),
+        )
+
+
+class Ranker:
+    def __init__(self, text: Array) -> None:
+        """From LightGBM's own text format, as bytes."""
+        import lightgbm
+
+        self.text = text
+        self._booster = lightgbm.Booster(model_str=text.tobytes().decode())
+        self.names: list[str] = self._booster.feature_name()
+        self._columns = np.array([COLUMN[name] for name in self.names])
+
+    def scores(self, features: Floats) -> Floats:
+        corrections = self._booster.predict(features.take(self._columns, 1), raw_score=True, num_threads=1)
+        return np.asarray(corrections + features[:, _SCORE])
+
+    def contributions(self, features: Floats) -> Floats:
+        """What each of `NAMES` adds to each row's score, by SHAP values. A constant is left over."""
+        shares = np.asarray(
+            self._booster.predict(features.take(self._columns, 1), pred_contrib=True, num_threads=1)
+        )
+        result = np.zeros(features.shape)
+        result[:, self._columns] = shares[:, :-1]
+        result[:, _SCORE] += features[:, _SCORE]
+        return result
+
+
+def fit_ranker(questions: Questions, groups: list[str], settings: RankerSettings, run: Run) -> Ranker:
+    """Minimises the cross-entropy of a softmax over each example's candidates, from the network's scores on.
+
+    The newest examples decide when to stop.
+    """
+    import lightgbm
+
+    names = [name for group in groups for name in GROUPS[group]]
+    columns = [COLUMN[name] for name in names]
+    fitting, stopping = questions.split(int(len(questions.answers) * (1 - _STOPPING_SHARE)))
+
+    def dataset(part: Questions, **options: Any) -> "lightgbm.Dataset":
+        features = part.features if len(columns) == len(COLUMN) else part.features[:, columns]
+        start = part.features[:, _SCORE].astype(np.float64)
+        return lightgbm.Dataset(
+            features, np.zeros(len(start)), init_score=start, feature_name=names, **options
+        )
+
+    parameters = {
+        "objective": lambda scores, _: softmax_loss(scores, fitting.offsets, fitting.answers)[1:],
+        "metric": "None",
+        "num_leaves": settings.leaves,
+        "learning_rate": settings.ranker_rate,
+        "max_bin": 63,
+        "min_data_in_leaf": 50,
+        "min_sum_hessian_in_leaf": 5,
+        "lambda_l2": 20,
+        "feature_fraction": 0.6,
+        "feature_pre_filter": False,
+        "seed": run.seed,
+        "num_threads": run.threads,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+    data = dataset(fitting)
+    with run.progress.task("Fitting the ranker", settings.trees) as advance:
+        booster = lightgbm.train(
+            parameters,
+            data,
+            settings.trees,
+            valid_sets=[dataset(stopping, reference=data)],
+            feval=lambda scores, _: (
+                "loss",
+                softmax_loss(scores, stopping.offsets, stopping.answers)[0],
+                False,
+            ),
+            callbacks=[lambda _: advance(1), lightgbm.early_stopping(_PATIENCE, verbose=False)],
+        )
+    return Ranker(np.frombuffer(booster.model_to_string().encode(), np.uint8))
+
+
+@kernel
+def softmax_loss(scores: Floats, offsets: Ints, answers: Ints) -> tuple[float, Floats, Floats]:
+    """The summed loss, and its first and second derivative by each score."""
+    loss, slopes, curves = 0.0, np.empty(len(scores), np.float32), np.empty(len(scores), np.float32)
+    for example, answer in enumerate(answers):
+        start, end = offsets[example], offsets[example + 1]
+        own, slope, curve = scores[start:end], slopes[start:end], curves[start:end]
+        peak, total = own.max(), 0.0
+        for at in range(len(own)):
+            slope[at] = np.exp(np.float32(own[at] - peak))
+            total += slope[at]
+        for at in range(len(own)):
+            slope[at] /= total
+            curve[at] = slope[at] * (1 - slope[at])
+        slope[answer] -= 1
+        loss += np.log(total) + peak - own[answer]
+    return loss, slopes, curves

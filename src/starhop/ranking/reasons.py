@@ -1,0 +1,127 @@
+"""Why an item is in a list, in plain words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints
+from starhop.inference.lists import Predictor
+from starhop.inference.scored import Scorer
+from starhop.models.parts.neighbours import latest_items
+from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS
+from starhop.ranking.features import MAX_CLICKS
+from starhop.ranking.reranker import Reranker
+from starhop.ranking.walks import ANCHORS, PRIOR_SESSIONS
+from starhop.sessions import Sessions
+
+MOST_REASONS = 3
+_RISING = 1.5
+
+
+@dataclass(frozen=True)
+class Reason:
+    kind: str
+    """network, follows, together, neighbours, repeat, popularity or model."""
+    text: str
+    contribution: float | None = None
+    """How much this raised the item's score over the average candidate's, where the ranker scored it."""
+
+
+POPULAR_LATELY = Reason("popularity", "Popular lately.")
+_BY_NETWORK = Reason("network", "The network scores it highly after these clicks.")
+_BY_COUNTS = Reason("model", "Ranked by counts of the training clicks.")
+
+
+def reasons(
+    predictor: Predictor, clicks: Ints, listed: Ints, repeats: bool, ids: Sequence[str]
+) -> list[list[Reason]]:
+    """For each listed item, the strongest reason first."""
+    if not isinstance(predictor, Reranker):
+        return [[_BY_NETWORK if isinstance(predictor, Scorer) else _BY_COUNTS] for _ in listed]
+    prefixes = Sessions.from_lists([clicks.tolist()]).whole()
+    candidates = predictor.candidates(prefixes, predictor.network.scored(prefixes))
+    ranked = predictor.ranked(candidates, repeats)
+    rows = {item: row for row, item in enumerate(candidates.items[ranked].tolist())}
+    features = candidates.features[ranked]
+    shares = predictor.ranker.contributions(features) if rows else features
+    # What all candidates share, such as the session's length, cannot be why one of them is ahead.
+    shares = shares - shares.sum(0) / max(len(shares), 1)
+    anchors = [ids[item] for item in latest_items(clicks[-MAX_CLICKS:])[0][:ANCHORS].tolist()]
+
+    def strongest(row: int) -> list[Reason]:
+        found = sorted(
+            _evidence(features[row], shares[row], anchors), key=lambda reason: -(reason.contribution or 0)
+        )
+        return [reason for reason in found[:MOST_REASONS] if (reason.contribution or 0) > 0] or found[:1]
+
+    return [strongest(rows[item]) if item in rows else [_BY_NETWORK] for item in listed.tolist()]
+
+
+def click_weights(predictor: Predictor, clicks: Ints, listed: Ints) -> Floats | None:
+    """Each click's share in the network's scores for the listed items, or None if there is no network.
+
+    A click's weight is how far those scores move when it is left out, which holds for any network.
+    """
+    network = predictor.network if isinstance(predictor, Reranker) else predictor
+    if not isinstance(network, Scorer) or not len(listed):
+        return None
+    moves = np.zeros(len(clicks))
+    newest = clicks[-MAX_CLICKS:].tolist()
+    if len(newest) > 1:
+        variants = Sessions.from_lists(
+            [newest, *(newest[:at] + newest[at + 1 :] for at in range(len(newest)))]
+        )
+        chunks = network.chunks(variants.whole())
+        scores = np.concatenate(
+            [network.scored(chunk).at(np.tile(listed, (len(chunk), 1))) for chunk in chunks]
+        )
+        moves[-len(newest) :] = np.abs(scores[1:] - scores[0]).mean(1)
+    if not moves.any():
+        moves[-1] = 1
+    return moves / moves.sum()  # type: ignore[no-any-return]
+
+
+def _evidence(features: Floats, shares: Floats, anchors: list[str]) -> Iterator[Reason]:
+    """Each statement that is true of a candidate, with the contribution of the features behind it."""
+
+    def value(name: str) -> float:
+        return float(features[COLUMN[name]])
+
+    def share(names: Sequence[str]) -> float:
+        return float(sum(shares[COLUMN[name]] for name in names))
+
+    yield Reason(
+        "network",
+        f"The network ranks it number {value('network_rank') + 1:.0f} after these clicks.",
+        share(GROUPS["network"]),
+    )
+    for place, anchor in enumerate(anchors):
+        read = value(f"sessions_{place}")
+        straight, together = (
+            round(value(f"{name}_{place}") * (read + PRIOR_SESSIONS)) for name in ("next", "together")
+        )
+        names = [f"{name}_{place}" for name in CO_CLICK_NAMES] + ["after_lately"] * (place == 0)
+        among = f"of the last {read:,.0f} sessions with that item."
+        if straight and 2 * straight >= together:
+            yield Reason("follows", f"Clicked straight after {anchor} in {straight:,} {among}", share(names))
+        elif together:
+            yield Reason("together", f"Clicked near {anchor} in {together:,} {among}", share(names))
+    if count := round(value("neighbours")):
+        yield Reason(
+            "neighbours",
+            f"Clicked in {count:,} of the sessions most like this one.",
+            share(GROUPS["neighbours"]),
+        )
+    if count := round(value("own_clicks")):
+        yield Reason("repeat", f"Already clicked {_times(count)} in this session.", share(GROUPS["session"]))
+    rising = f", and lately at {value('trend'):.1f} times its usual rate" if value("trend") >= _RISING else ""
+    yield Reason(
+        "popularity",
+        f"Clicked {_times(round(value('clicks')))} in training{rising}.",
+        share(GROUPS["popularity"]),
+    )
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"

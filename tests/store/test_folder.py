@@ -1,0 +1,127 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import safetensors.numpy
+
+import starhop
+from starhop.errors import ModelFolderError
+from starhop.store import read
+from starhop.store.manifest import version_of
+from starhop.testing.logs import RING
+
+
+@pytest.fixture(scope="module")
+def other(ring_log):
+    return starhop.train(ring_log, "s-pop", min_count=35)
+
+
+@pytest.fixture
+def folder(ring_model, tmp_path):
+    ring_model.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def rewrite(folder, signed, **changes):
+    content = {**json.loads((folder / "manifest.json").read_text()), **changes}
+    (folder / "manifest.json").write_text(
+        json.dumps({**content, "version": version_of(content)} if signed else content)
+    )
+
+
+def test_a_folder_is_json_and_safetensors(folder):
+    files = json.loads((folder / "manifest.json").read_text())["files"]
+    assert sorted(json.loads((folder / files["items"]).read_text())) == sorted(RING)
+    theirs, ours = safetensors.numpy.load_file(folder / files["arrays"]), read.read_folder(folder).arrays
+    assert {name: (array.dtype, array.tolist()) for name, array in ours.items()} == {
+        name: (array.dtype, array.tolist()) for name, array in theirs.items()
+    }
+
+
+def test_replacing_a_model_deletes_its_files_and_spares_those_who_have_it_open(folder, other, ring_model):
+    opened = starhop.load(folder)
+    other.save(folder)
+    assert len(list(folder.glob("[!.]*"))) == 3
+    assert starhop.load(folder).facts.model == "s-pop"
+    assert opened.recommend(["7"]) == ring_model.recommend(["7"])
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
+@pytest.mark.parametrize("step", range(6))
+def test_a_failure_at_any_step_leaves_the_old_model_or_the_new(folder, other, monkeypatch, step, failure):
+    calls = iter(range(9))
+
+    def fsync(descriptor):
+        if next(calls) == step:
+            raise failure
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises((KeyboardInterrupt, ModelFolderError)):
+            other.save(folder)
+    assert starhop.load(folder).facts.model == ("s-pop" if step == 5 else "sgnn-hn")
+    other.save(folder)
+    assert len(list(folder.glob("[!.]*"))) == 3
+
+
+def test_a_reader_follows_a_model_that_is_replaced_under_it(folder, other, monkeypatch):
+    manifests = [read.read_manifest(folder)]
+    other.save(folder)
+    manifests.append(read.read_manifest(folder))
+    monkeypatch.setattr(read, "read_manifest", lambda folder: manifests.pop(0))
+    assert starhop.load(folder).facts.model == "s-pop"
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "arrays-mine.safetensors", ".env"])
+def test_a_folder_that_holds_something_else_is_left_alone(ring_model, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(ModelFolderError, match=name):
+        ring_model.save(tmp_path)
+    with pytest.raises(ModelFolderError, match="is a file"):
+        ring_model.save(tmp_path / name / "model")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "{}")]
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("pattern", ["manifest.json", "items-*", "arrays-*"])
+@pytest.mark.parametrize(
+    "harm", [Path.unlink, flip, lambda path: os.truncate(path, 0), lambda path: os.truncate(path, 40)]
+)
+def test_damage_is_refused_by_the_files_name_and_can_be_written_over(folder, ring_model, pattern, harm):
+    (path,) = folder.glob(pattern)
+    harm(path)
+    with pytest.raises(ModelFolderError, match=path.name):
+        starhop.load(folder)
+    ring_model.save(folder)
+    assert starhop.load(folder).facts == ring_model.facts
+
+
+@pytest.mark.parametrize(
+    ("signed", "changes", "words"),
+    [
+        (False, {"format_version": 99, "unheard_of": 1}, "newer release"),
+        (True, {"model": "from-the-future"}, "newer release"),
+        (False, {"cutoff": 0}, "has been changed"),
+        (True, {"files": {"items": "../secret.json", "arrays": "x"}}, "bad 'files'"),
+        (True, {"model": "narm", "settings": {}}, "do not fit"),
+    ],
+)
+def test_a_manifest_that_cannot_be_trusted_is_refused(folder, signed, changes, words):
+    rewrite(folder, signed, **changes)
+    with pytest.raises(ModelFolderError, match=words):
+        starhop.load(folder)
+
+
+def test_a_counting_model_runs_without_pytorch(other, tmp_path):
+    other.save(tmp_path)
+    code = "import starhop, sys; starhop.load(sys.argv[1]).recommend(['7']); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
