@@ -40,11 +40,17 @@ def simulate(path: Path, clicks: int, layout: str, numbers: bool) -> None:
     )
 
 
-def time_duckdb(path: Path) -> tuple[float, float]:
+def time_duckdb(path: Path, options: str = "") -> tuple[float, float]:
     duckdb.execute("SET enable_progress_bar = false")
     start = time.perf_counter()
-    duckdb.execute("CREATE TABLE sorted AS FROM read_csv(?) ORDER BY session_id, timestamp", [str(path)])
+    query = f"CREATE TABLE sorted AS FROM read_csv(?{options}) ORDER BY session_id, timestamp"
+    duckdb.execute(query, [str(path)])
     return time.perf_counter() - start, peak_gb()
+
+
+def time_duckdb_with_text_ids(path: Path) -> tuple[float, float]:
+    """Left to itself, DuckDB reads ids as numbers where it can, and so takes 007 for 7."""
+    return time_duckdb(path, ", types = {session_id: 'VARCHAR', item_id: 'VARCHAR'}")
 
 
 def time_starhop(path: Path) -> tuple[float, float]:
@@ -68,7 +74,7 @@ def in_new_process(function, *arguments):
 
 def measure(function, path: Path, repeats: int) -> tuple[float, float]:
     seconds, peaks = zip(*(in_new_process(function, path) for _ in range(repeats)), strict=True)
-    print(f"{function.__name__[5:]:8}{path.stem:>10} clicks {min(seconds):6.2f} s {max(peaks):5.2f} GB")
+    print(f"{function.__name__[5:]:22}{path.stem:>10} clicks {min(seconds):6.2f} s {max(peaks):5.2f} GB")
     return min(seconds), max(peaks)
 
 
@@ -83,11 +89,13 @@ def main() -> int:
         large, small = (Path(folder, f"{clicks}.csv") for clicks in (options.clicks, options.clicks // 10))
         for path in (large, small):
             in_new_process(simulate, path, int(path.stem), options.layout, options.numbers)
-        peer, _ = measure(time_duckdb, large, options.repeats)
+        peers = {"DuckDB": measure(time_duckdb, large, options.repeats)[0]}
+        if options.numbers:
+            peers["DuckDB with ids as text"] = measure(time_duckdb_with_text_ids, large, options.repeats)[0]
         seconds, peak = measure(time_starhop, large, options.repeats)
         tenth, _ = measure(time_starhop, small, options.repeats)
     results = [
-        ("time against DuckDB", seconds / peer, MAX_RATIO_TO_DUCKDB),
+        *((f"time against {name}", seconds / peer, MAX_RATIO_TO_DUCKDB) for name, peer in peers.items()),
         ("peak memory in GB", peak, MAX_GB),
         ("time against a tenth of the clicks", seconds / tenth, MAX_GROWTH),
     ]

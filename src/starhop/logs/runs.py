@@ -1,8 +1,12 @@
 """Arrays cut into runs. A mask of `starts` marks the first element of each run."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from starhop.arrays import Array, Ints, Mask
+
+_RUNS_AT_ONCE = 256  # Many short sorts stay in the processor's cache, which one long sort does not.
 
 
 def changes(values: Array) -> Mask:
@@ -39,13 +43,11 @@ def sort_codes(codes: Ints) -> Ints:
 
 def sort_runs(keys: Array, starts: Mask, *arrays: Array) -> None:
     """Sort each run of the arrays by `keys`, stably and in place. Runs in order cost next to nothing."""
-    falls = np.flatnonzero((keys[1:] < keys[:-1]) & ~starts[1:])
-    if len(falls):
-        runs = run_numbers(starts)
-        unsorted = np.zeros(runs[-1] + 1, np.bool_)
-        unsorted[runs[falls]] = True
-        places = np.flatnonzero(unsorted[runs])
-        by_key = places[np.argsort(keys[places], kind="stable")]
-        sources = by_key[sort_codes(runs[by_key])]
-        for array in arrays:
-            array[places] = array[sources]
+    falls = (keys[1:] < keys[:-1]) & ~starts[1:]
+    if not falls.any():
+        return
+    for first, end in pairwise([*np.flatnonzero(starts)[::_RUNS_AT_ONCE].tolist(), len(starts)]):
+        if falls[first:end].any():
+            order = np.lexsort((keys[first:end], run_numbers(starts[first:end])))
+            for array in arrays:
+                array[first:end] = array[first:end][order]
