@@ -5,8 +5,9 @@ import torch
 
 import starhop
 from starhop.cli.main import main
+from starhop.logs.shop import write_shop
 from starhop.testing.logs import log_of, ring_sessions
-from tests.support import SMALL
+from tests.support import SMALL, TWO_STAGE
 
 torch.set_num_threads(1)
 
@@ -19,6 +20,26 @@ def ring_log():
 @pytest.fixture(scope="session")
 def ring_model(ring_log):
     return starhop.train(ring_log, "sgnn-hn", settings=SMALL, holdout="10%", threads=1)
+
+
+@pytest.fixture(scope="session")
+def shop_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "shop.csv"
+    write_shop(path, 4000)
+    return path
+
+
+@pytest.fixture(scope="session")
+def shop(shop_file):
+    return starhop.read_log(shop_file)
+
+
+@pytest.fixture(scope="session")
+def shop_folder(shop, tmp_path_factory):
+    """The default model with its ranker, saved. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("model")
+    starhop.train(shop, settings=TWO_STAGE, holdout="10%", threads=1).save(folder)
+    return folder
 
 
 @pytest.fixture

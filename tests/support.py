@@ -1,17 +1,21 @@
 """Small builders that several test files share."""
 
 import csv
+from dataclasses import asdict
 
 import numpy as np
 import torch
 
+from starhop.arrays import under
 from starhop.graphs.batch import Batch
+from starhop.inference.star_encoder import StarEncoder
 from starhop.models.base import Job, Run
 from starhop.registry import specify
 from starhop.sessions import Sessions
 
 SMALL = {"dim": 16, "epochs": 3, "min_steps": 0, "batch_size": 96, "learning_rate": 0.03}
 SMALL_FLAGS = [f"--set={key}={value}" for key, value in SMALL.items()]
+TWO_STAGE = {**SMALL, "epochs": 1, "batch_size": 256, "trees": 30, "from_network": 20, "from_neighbours": 10}
 
 AWKWARD = [[3], [1, 2], [4, 4], [1, 2, 3, 2, 4], [5, 5, 6, 5, 5, 6], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 1, 11]]
 """One click, a self-loop, repeated items and steps, and more than ten clicks."""
@@ -49,6 +53,15 @@ def network_of(name, recipe="fast", items=12, **settings):
 def scores_of(network, table, sessions):
     batch = batch_of(sessions, network.settings.max_clicks)
     return network.scores(batch, table[batch.node_items], network.candidates(table))
+
+
+def encoder_of(network, table):
+    rows, weights = (
+        table.detach().numpy(),
+        {name: tensor.numpy() for name, tensor in network.state_dict().items()},
+    )
+    arrays = {"rows": rows, **under("weights", weights), **under("serving", network.serving_arrays(rows))}
+    return StarEncoder(asdict(network.settings), arrays)
 
 
 def assert_matches(network, table, reference):

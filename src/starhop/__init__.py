@@ -12,9 +12,10 @@ if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 if TYPE_CHECKING:
+    from starhop.answers import Recommendation
     from starhop.api import evaluate, load, read_log, train
     from starhop.experiments.compare import compare
-    from starhop.model import Model, Recommendation
+    from starhop.model import Model
     from starhop.scoring import Evaluation
 
 __all__ = [
@@ -33,7 +34,7 @@ _HOMES = {
     "compare": "experiments.compare",
     "Evaluation": "scoring",
     "Model": "model",
-    "Recommendation": "model",
+    "Recommendation": "answers",
 }
 
 

@@ -36,7 +36,7 @@ def inline(function: _Function) -> _Function:
     return cast(_Function, compile_(function))
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Mask) -> Ints:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from starhop.errors import ModelFolderError, SettingsError
 from starhop.inference.lists import Predictor
+from starhop.inference.star_encoder import StarEncoder, is_compiled_form
 from starhop.models.base import Arrays, Described, Recommender
 from starhop.ranking.two_stage import TwoStage, TwoStageSettings, restore_two_stage
 from starhop.settings import checked, require_known, suggestions
@@ -112,6 +113,8 @@ def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | 
     elif name == "starhop":
         own, others = _two_stage_settings(settings)
         return restore_two_stage(own, arrays, lambda weights: restore(own.network, others, weights, code))
+    elif name == "sgnn-hn" and is_compiled_form(settings):
+        return StarEncoder(settings, arrays)
     recommender = specify(name, settings=settings).build()
     recommender.restore(arrays)
     return recommender

@@ -114,6 +114,6 @@ def held_out_examples(boundary: Boundary, data: Log | Benchmark) -> Examples:
     if not len(examples):
         cause = "No session in this log comes after the ones that the model learned from."
         if len(later):
-            cause = "The sessions that the model has not learned from have one click each, so nothing can be scored."
+            cause = "Each session that the model has not learned from has only one click."
         raise LogError(f"{cause} Train with a larger --holdout, such as --holdout 10%, or give a newer log.")
     return replace(examples, sessions=later[examples.sessions])

@@ -60,7 +60,7 @@ class Sessions:
 
     def keep(self, kept: Mask) -> "Sessions":
         """Only the marked clicks. Sessions left with none are dropped."""
-        offsets = np.unique(offsets_of(kept.astype(np.int64))[self.offsets])
+        offsets = np.unique(offsets_of(kept)[self.offsets])
         return Sessions(self.clicks[kept], offsets, None if self.times is None else self.times[kept])
 
     def renumbered(self, rows: Ints) -> "Sessions":

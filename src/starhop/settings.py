@@ -21,7 +21,9 @@ def checked(kind: type[Settings], values: Mapping[str, Any], model: str) -> Sett
         settings = pydantic.TypeAdapter(kind).validate_python(dict(values))
     except pydantic.ValidationError as error:
         problems = (
-            f"Bad setting {'.'.join(map(str, problem['loc']))}={problem['input']!r} for {model}: {problem['msg']}."
+            f"Bad setting {problem['loc'][0]}={problem['input']!r} for {model}: {problem['msg']}."
+            if problem["loc"]
+            else f"Bad settings for {model}: {problem['msg']}."
             for problem in error.errors()
         )
         raise SettingsError("\n".join(problems)) from error

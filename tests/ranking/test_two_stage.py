@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,32 +8,23 @@ import pytest
 import starhop
 from starhop import registry
 from starhop.errors import SettingsError
-from starhop.logs.shop import write_shop
 from starhop.models.v_sknn import VSknn
 from starhop.ranking import two_stage
 from starhop.ranking.columns import GROUPS, NAMES
 from starhop.ranking.reranker import Reranker
 from starhop.testing import ModelContract
 from starhop.testing.logs import RING, log_of, ring_sessions
-from tests.support import SMALL, job_of
+from tests.support import SMALL, TWO_STAGE, job_of
 
-SETTINGS = {**SMALL, "epochs": 1, "batch_size": 256, "trees": 30, "from_network": 20, "from_neighbours": 10}
 VISIT = ["Rustic Tent", "Rustic Sleeping Bag"]
 
 
-def train(log, settings=SETTINGS, **options):
+def train(log, settings=TWO_STAGE, **options):
     return starhop.train(log, settings=settings, threads=1, **options)
 
 
 def ids(result):
     return [item.id for item in result.items]
-
-
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    path = tmp_path_factory.mktemp("shop") / "shop.csv"
-    write_shop(path, 4000)
-    return starhop.read_log(path)
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["new items", "repeats"])
@@ -41,10 +33,10 @@ def model(shop, request):
 
 
 class TestWithARanker(ModelContract):
-    """The contract's log is too small for a ranker at the default share, and too easy for a trained network."""
+    """The contract's log is too small for the default share, and too easy for a trained network."""
 
     model = "starhop"
-    settings = {**SETTINGS, "learning_rate": 1e-6, "ranker_share": 0.5, "from_network": 10}
+    settings = {**TWO_STAGE, "learning_rate": 1e-6, "ranker_share": 0.5, "from_network": 10}
 
     def test_the_ranker_was_kept(self, trained):
         assert isinstance(trained.engine.predictor, Reranker)
@@ -54,7 +46,7 @@ def test_it_beats_its_network_and_the_neighbours(shop, model):
     def scores(model):
         return starhop.evaluate(model, shop).views[0][1]
 
-    repeats, network = model.facts.view == "papers", {key: SETTINGS[key] for key in SMALL}
+    repeats, network = model.facts.view == "papers", {key: TWO_STAGE[key] for key in SMALL}
     for name, settings in ("sgnn-hn", network), ("v-sknn", {}):
         rival = starhop.train(shop, name, settings=settings, holdout="10%", repeats=repeats, threads=1)
         assert scores(model)["mrr@20"] > scores(rival)["mrr@20"] + 2
@@ -71,7 +63,7 @@ def test_on_pure_noise_the_two_stages_stay_at_chance(monkeypatch, timed, repeats
         lambda self, job: fit(self, replace(job, validate=lambda one: isinstance(one, Reranker))),
     )
     log = log_of(np.random.default_rng(0).integers(200, size=(4000, 5)).astype(str).tolist(), timed)
-    model = train(log, {**SETTINGS, "ranker_share": 0.3}, holdout="10%", repeats=repeats)
+    model = train(log, {**TWO_STAGE, "ranker_share": 0.3}, holdout="10%", repeats=repeats)
     assert isinstance(model.engine.predictor, Reranker)
     assert model.facts.validation.figures["recall@20"] == pytest.approx(10, abs=2.5)
     assert starhop.evaluate(model, log)["new_items"]["recall@20"] == pytest.approx(10, abs=2.5)
@@ -93,7 +85,7 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
 
 @pytest.mark.parametrize(("winner", "name"), [(VSknn, "v-sknn"), (object, "sgnn-hn")])
 def test_a_ranker_that_gains_nothing_gives_way_to_the_better_simple_model(shop, winner, name):
-    spec = registry.specify("starhop", settings=SETTINGS)
+    spec = registry.specify("starhop", settings=TWO_STAGE)
     model = spec.build()
     model.fit(job_of(shop.sessions, lambda one: isinstance(one, winner)))
     assert model.notes == [
@@ -132,7 +124,7 @@ def test_a_session_that_holds_the_whole_catalogue_gets_an_empty_list(model):
 
 
 def test_any_network_can_be_the_first_stage(shop, tmp_path):
-    train(shop, {**SETTINGS, "network": "stamp", "radius": 2}).save(tmp_path)
+    train(shop, {**TWO_STAGE, "network": "stamp", "radius": 2}).save(tmp_path)
     model = starhop.load(tmp_path)
     assert (model.facts.settings["radius"], "layers" in model.facts.settings) == (2, False)
     assert "Rustic Camping Mat" in ids(model.recommend(VISIT, 5))
@@ -145,7 +137,7 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 
 def test_a_group_of_features_can_be_left_out(shop):
-    names = train(shop, {**SETTINGS, "without": "neighbours"}).engine.predictor.ranker.names
+    names = train(shop, {**TWO_STAGE, "without": "neighbours"}).engine.predictor.ranker.names
     assert set(NAMES) - set(names) == set(GROUPS["neighbours"])
 
 
@@ -164,7 +156,7 @@ def test_reasons_state_true_counts_and_change_no_list(shop, model):
     for item, text in stated:
         (click,) = (click for click in VISIT if f"after {click} in" in text)
         holders = [visit for visit in visits if click in visit]
-        count = sum((click, item) in zip(visit, visit[1:], strict=False) for visit in holders)
+        count = sum((click, item) in pairwise(visit) for visit in holders)
         assert f" in {count} of the last {len(holders)} sessions" in text
     assert [click.id for click in result.clicks] == VISIT
     assert sum(click.weight for click in result.clicks) == pytest.approx(1)

@@ -25,11 +25,11 @@ def path(request, monkeypatch):
 
 def test_candidates_are_distinct_and_hold_every_target_and_click():
     chosen = sampled(100, np.random.default_rng(0))
-    assert len(set(chosen.items[: chosen.count])) == chosen.count
+    assert len(set(chosen.items[: chosen.used])) == chosen.used
     assert chosen.items[chosen.targets].tolist() == TARGETS.tolist()
     assert chosen.items[chosen.nodes].tolist() == BATCH.graphs.node_items.tolist()
     assert len(chosen.items) == 256
-    assert np.isneginf(chosen.corrections[chosen.count :]).all()
+    assert np.isneginf(chosen.corrections[chosen.used :]).all()
 
 
 def test_corrections_make_the_sampled_total_an_unbiased_estimate():
@@ -50,7 +50,7 @@ def test_cross_entropy_agrees_with_autograd(path, draws, dtype, tolerance):
     exact = scores.float().clone().requires_grad_()
     corrections = torch.tensor(chosen.corrections).repeat(6, 1)
     for example, clicks in enumerate(AWKWARD):
-        certain = np.isin(chosen.items[: chosen.count], [TARGETS[example], *clicks[-10:]])
+        certain = np.isin(chosen.items[: chosen.used], [TARGETS[example], *clicks[-10:]])
         corrections[example, np.flatnonzero(certain)] = 0
     expected = torch.nn.functional.cross_entropy(exact + corrections, torch.tensor(chosen.targets))
     expected.backward()

@@ -27,7 +27,7 @@ def interval(gains: Floats, sessions: Ints) -> tuple[float, float] | None:
 
 
 def paired_test(differences: Floats, sessions: Ints) -> float | None:
-    """The two-sided p-value for a mean difference of 0. With one example a session, it is the usual t-test."""
+    """The two-sided p-value for a mean difference of 0. With one example a session, it is the t-test."""
     variance, freedom = _session_variance(differences, sessions)
     if not freedom:
         return None

@@ -35,7 +35,7 @@ def slices(ranking: Ranking, clicks: Ints, ks: Sequence[int]) -> dict[str, dict[
 
 
 def popularity(ranking: Ranking, clicks: Ints) -> Figures:
-    """For the listed items and the targets: mean clicks in training, and the percentage in the top 1% of items."""
+    """For listed items and for targets: mean training clicks, and the percentage in the top 1% of items."""
     if not ranking.listed.any():
         return dict.fromkeys(["listed_clicks", "target_clicks", "listed_top_share", "target_top_share"])
     targets, top = _target_clicks(ranking, clicks), np.sort(clicks)[-max(1, round(_TOP_SHARE * len(clicks)))]

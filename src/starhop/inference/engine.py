@@ -20,7 +20,7 @@ def recent_clicks(sessions: Sessions) -> Floats:
         # A percentile, so that one stray date in the future cannot age every other click.
         now = np.quantile(sessions.times, 0.99)
         halvings = np.maximum(halvings, (now - sessions.times) / _LONGEST_HALF_LIFE)
-    return np.bincount(sessions.clicks, 0.5**halvings)
+    return np.bincount(sessions.clicks, 0.5**halvings).astype(np.float64)
 
 
 def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
@@ -43,8 +43,9 @@ class Engine:
 
     def top(self, prefixes: Prefixes, rules: Rules) -> tuple[Lists, Mask]:
         """Lists for prefixes of known items, and which of them fell back on what is popular lately."""
-        rules = replace(rules, k=min(rules.k, self.items))
         fallback = prefixes.lengths == 0
+        if len(prefixes) and not fallback.any():
+            return self.predictor.top(prefixes, rules), fallback
         lists = Lists.empty(len(prefixes), rules.k)
         for chosen, source in ((fallback, self.lately.lists), (~fallback, self.predictor.top)):
             if chosen.any():

@@ -67,11 +67,10 @@ def _require_enough(
     lines = [
         "The log is too small to split into training and validation sessions, "
         f"which takes at least {FEWEST_SESSIONS} sessions of two clicks or more.",
-        *([account(data)] if isinstance(data, Log) else []),
-        f"Sessions of two clicks or more: {int((data.sessions.lengths > 1).sum()):,} of {len(data.sessions):,}.",
+        account(data) if isinstance(data, Log) else f"  sessions: {len(data.sessions):,}",
     ]
     if holdout is not None:
-        lines.append(f"Left before the cut-off of --holdout {holdout}: {usable(in_time):,}.")
+        lines.append(f"  left before the cut-off of --holdout {holdout}: {usable(in_time):,}")
     if min_count > 1:
-        lines.append(f"Left after --min-count {min_count}: {usable(kept):,}.")
+        lines.append(f"  left after --min-count {min_count}: {usable(kept):,}")
     raise LogError("\n".join(lines))

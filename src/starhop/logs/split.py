@@ -24,7 +24,8 @@ def first_held_out(sessions: Sessions, holdout: str | None) -> int:
     span = parse_span(str(holdout))
     if span is None:
         raise LogError(
-            f"Cannot read --holdout {holdout!r}. Give a span such as 7d or 12h, or a share below 100% such as 10%."
+            f"Cannot read --holdout {holdout!r}. "
+            "Give a span such as 7d or 12h, or a share below 100% such as 10%."
         )
     if sessions.times is None:
         raise LogError(f"--holdout {holdout} needs times, and the log has none. Give a share such as 10%.")
@@ -49,7 +50,7 @@ def cutoff_time(sessions: Sessions, first: int) -> int | None:
 
 def clicks_before(sessions: Sessions, first: int) -> Mask:
     """The clicks of the sessions before `first`, less those made after it started."""
-    kept = np.arange(len(sessions.clicks)) < sessions.offsets[first]
+    kept: Mask = np.arange(len(sessions.clicks)) < sessions.offsets[first]
     cutoff = cutoff_time(sessions, first)
     return kept if sessions.times is None or cutoff is None else kept & (sessions.times <= cutoff)
 

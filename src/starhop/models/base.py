@@ -60,7 +60,7 @@ class Described:
 
     @classmethod
     def departure(cls, settings: Any) -> str:
-        """A few words for tables, if these settings train the model in a way that its authors would disown."""
+        """A few words for tables, if these settings make it another model than its authors'."""
         return ""
 
 

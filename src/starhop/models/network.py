@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from starhop.arrays import Array, Floats
 from starhop.graphs.batch import Batch
 from starhop.models.base import Described, setting
 from starhop.models.parts.dense import logits
@@ -133,6 +134,10 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     def own_epoch(self, rows: Tensor, sessions: Sessions, rng: np.random.Generator, advance: Advance) -> None:
         """One pass in the authors' own manner. It changes `rows` in place, and advances by examples."""
         raise NotImplementedError
+
+    def serving_arrays(self, rows: Floats) -> dict[str, Array]:
+        """Arrays to save for a predictor that runs without PyTorch."""
+        return {}
 
     def new_rows(self, count: int) -> Tensor:
         """Rows for items that have not been trained yet."""

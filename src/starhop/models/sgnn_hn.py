@@ -6,7 +6,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from starhop.arrays import Array, Floats
 from starhop.graphs.batch import Batch
+from starhop.inference.catalogue import Catalogue
 from starhop.models.base import setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
@@ -139,6 +141,9 @@ class SgnnHn(Network[SgnnHnSettings]):
 
     def candidates(self, rows: Tensor) -> Tensor:
         return unit(rows, centred=True)  # Eq. 17
+
+    def serving_arrays(self, rows: Floats) -> dict[str, Array]:
+        return {name: values for name, values in Catalogue.of(rows)._asdict().items() if name != "rows"}
 
     def _propagate(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         states, star = [nodes], mean(nodes, batch.nodes)  # Eq. 1 and 2

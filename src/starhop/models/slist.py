@@ -43,7 +43,8 @@ class Slist(Recommender[SlistSettings]):
         if needed > available:
             raise TrainingError(
                 f"slist would need about {needed / 1e9:,.1f} GB of memory for {items:,} items, and "
-                f"{available / 1e9:,.1f} GB is free. Raise --min-count to keep fewer items, or choose another model."
+                f"{available / 1e9:,.1f} GB is free. "
+                "Raise --min-count to keep fewer items, or choose another model."
             )
 
     def fit(self, job: Job) -> None:

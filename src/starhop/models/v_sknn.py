@@ -56,7 +56,8 @@ class VSknn(Counting[VSknnSettings]):
         lengths, ages = np.arange(1.0, longest + 1)[:, None], np.arange(longest)
         if self.settings.position == "log":
             return np.tile(1 / np.log10(ages + 1.7), (longest, 1))
-        return (1 - ages / lengths) ** {"same": 0, "div": 1, "quadratic": 2}[self.settings.position]
+        shares: Floats = 1 - ages / lengths
+        return shares ** {"same": 0, "div": 1, "quadratic": 2}[self.settings.position]
 
 
 @kernel

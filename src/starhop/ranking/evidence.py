@@ -19,7 +19,7 @@ class Evidence(NamedTuple):
     postings: Ints
     posting_offsets: Ints
     session_ages: Floats
-    """The age of each session. The unit is a tenth of the log, in time or else in sessions, or at most a week."""
+    """In tenths of the log's time, or weeks if those are shorter. Without times, in tenths of its sessions."""
     session_weights: Floats
     """How much each session counts as a neighbour: less if it is long, and less if it is old."""
     item_features: Floats

@@ -56,7 +56,7 @@ class CandidateSettings:
 
 
 class Candidates(NamedTuple):
-    """One row a prefix: the network's proposals in its order, the neighbours', the session's own, and padding."""
+    """One row a prefix: the network's proposals, the neighbours', the session's own, and padding."""
 
     items: Ints
     features: Floats

@@ -58,14 +58,11 @@ def reasons(
     return [strongest(rows[item]) if item in rows else [_BY_NETWORK] for item in listed.tolist()]
 
 
-def click_weights(predictor: Predictor, clicks: Ints, listed: Ints) -> Floats | None:
-    """Each click's share in the network's scores for the listed items, or None if there is no network.
+def click_weights(network: Scorer, clicks: Ints, listed: Ints) -> Floats:
+    """Each click's share in the network's scores for the listed items.
 
     A click's weight is how far those scores move when it is left out, which holds for any network.
     """
-    network = predictor.network if isinstance(predictor, Reranker) else predictor
-    if not isinstance(network, Scorer) or not len(listed):
-        return None
     moves = np.zeros(len(clicks))
     newest = clicks[-MAX_CLICKS:].tolist()
     if len(newest) > 1:

@@ -88,10 +88,9 @@ def walk_co_clicks(evidence: Evidence, item: int, anchor: int, most: int, tallie
         first = latest = _place(clicks, start, item)
         state[1] += 1
         for at in range(first + 1, end):
-            if clicks[at - 1] == item and (
-                row := _first_meeting(rows, items, values, visits, state, clicks[at])
-            ):
-                values[row, base + NEXT] += 1
+            if clicks[at - 1] == item:
+                row = _first_meeting(rows, items, values, visits, state, clicks[at])
+                values[row, base + NEXT] += row > 0
         state[1] += 1
         for at in range(first + 1, min(end, first + REACH + 1)):
             row = _first_meeting(rows, items, values, visits, state, clicks[at])

@@ -35,7 +35,8 @@ def check_writable(folder: Path) -> None:
         raise _unwritable(folder, error) from error
     if others:
         raise ModelFolderError(
-            f"{folder} holds {min(others)!r}, which is not part of a Starhop model. Choose a new or empty folder."
+            f"{folder} holds {min(others)!r}, which is not part of a Starhop model. "
+            "Choose a new or empty folder."
         )
 
 
@@ -83,5 +84,5 @@ def _replace(path: Path, content: bytes) -> None:
 
 def _unwritable(folder: Path, error: OSError) -> ModelFolderError:
     return ModelFolderError(
-        f"Cannot write the model to {folder}: {error.strerror or error}. Any model that was there is unharmed."
+        f"Cannot write the model to {folder}: {error.strerror or error}. Any earlier model is unharmed."
     )

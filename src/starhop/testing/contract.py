@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import pytest
 
 from starhop import api
-from starhop.model import Model, Recommendation
+from starhop.answers import Recommendation
+from starhop.model import Model
 from starhop.testing.logs import RING, log_of, ring_sessions
 
 SESSIONS = [
@@ -79,6 +80,11 @@ class ModelContract:
     def test_leaves_out_the_whole_session_and_the_excluded(self, trained: Model) -> None:
         result = trained.recommend(RING[:30], 10, exclude=[*RING[30:50], "never seen"])
         assert sorted(_ids(result)) == sorted(RING[50:])
+
+    def test_lists_only_what_is_allowed(self, trained: Model) -> None:
+        result = trained.recommend(RING[:2], only=[*RING[1:6], "never seen"], exclude=[RING[5]])
+        assert sorted(_ids(result)) == sorted(RING[2:5])
+        assert trained.recommend([], only=[]).items == []
 
     def test_skips_and_reports_unknown_clicks(self, trained: Model) -> None:
         result = trained.recommend(["x", RING[1], "y", "x"])

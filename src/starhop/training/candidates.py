@@ -12,7 +12,7 @@ _WIDTH_STEP = 256
 class Candidates(NamedTuple):
     items: Ints
     """Distinct items, then padding that repeats item 0."""
-    count: int
+    used: int
     """The number of items before the padding."""
     corrections: Floats
     """What to add to each column's score: minus the log of the item's chance of being here."""

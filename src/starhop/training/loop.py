@@ -67,7 +67,7 @@ class Trainer:
         loss = self._backward(batch, rows, candidates, [rows, *weights])
         self._update(rate)
         assert rows.grad is not None
-        used = slice(candidates.count)
+        used = slice(candidates.used)
         self.table.step(
             items[used],
             rows.grad[used],
@@ -90,7 +90,7 @@ class Trainer:
         if extra is None:
             scores.backward(gradient, inputs=learners)  # type: ignore[no-untyped-call]
         else:
-            torch.autograd.backward([scores, extra], [gradient, None], inputs=learners)  # type: ignore[list-item]
+            torch.autograd.backward([scores, extra], [gradient, None], inputs=learners)
         if self.settings.clip_norm:
             for learner in learners:
                 torch.nn.utils.clip_grad_norm_(learner, self.settings.clip_norm)
@@ -116,5 +116,6 @@ def _optimiser(network: Network[Any]) -> torch.optim.Adam:
 
 def diverged(learning_rate: float, what: str) -> TrainingError:
     return TrainingError(
-        f"Training diverged: {what} is not a finite number. Lower learning_rate (now {learning_rate:g}) with --set."
+        f"Training diverged: {what} is not a finite number. "
+        f"Lower learning_rate (now {learning_rate:g}) with --set."
     )

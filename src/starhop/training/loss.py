@@ -66,7 +66,7 @@ def _cross_entropy(
                 gradient[i] = to_bfloat16(weights[i] * scale)
             else:
                 gradient[i] = weights[i] * scale
-    return loss / examples
+    return float(loss / examples)
 
 
 @vector_kernel

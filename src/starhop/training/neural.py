@@ -105,8 +105,13 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         return Lists.joined([self.scored(chunk).top(rules) for chunk in self.chunks(prefixes)])
 
     def arrays(self) -> Arrays:
-        weights = under("weights", self.network.state_dict())
-        return {name: tensor.cpu().numpy() for name, tensor in {"rows": self.rows, **weights}.items()}
+        rows = self.rows.cpu().numpy()
+        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+        return {
+            "rows": rows,
+            **under("weights", weights),
+            **under("serving", self.network.serving_arrays(rows)),
+        }
 
     def restore(self, arrays: Arrays) -> None:
         with torch.random.fork_rng(devices=[]):

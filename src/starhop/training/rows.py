@@ -43,7 +43,7 @@ class ItemTable:
         correction = (1 - BETA2**self._steps) ** 0.5
         rate, epsilon = rate * correction / (1 - BETA1**self._steps), EPSILON * correction
         if is_compiled(self.rows):
-            tables = map(array, (self.rows, self._means, self._squares, items, grads))
+            tables = array(self.rows), array(self._means), array(self._squares), array(items), array(grads)
             _adam(*tables, *np.array([rate, decay, epsilon], np.float32))
             return
         rows = self.rows[items]

@@ -13,13 +13,14 @@ Decay = Literal["div", "quadratic", "log", "linear", "same"]
 def decay(name: Decay, longest: int) -> Floats:
     """The weights of gaps of 1 to `longest` steps. `linear` stops at 0, where its authors go negative."""
     gaps = np.arange(1.0, longest + 1)
-    return {
+    weights: dict[str, Floats] = {
         "div": 1 / gaps,
         "quadratic": 1 / gaps**2,
         "log": 1 / np.log10(gaps + 1.7),
         "linear": np.maximum(1 - 0.1 * gaps, 0),
         "same": np.ones(longest),
-    }[name]
+    }
+    return weights[name]
 
 
 def freshness(sessions: Sessions, days: float) -> Floats:
@@ -27,4 +28,5 @@ def freshness(sessions: Sessions, days: float) -> Floats:
     if sessions.times is None:
         return np.ones(len(sessions))
     ends = sessions.times[sessions.offsets[1:] - 1]
-    return np.exp(np.maximum((ends - ends.max()) / (days * DAY), -500))
+    ages: Floats = (ends.max() - ends) / (days * DAY)
+    return np.exp(-np.minimum(ages, 500))

@@ -61,7 +61,7 @@ class _RoundedLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.inputs, ctx.weight = _rounded(inputs), weight.bfloat16()
-        outputs = (ctx.inputs @ ctx.weight.T)[: len(inputs)].float()
+        outputs: Tensor = (ctx.inputs @ ctx.weight.T)[: len(inputs)].float()
         return outputs if bias is None else outputs.add_(bias)
 
     @staticmethod

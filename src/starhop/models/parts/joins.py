@@ -44,7 +44,7 @@ class Attention(nn.Module):
         stacked = torch.stack(states, 1)
         queries, keys = self.project(stacked.flatten(0, 1)).view(len(stacked), len(states), -1).chunk(2, 2)
         weights = (queries @ keys.mT * stacked.shape[2] ** -0.5).softmax(2).mean(1)
-        return (weights[:, :, None] * stacked).sum(1)
+        return torch.sum(weights[:, :, None] * stacked, 1)
 
 
 class Recurrent(nn.Module):

@@ -20,7 +20,7 @@ class SelfAttention(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, asking: Tensor, rows: Tensor, edges: Edges) -> Tensor:
-        """The edges run from `rows` to `asking`. Each head's slice of a row is treated as a row of its own."""
+        """The edges run from `rows` to `asking`. Each head's slice of a row becomes a row of its own."""
         heads = torch.arange(self.heads, device=rows.device)
         sources, targets = ((ends[:, None] * self.heads + heads).flatten() for ends in edges[:2])
         by_head = Edges(sources, targets, edges.size * self.heads)

@@ -1,0 +1,48 @@
+"""What a model answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from starhop.ranking.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    score: float
+    """Orders one list. Scores are not comparable between lists or models."""
+    reasons: list[Reason] | None = None
+    """With `explain`, the strongest first."""
+
+
+@dataclass(frozen=True)
+class Click:
+    id: str
+    weight: float
+    """The click's share in the network's scores for this list. The weights sum to 1."""
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    items: list[Item]
+    unknown: list[str]
+    """The clicked ids that the model has never seen. They were skipped."""
+    fallback: bool
+    """Whether no click was known, so that the list is what is popular lately."""
+    clicks: list[Click] | None = None
+    """With `explain`, the known clicks, oldest first. Empty for a model without a network."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """As JSON values, without the fields that were not asked for."""
+        return _plain(self)
+
+
+def _plain(record: Any) -> dict[str, Any]:
+    """Several times faster than `dataclasses.asdict`, which copies every value."""
+    return {
+        key: [one if isinstance(one, str) else _plain(one) for one in value]
+        if isinstance(value, list)
+        else value
+        for key, value in vars(record).items()
+        if value is not None
+    }

@@ -1,0 +1,123 @@
+"""Finds the best items by scanning a copy of the catalogue in int8, and rescoring what could be among them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints, Mask, kernel, vector_kernel
+from starhop.inference.lists import Lists, Rules, offer, sort_heap, top_of_row
+from starhop.sessions import Prefixes, Sessions
+
+_QUERY_LEVELS = 4095
+"""Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
+
+
+class Catalogue(NamedTuple):
+    """Item vectors that are scored after being centred and scaled to length 1."""
+
+    rows: Floats
+    inverse_lengths: Floats
+    codes: Ints
+    steps: Floats
+    """What a code of 1 stands for, in each row."""
+    error: Floats
+    """One number: the furthest that any row's codes are from its vector."""
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Catalogue":
+        units = rows - rows.mean(1, keepdims=True)
+        inverse_lengths = 1 / np.maximum(np.linalg.norm(units, axis=1), np.float32(1e-12))
+        units *= inverse_lengths[:, None]
+        steps = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
+        codes = np.rint(units / steps[:, None]).astype(np.int8)
+        error = np.linalg.norm(units - codes * steps[:, None], axis=1).max(keepdims=True)
+        return cls(rows, inverse_lengths, codes, steps, error)
+
+    def vectors(self, chosen: slice = slice(None)) -> Floats:
+        centred: Floats = self.rows[chosen] - self.rows[chosen].mean(1, keepdims=True)
+        return centred * self.inverse_lengths[chosen, None]
+
+    def like(self, item: int) -> "Queries":
+        """Each item's cosine to this one."""
+        return Queries(self, Sessions.from_lists([[item]]).whole(), self.vectors(slice(item, item + 1)))
+
+
+@dataclass(frozen=True)
+class Queries:
+    """The scores of a catalogue for some prefixes, from one centred vector each."""
+
+    catalogue: Catalogue
+    prefixes: Prefixes
+    vectors: Floats
+
+    def top(self, rules: Rules) -> Lists:
+        lists = Lists.empty(len(self.prefixes), rules.k)
+        _top(self.catalogue, self.vectors, *rules.struck(self.prefixes), rules.mask, *lists)
+        return lists
+
+    def at(self, items: Ints) -> Floats:
+        return _scores_at(self.catalogue.rows, self.catalogue.inverse_lengths, self.vectors, items)
+
+
+@kernel
+def _top(
+    catalogue: Catalogue,
+    queries: Floats,
+    clicks: Ints,
+    starts: Ints,
+    ends: Ints,
+    blocked: Mask,
+    items: Ints,
+    scores: Floats,
+) -> None:
+    """The lists are exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
+    rough = np.empty(len(catalogue.codes), np.float32)
+    for row in range(len(queries)):
+        query, struck, best, best_scores = (
+            queries[row],
+            clicks[starts[row] : ends[row]],
+            items[row],
+            scores[row],
+        )
+        step = max(np.abs(query).max(), 1e-12) / _QUERY_LEVELS
+        _scan(catalogue.codes, catalogue.steps, np.rint(query / step).astype(np.int16), rough)
+        top_of_row(rough, struck, blocked, best, best_scores)
+        error = catalogue.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
+        floor = np.float32(best_scores[-1] - 2 * error)
+        best[:], best_scores[:] = -1, -np.inf
+        for item in struck:
+            rough[item] = np.nan
+        for item in range(len(rough)):
+            if rough[item] >= floor and not (len(blocked) and blocked[item]):
+                score = _dot(catalogue.rows[item], query) * catalogue.inverse_lengths[item]
+                if score > best_scores[0]:
+                    offer(best, best_scores, item, score)
+        sort_heap(best, best_scores)
+
+
+@kernel
+def _scan(codes: Ints, steps: Floats, query: Ints, out: Floats) -> None:
+    for item in range(len(codes)):
+        total = np.int32(0)
+        for i in range(len(query)):
+            total = np.int32(total + np.int32(codes[item, i]) * np.int32(query[i]))
+        out[item] = np.float32(total) * steps[item]
+
+
+@vector_kernel
+def _dot(row: Floats, query: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(row)):
+        total += row[i] * query[i]
+    return total
+
+
+@kernel
+def _scores_at(rows: Floats, inverse_lengths: Floats, queries: Floats, items: Ints) -> Floats:
+    scores = np.zeros(items.shape, np.float32)
+    for row in range(len(items)):
+        for at, item in enumerate(items[row]):
+            if item >= 0:
+                scores[row, at] = _dot(rows[item], queries[row]) * inverse_lengths[item]
+    return scores

@@ -1,0 +1,231 @@
+"""SGNN-HN's forward pass in Numba, straight from the saved arrays, one session at a time."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, kernel, vector_kernel, within
+from starhop.elementary import sigmoid, tanh
+from starhop.graphs.build import Graphs, build_graphs
+from starhop.inference.catalogue import Catalogue, Queries
+from starhop.inference.lists import Lists, Rules
+from starhop.sessions import Prefixes, SomePrefixes
+
+_PREFIXES_AT_ONCE = 256
+
+
+class Weights(NamedTuple):
+    messages: Floats
+    messages_bias: Floats
+    from_input: Floats
+    from_input_bias: Floats
+    from_state: Floats
+    from_state_bias: Floats
+    gate_probe: Floats
+    """The query and key matrices of Eq. 6, multiplied, and divided by the root of the width."""
+    star_probe: Floats
+    """The same for Eq. 8."""
+    highway: Floats
+    positions: Floats
+    from_row: Floats
+    from_context: Floats
+    from_context_bias: Floats
+    importance: Floats
+    fuse: Floats
+    layers: int
+    input_length: float
+    from_newest: bool
+    scale: float
+
+
+def is_compiled_form(settings: Mapping[str, Any]) -> bool:
+    """The variants that serve the paper's ablations run through PyTorch."""
+    return (settings["propagation"], settings["join"]) == ("star", "highway")
+
+
+class StarEncoder:
+    def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        saved = within(arrays, "weights")
+
+        def affine(name: str) -> tuple[Floats, Floats]:
+            return saved[f"{name}.weight"], saved[f"{name}.bias"]
+
+        def probe(of_node: str, of_star: str) -> Floats:
+            left, right = saved[f"layer.{of_node}.weight"], saved[f"layer.{of_star}.weight"]
+            return _affine(left.T.copy(), right.T.copy(), _NO_BIAS) * np.float32(len(left) ** -0.5)
+
+        self.catalogue = Catalogue(arrays["rows"], **within(arrays, "serving"))
+        self.weights = Weights(
+            *affine("layer.graph.messages"),
+            *affine("layer.graph.cell.from_input"),
+            *affine("layer.graph.cell.from_state"),
+            probe("gate_query", "gate_key"),
+            probe("star_key", "star_query"),
+            saved["join.gate.weight"],
+            saved["positions"],
+            saved["attention.from_row.weight"],
+            *affine("attention.from_context"),
+            saved["attention.vector"],
+            saved["fuse.weight"],
+            int(settings["layers"]),
+            float(settings["input_length"]),
+            settings["positions"] == "newest",
+            float(saved["scale.value"]),
+        )
+
+    def scored(self, prefixes: Prefixes) -> Queries:
+        graphs = build_graphs(prefixes, len(self.weights.positions))
+        return Queries(self.catalogue, prefixes, _encode_all(self.weights, self.catalogue.rows, graphs))
+
+    def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
+        return prefixes.chunks(_PREFIXES_AT_ONCE)
+
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        return self.scored(prefixes).top(rules)
+
+
+_NO_BIAS = np.zeros(0, np.float32)
+
+
+@kernel
+def _encode_all(weights: Weights, rows: Floats, graphs: Graphs) -> Floats:
+    offsets, dim = graphs.click_offsets, rows.shape[1]
+    sessions, edge = np.empty((len(offsets) - 1, dim), np.float32), 0
+    for owner in range(len(sessions)):
+        clicks = graphs.click_nodes[offsets[owner] : offsets[owner + 1]].copy()
+        first, last, first_edge = clicks[0], clicks.max(), edge
+        nodes = np.empty((last + 1 - first, dim), np.float32)
+        for node in range(len(nodes)):
+            _copy(rows[graphs.node_items[first + node]], nodes[node])
+            if weights.input_length:
+                _normalise(nodes[node], weights.input_length)
+        while edge < len(graphs.edge_sources) and graphs.edge_sources[edge] <= last:
+            edge += 1
+        sources, targets = (
+            graphs.edge_sources[first_edge:edge] - first,
+            graphs.edge_targets[first_edge:edge] - first,
+        )
+        nodes, star = _propagate(weights, nodes, sources, targets)
+        _copy(_read_out(weights, nodes, star, clicks - first), sessions[owner])
+    return sessions
+
+
+@vector_kernel
+def _propagate(weights: Weights, first: Floats, sources: Ints, targets: Ints) -> tuple[Floats, Floats]:
+    count, dim = first.shape
+    none, nodes, star = np.zeros(0, np.float32), first, np.zeros((1, dim), np.float32)
+    for node in range(count):
+        _add(first[node], 1 / count, star[0])
+    if not weights.layers:
+        return nodes, star
+    for _ in range(weights.layers):
+        nodes = _gated_step(weights, nodes, sources, targets)
+        gates = _affine(nodes, _affine(star, weights.gate_probe, none), none)
+        for node in range(count):
+            gate = sigmoid(gates[node, 0])
+            for i in range(dim):
+                nodes[node, i] += gate * (star[0, i] - nodes[node, i])
+        fits = _affine(_affine(star, weights.star_probe, none), nodes, none)[0]
+        shares, star = np.exp(fits - fits.max()), np.zeros((1, dim), np.float32)
+        for node in range(count):
+            _add(nodes[node], shares[node] / shares.sum(), star[0])
+    gates = _affine(_beside(first, nodes), weights.highway, none)
+    for node in range(count):
+        for i in range(dim):
+            nodes[node, i] += sigmoid(gates[node, i]) * (first[node, i] - nodes[node, i])
+    return nodes, star
+
+
+@vector_kernel
+def _gated_step(weights: Weights, nodes: Floats, sources: Ints, targets: Ints) -> Floats:
+    count, dim = nodes.shape
+    messages, received = (
+        _affine(nodes, weights.messages, weights.messages_bias),
+        np.zeros((count, 2 * dim), np.float32),
+    )
+    degrees = np.zeros((2, count))
+    for edge in range(len(sources)):
+        degrees[0, targets[edge]] += 1
+        degrees[1, sources[edge]] += 1
+    for edge in range(len(sources)):
+        source, target = sources[edge], targets[edge]
+        _add(messages[source][:dim], 1 / degrees[0, target], received[target][:dim])
+        _add(messages[target][dim:], 1 / degrees[1, source], received[source][dim:])
+    inputs = _affine(received, weights.from_input, weights.from_input_bias)
+    states, result = _affine(nodes, weights.from_state, weights.from_state_bias), np.empty_like(nodes)
+    for node in range(count):
+        left, right = inputs[node], states[node]
+        for i in range(2 * dim):
+            left[i] = sigmoid(left[i] + right[i])
+        update, left_new, right_new = left[dim:], left[2 * dim :], right[2 * dim :]
+        for i in range(dim):
+            new = tanh(left_new[i] + left[i] * right_new[i])
+            result[node, i] = new + update[i] * (nodes[node, i] - new)
+    return result
+
+
+@vector_kernel
+def _read_out(weights: Weights, nodes: Floats, star: Floats, click_nodes: Ints) -> Floats:
+    count, dim, none = len(click_nodes), nodes.shape[1], np.zeros(0, np.float32)
+    clicks, overall = np.empty((count, dim), np.float32), np.zeros((1, dim), np.float32)
+    for click in range(count):
+        _copy(nodes[click_nodes[click]], clicks[click])
+        _add(weights.positions[count - 1 - click if weights.from_newest else click], 1.0, clicks[click])
+    recent = clicks[count - 1 :]
+    context = _affine(_beside(star, recent), weights.from_context, weights.from_context_bias)
+    hidden = _affine(clicks, weights.from_row, context[0])
+    for click in range(count):
+        weight = np.float32(0)
+        for i in range(dim):
+            weight += sigmoid(hidden[click, i]) * weights.importance[i]
+        _add(clicks[click], np.float64(weight), overall[0])
+    session: Floats = _affine(_beside(overall, recent), weights.fuse, none)[0]
+    _normalise(session, weights.scale)
+    return session
+
+
+@vector_kernel
+def _affine(inputs: Floats, matrix: Floats, bias: Floats) -> Floats:
+    """inputs @ matrix.T + bias. Each row of the matrix is fetched from memory once."""
+    result = np.empty((len(inputs), len(matrix)), np.float32)
+    for column in range(len(matrix)):
+        for row in range(len(inputs)):
+            total = np.float32(0)
+            for i in range(inputs.shape[1]):
+                total += inputs[row, i] * matrix[column, i]
+            result[row, column] = total + bias[column] if len(bias) else total
+    return result
+
+
+@vector_kernel
+def _normalise(vector: Floats, length: float) -> None:
+    middle, squares = vector.sum() / np.float32(len(vector)), np.float32(0)
+    for i in range(len(vector)):
+        vector[i] -= middle
+        squares += vector[i] * vector[i]
+    factor = np.float32(length / max(np.sqrt(squares), 1e-12))
+    for i in range(len(vector)):
+        vector[i] *= factor
+
+
+@vector_kernel
+def _add(vector: Floats, factor: float, total: Floats) -> None:
+    for i in range(len(vector)):
+        total[i] += np.float32(factor) * vector[i]
+
+
+@kernel
+def _copy(vector: Floats, out: Floats) -> None:
+    """Slice assignment takes Numba seconds to compile."""
+    for i in range(len(vector)):
+        out[i] = vector[i]
+
+
+@kernel
+def _beside(left: Floats, right: Floats) -> Floats:
+    joined = np.empty((len(left), 2 * left.shape[1]), np.float32)
+    for row in range(len(left)):
+        _copy(left[row], joined[row])
+        _copy(right[row], joined[row][left.shape[1] :])
+    return joined
