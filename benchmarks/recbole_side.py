@@ -1,4 +1,4 @@
-"""Times one RecBole model. It runs in RecBole's own environment: `peer.py` calls it, and reads the last line."""
+"""Times one RecBole model. `peer.py` runs it in RecBole's own environment, and reads the last line."""
 
 import json
 import sys

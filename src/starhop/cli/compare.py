@@ -1,5 +1,6 @@
 """`starhop compare`."""
 
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ import typer
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, print_table, remark, say
-from starhop.errors import SettingsError, TrainingError
+from starhop.errors import TrainingError
 
 
 class Format(StrEnum):
@@ -55,28 +56,30 @@ def compare(
     """Train several models on one split, and score them with intervals and tests."""
     from starhop.bars import Bars
     from starhop.experiments import tables
-    from starhop.experiments.compare import compare
+    from starhop.experiments.compare import RANKS_MARK, compare
+    from starhop.outputs import result_file
     from starhop.settings import parse_settings
 
-    if ranks is not None and (ranks.exists() or not ranks.absolute().parent.is_dir()):
-        raise SettingsError(f"Cannot write --ranks {ranks}. Name a new file in a folder that exists.")
     progress = Bars()
-    comparison = compare(
-        options.read_data(data, progress=progress, **reading),
-        models,
-        recipe=recipe,
-        settings=parse_settings(pairs or []),
-        holdout=holdout,
-        seeds=seeds,
-        k=ks or 20,
-        repeats=repeats,
-        min_count=min_count,
-        threads=threads,
-        device=device,
-        cache=cache,
-        fresh=fresh,
-        progress=progress,
-    )
+    with result_file(ranks, "--ranks", RANKS_MARK) if ranks else nullcontext() as ranks_path:
+        comparison = compare(
+            options.read_data(data, progress=progress, **reading),
+            models,
+            recipe=recipe,
+            settings=parse_settings(pairs or []),
+            holdout=holdout,
+            seeds=seeds,
+            k=ks or 20,
+            repeats=repeats,
+            min_count=min_count,
+            threads=threads,
+            device=device,
+            cache=cache,
+            fresh=fresh,
+            progress=progress,
+        )
+        if ranks_path:
+            comparison.write_ranks(ranks_path)
     result = comparison.result
     result["data"]["sources"] = [Path(source).name for source in data]
     if reused := sum(run.get("reused", False) for run in result["runs"]):
@@ -91,8 +94,6 @@ def compare(
         say("\n".join(tables.footnotes(result)))
     else:
         say(comparison.markdown() if form == Format.markdown else comparison.latex())
-    if ranks is not None:
-        comparison.write_ranks(ranks)
     if failed := [run for run in result["runs"] if "error" in run]:
         raise TrainingError(
             f"{len(failed)} of {len(result['runs'])} runs failed. {failed[0]['label']}: {failed[0]['error']}"

@@ -1,12 +1,23 @@
 """`starhop demo`."""
 
 import tempfile
+import threading
+import webbrowser
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from starhop.cli.evaluate import print_evaluation
 from starhop.cli.output import JsonOption, print_json, remark, say
 from starhop.cli.recommend import print_recommendation
+from starhop.cli.serve import HOST, Port
 from starhop.cli.train import print_training
+
+if TYPE_CHECKING:
+    from starhop.logs.benchmark import Benchmark
+    from starhop.logs.log import Log
+    from starhop.model import Model
 
 VISITS = (
     ["Nordic Espresso Machine"],
@@ -15,7 +26,11 @@ VISITS = (
 )
 
 
-def demo(as_json: JsonOption = False) -> None:
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve the shop, and open its page.")] = False,
+    port: Port = 8000,
+    as_json: JsonOption = False,
+) -> None:
     """Simulate a small shop, train on it, and show scores and recommendations."""
     from starhop import api
     from starhop.logs.shop import write_shop
@@ -26,6 +41,26 @@ def demo(as_json: JsonOption = False) -> None:
         log = api.read_log(path)
     remark(f"Training on a simulated shop of {len(log.items):,} products and {len(log.sessions):,} visits.")
     model = api.train(log, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
+    _show(model, log, as_json)
+    if serve:
+        _serve(model, port)
+
+
+def _serve(model: "Model", port: int) -> None:
+    from starhop.serving.run import serve
+
+    def announce(url: str) -> None:
+        remark(f"The simulated shop is at {url} until you press Ctrl-C.")
+        threading.Timer(2, webbrowser.open, [url]).start()
+
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(folder)
+        serve(Path(folder), HOST, port, announce=announce)
+
+
+def _show(model: "Model", log: "Log | Benchmark", as_json: bool) -> None:
+    from starhop import api
+
     result = api.evaluate(model, log, [5, 20])
     lists = [model.recommend(clicks, 3, explain=True) for clicks in VISITS]
     if as_json:

@@ -53,7 +53,8 @@ def print_evaluation(result: "Evaluation") -> None:
     if popularity["listed_clicks"] is not None:
         say(
             f"Listed items have {popularity['listed_clicks']:,.0f} training clicks on average, and targets "
-            f"{popularity['target_clicks']:,.0f}. The top 1% of items make up {popularity['listed_top_share']:.0f}% "
+            f"{popularity['target_clicks']:,.0f}. "
+            f"The top 1% of items make up {popularity['listed_top_share']:.0f}% "
             f"of the lists and {popularity['target_top_share']:.0f}% of the targets."
         )
 

@@ -1,8 +1,6 @@
 """`starhop inspect`: how a log is read, and what it holds."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +9,8 @@ import typer
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, say
 from starhop.errors import LogError
+
+_EXPORT_MARK = rb'\A\{"session": ".*", "items": \["'
 
 
 @with_log_options
@@ -31,39 +31,19 @@ def inspect(
     from starhop.logs.benchmark import is_benchmark, read_benchmark
     from starhop.logs.read import read_log
     from starhop.logs.summary import session_lines, summarize
+    from starhop.outputs import result_file
 
     folder = Path(logs[0]) if len(logs) == 1 and is_benchmark(Path(logs[0])) else None
     if folder and reading:
         raise LogError(f"{folder} is a benchmark folder, which takes no options for reading a log.")
-    if export is not None:
-        with _writing(export):
-            _check_replaceable(export, logs)
-    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
-    if export is not None:
-        with _writing(export), export.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(session_lines(data))
+    if export is not None and export.resolve() in {Path(log).resolve() for log in logs}:
+        raise LogError(f"--export would overwrite {export}, which is being read. Give a new name.")
+    with result_file(export, "--export", _EXPORT_MARK) if export else nullcontext() as path:
+        data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
+        if path:
+            with path.open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(session_lines(data))
     (print_json if as_json else _show)(summarize(data))
-
-
-def _check_replaceable(export: Path, logs: list[str]) -> None:
-    """`--export *.csv`, with the name forgotten, must not cost anyone a log."""
-    if not export.is_file():
-        return
-    with export.open("rb") as file:
-        start = file.read(4096)
-    is_read = export.resolve() in {Path(log).resolve() for log in logs}
-    if is_read or (start and not re.match(rb'\{"session": ".*", "items": \["', start)):
-        raise LogError(
-            f"--export would overwrite {export}. It replaces only earlier exports: give a new name."
-        )
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LogError(f"Cannot write --export {path}: {error.strerror}.") from error
 
 
 def _show(summary: dict[str, Any]) -> None:

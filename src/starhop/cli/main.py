@@ -1,10 +1,23 @@
 """The `starhop` command."""
 
+import io
 import sys
 
 import typer
 
-from starhop.cli import compare, data, demo, evaluate, inspect, models, prepare, recommend, train
+from starhop.cli import (
+    compare,
+    data,
+    demo,
+    evaluate,
+    export,
+    inspect,
+    models,
+    prepare,
+    recommend,
+    serve,
+    train,
+)
 from starhop.cli.output import remark
 from starhop.errors import StarhopError
 
@@ -21,6 +34,8 @@ for command in (
     train.train,
     evaluate.evaluate,
     recommend.recommend,
+    serve.serve,
+    export.export,
     compare.compare,
     models.models,
     prepare.prepare,
@@ -30,6 +45,8 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An id may hold letters that the terminal cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="starhop")
     except StarhopError as error:

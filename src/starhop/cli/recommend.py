@@ -1,16 +1,21 @@
 """`starhop recommend`."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from starhop.cli import options
+from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
-    from starhop.model import Recommendation
+    from starhop.answers import Recommendation
+    from starhop.model import Model
 
 
+@with_log_options
 def recommend(
     folder: options.ModelFolder,
     clicks: Annotated[
@@ -21,20 +26,66 @@ def recommend(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Leave an item out. Repeatable.")
     ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="List no other items. Repeatable.")
+    ] = None,
+    sessions: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LOG", help="Make a list for each session of a log. Repeatable."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Those lists' file: .parquet or .jsonl."),
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each item is listed.")] = False,
     code: options.Code = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """List the items that a session is most likely to click next."""
     from starhop import api
 
-    result = api.load(folder, code).recommend(
-        clicks or [], k, repeats=repeats, exclude=exclude or [], explain=explain
-    )
+    if (
+        bool(sessions) != (output is not None)
+        or (sessions and (clicks or explain))
+        or (reading and not sessions)
+    ):
+        raise SettingsError(
+            "Give either the items of one session, or --sessions LOG with -o FILE. "
+            "--explain goes with the first, and the options for reading a log with the second."
+        )
+    model = api.load(folder, code)
+    rules: dict[str, Any] = {"k": k, "repeats": repeats, "exclude": exclude or [], "only": only or None}
+    if sessions and output:
+        count = _write_lists(model, sessions, output, reading, rules)
+        if as_json:
+            print_json({"file": str(output), "sessions": count, "version": model.version})
+        else:
+            say(f"Wrote the lists of {count:,} sessions to {output}.")
+        return
+    result = model.recommend(clicks or [], explain=explain, **rules)
     if as_json:
-        print_json(result.as_dict())
+        print_json({**result.as_dict(), "version": model.version})
     else:
         print_recommendation(result)
+
+
+def _write_lists(
+    model: "Model", logs: list[str], output: Path, reading: dict[str, Any], rules: dict[str, Any]
+) -> int:
+    from starhop import bulk
+    from starhop.bars import Bars
+    from starhop.logs.log import Log
+    from starhop.outputs import result_file
+
+    parquet, progress = bulk.is_parquet(output), Bars()
+    with result_file(output, "-o", bulk.MARK) as path:
+        log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
+        if not isinstance(log, Log):
+            raise SettingsError("--sessions takes logs, and not a benchmark folder.")
+        bulk.write_lists(model, log, path, parquet, progress, **rules)
+    return len(log.sessions)
 
 
 def print_recommendation(result: "Recommendation") -> None:

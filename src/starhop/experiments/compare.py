@@ -29,6 +29,8 @@ from starhop.scoring import held_out_examples
 from starhop.sessions import Examples
 
 DEFAULT_HOLDOUT = "10%"
+RANKS_MARK = rb'\A\{"session": \d+, "length": \d+, "target": '
+"""How a file of `write_ranks` starts."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,7 +16,7 @@ TESTED = ("recall", "mrr", "ndcg")
 
 
 def summarise(trials: Sequence[Trial], sessions: dict[str, Ints], ks: Sequence[int]) -> list[dict[str, Any]]:
-    """One entry for each model with a finished trial. `sessions` gives each example's session, for each view."""
+    """One entry for each model with a finished trial. `sessions` has each view's examples' sessions."""
     by_label: dict[str, list[Trial]] = {}
     for trial in trials:
         if trial.ranks:

@@ -57,7 +57,8 @@ def footnotes(result: dict[str, Any]) -> Iterator[str]:
     holdout = f"holdout {result['holdout']}" if result["holdout"] else "the benchmark's test file"
     yield (
         f"Starhop {result['version']}, recipe {result['recipe']}, seeds {', '.join(map(str, seeds))}, "
-        f"threads {result['threads']}. Data {', '.join([*data.get('sources', []), data['fingerprint']])}, {holdout}, "
+        f"threads {result['threads']}. "
+        f"Data {', '.join([*data.get('sources', []), data['fingerprint']])}, {holdout}, "
         f"minimum count {result['min_count']}."
     )
     if len(seeds) > 1:

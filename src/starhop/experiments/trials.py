@@ -60,7 +60,12 @@ class Bench:
 
     def trial(self, entry: Entry, seed: int, fresh: bool) -> Trial:
         spec = entry.spec
-        record = {"label": entry.label, "model": spec.name, "caveats": spec.caveats, "recipe": spec.recipe}
+        record: dict[str, Any] = {
+            "label": entry.label,
+            "model": spec.name,
+            "caveats": spec.caveats,
+            "recipe": spec.recipe,
+        }
         record |= {"settings": spec.values, "given": dict(entry.settings), "seed": seed}
         path = self.folder / f"{self._key(entry, seed)}.npz"
         if not fresh:

@@ -1,0 +1,72 @@
+"""Puts the service together."""
+
+import json
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib import metadata
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+
+from starhop.serving import routes
+from starhop.serving.gate import OPEN_PATHS, Gate
+from starhop.serving.live import LiveModel
+from starhop.serving.metrics import Metrics
+from starhop.serving.schemas import Problem
+
+
+def create_app(
+    folder: Path, code: str | None = None, token: str | None = None, origins: Sequence[str] = ()
+) -> FastAPI:
+    metrics = Metrics()
+    live = LiveModel(folder, code, metrics.reloaded)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with live.following():
+            yield
+
+    app = FastAPI(
+        title="Starhop",
+        version=metadata.version("starhop"),
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's pages of documentation load scripts from other hosts.
+        redoc_url=None,
+        responses={"4XX": {"model": Problem, "description": "A bad request, or one past a limit."}},
+        exception_handlers={RequestValidationError: _bad_request},
+    )
+    app.state.live = live
+    routes.add_recommending(app, live, metrics)
+    routes.add_facts(app, live, metrics)
+    routes.add_page(app)
+    app.add_middleware(Gate, token=token, metrics=metrics)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+        )
+    if token is not None:
+        _describe_token(app)
+    return app
+
+
+async def _bad_request(request: Request, error: RequestValidationError) -> Response:
+    """Names the first problem. FastAPI's own answer would echo the input, which may be huge or not JSON."""
+    problem = error.errors()[0]
+    place = ".".join(str(part)[:40] for part in problem["loc"] if part not in ("constrained-str", "int"))
+    detail = f"{place}: {problem['msg']}."
+    if isinstance(error.body, bytes):
+        detail = "Send the body as JSON, with the header Content-Type: application/json."
+    return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
+
+
+def _describe_token(app: FastAPI) -> None:
+    schema = app.openapi()
+    schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    for path in set(schema["paths"]) - OPEN_PATHS:
+        for operation in schema["paths"][path].values():
+            operation["security"] = [{"token": []}]
