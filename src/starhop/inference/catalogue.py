@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask, kernel, vector_kernel
-from starhop.inference.lists import Lists, Rules, offer, sort_heap, top_of_row
+from starhop.inference.lists import Lists, Rules, any_above, offer, sort_heap, top_of_row
 from starhop.sessions import Prefixes, Sessions
 
 _QUERY_LEVELS = 4095
@@ -87,13 +87,24 @@ def _top(
         floor = np.float32(best_scores[-1] - 2 * error)
         best[:], best_scores[:] = -1, -np.inf
         for item in struck:
-            rough[item] = np.nan
-        for item in range(len(rough)):
-            if rough[item] >= floor and not (len(blocked) and blocked[item]):
+            rough[item] = -np.inf
+        for item in _above(rough, floor):
+            if not (len(blocked) and blocked[item]):
                 score = _dot(catalogue.rows[item], query) * catalogue.inverse_lengths[item]
                 if score > best_scores[0]:
                     offer(best, best_scores, item, score)
         sort_heap(best, best_scores)
+
+
+@kernel
+def _above(values: Floats, floor: np.float32) -> Ints:
+    places, count = np.empty(len(values), np.int32), 0
+    for first in range(0, len(values), 64):
+        if any_above(values, first, floor):
+            for at in range(first, min(first + 64, len(values))):
+                places[count] = at
+                count += values[at] > floor
+    return places[:count]
 
 
 @kernel

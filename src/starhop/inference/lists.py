@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -92,6 +92,17 @@ def sort_heap(items: Ints, scores: Floats) -> None:
         offer(items[:last], scores[:last], item, score)
 
 
+@inline
+def any_above(values: Floats, first: int, floor: Any) -> bool:
+    """For the 64 values from `first` on, in a few vector instructions. Most blocks hold nothing for a list."""
+    if first + 64 > len(values):
+        return True
+    count = np.int32(0)
+    for at in range(64):
+        count = np.int32(count + (values[np.uint64(first + at)] > floor))
+    return bool(count > 0)
+
+
 @kernel
 def top_of_row(scores: Floats, struck: Ints, blocked: Mask, items: Ints, best: Floats) -> None:
     """Fill an empty list with the highest scores of the items that are neither struck nor blocked."""
@@ -99,11 +110,8 @@ def top_of_row(scores: Floats, struck: Ints, blocked: Mask, items: Ints, best: F
     for item in struck:
         scores[item] = -np.inf
     for first in range(0, len(scores), 64):
-        block, floor, better = scores[first : first + 64], scores.dtype.type(best[0]), False
-        for at in range(len(block)):  # Vectorised: most blocks hold nothing for the list.
-            better |= block[at] > floor
-        if better:
-            for item in range(first, first + len(block)):
+        if any_above(scores, first, scores.dtype.type(best[0])):
+            for item in range(first, min(first + 64, len(scores))):
                 if scores[item] > best[0] and not (len(blocked) and blocked[item]):
                     offer(items, best, item, scores[item])
     sort_heap(items, best)

@@ -17,6 +17,7 @@ from starhop.models.parts.sparse import mean, take
 @dataclass(frozen=True)
 class StampSettings(NetworkSettings):
     radius: float = setting(1.5, "Input rows longer than this are shortened. The table is not.", gt=0)
+    start: float = setting(0.0, "Multiple of the identity added to both output layers at the start.", ge=0)
     dropout: float = setting(0.2, "Dropout on the input rows.", ge=0, lt=1)
 
 
@@ -46,6 +47,12 @@ class Stamp(Network[StampSettings]):
         self.dropout = Dropout(settings.dropout)
         self.attention = AdditiveAttention(dim, context=2 * dim, bias=False)
         self.general, self.current = Linear(dim, dim, bias=False), Linear(dim, dim, bias=False)
+        self.general.add_identities(settings.start)
+        self.current.add_identities(settings.start)
+
+    def new_rows(self, count: int) -> Tensor:
+        """Around 0 the product of the two tanh has no slope, so with `start` the rows begin to one side of it."""
+        return super().new_rows(count) + (0.6 / max(self.settings.start, 1) if self.settings.start else 0)
 
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
         radius = self.settings.radius

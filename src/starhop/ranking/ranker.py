@@ -1,6 +1,7 @@
 """Boosted trees that correct the network's score of each candidate."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from starhop.arrays import Array, Floats, Ints, kernel
 from starhop.models.base import Run, setting
 from starhop.ranking.columns import COLUMN, GROUPS
+from starhop.ranking.forest import Forest, fields, predict
 
 if TYPE_CHECKING:
     import lightgbm
@@ -45,21 +47,25 @@ class Questions(NamedTuple):
 class Ranker:
     def __init__(self, text: Array) -> None:
         """From LightGBM's own text format, as bytes."""
+        self.text = text
+        source = text.tobytes().decode()
+        self.names = fields(source.partition("\nTree=")[0])["feature_names"].split()
+        self._columns = np.array([COLUMN[name] for name in self.names])
+        self._forest = Forest.parse(source, self._columns)
+
+    @cached_property
+    def booster(self) -> "lightgbm.Booster":
         import lightgbm
 
-        self.text = text
-        self._booster = lightgbm.Booster(model_str=text.tobytes().decode())
-        self.names: list[str] = self._booster.feature_name()
-        self._columns = np.array([COLUMN[name] for name in self.names])
+        return lightgbm.Booster(model_str=self.text.tobytes().decode())
 
     def scores(self, features: Floats) -> Floats:
-        corrections = self._booster.predict(features.take(self._columns, 1), raw_score=True, num_threads=1)
-        return np.asarray(corrections + features[:, _SCORE])
+        return predict(self._forest, features) + features[:, _SCORE]
 
     def contributions(self, features: Floats) -> Floats:
         """What each of `NAMES` adds to each row's score, by SHAP values. A constant is left over."""
         shares = np.asarray(
-            self._booster.predict(features.take(self._columns, 1), pred_contrib=True, num_threads=1)
+            self.booster.predict(features.take(self._columns, 1), pred_contrib=True, num_threads=1)
         )
         result = np.zeros(features.shape)
         result[:, self._columns] = shares[:, :-1]

@@ -20,7 +20,7 @@ from starhop.ranking.features import CandidateSettings
 from starhop.ranking.questions import ask
 from starhop.ranking.ranker import Ranker, RankerSettings, fit_ranker
 from starhop.ranking.reranker import Reranker
-from starhop.sessions import Examples, Prefixes
+from starhop.sessions import Examples, Prefixes, Sessions
 
 FEWEST_QUESTIONS = 200
 
@@ -35,6 +35,9 @@ class TwoStageSettings(RankerSettings, CandidateSettings):
     without: Literal["", "network", "co-clicks", "neighbours", "session", "popularity"] = setting(
         "", "A group of features to leave out, for ablations."
     )
+
+    def examples_for_ranker(self, sessions: Sessions) -> int:
+        return min(self.ranker_examples, round(self.ranker_share * sessions.example_count))
 
 
 class TwoStage(Recommender[TwoStageSettings]):
@@ -55,7 +58,7 @@ class TwoStage(Recommender[TwoStageSettings]):
 
     def fit(self, job: Job) -> None:
         settings, network = self.settings, self._network
-        wanted = min(settings.ranker_examples, round(settings.ranker_share * job.sessions.example_count))
+        wanted = settings.examples_for_ranker(job.sessions)
         rivals: dict[str, Predictor] = {Path(settings.network).name: network, "v-sknn": self._neighbours}
         reranker = None
         if wanted < FEWEST_QUESTIONS:
