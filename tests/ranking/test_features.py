@@ -74,8 +74,8 @@ def test_features_do_not_depend_on_the_batch():
 
 def test_ages_follow_times_where_there_are_any_and_the_order_otherwise():
     timed = Evidence.of(replace(HISTORY, times=np.array([0, 0, 0, 70, 700])[HISTORY.owners] * DAY), 7)
-    assert timed.session_ages == pytest.approx([100, 100, 100, 90, 0], abs=0.5)
-    assert Evidence.of(HISTORY, 7).session_ages == pytest.approx([10, 7.5, 5, 2.5, 0])
+    assert -np.log2(timed.session_freshness) == pytest.approx([100, 100, 100, 90, 0], abs=0.5)
+    assert -np.log2(Evidence.of(HISTORY, 7).session_freshness) == pytest.approx([10, 7.5, 5, 2.5, 0])
     assert timed.item_features[:, ITEM_FEATURES.index("trend")].argmax() == 6
 
 

@@ -129,7 +129,8 @@ def compare(
 
 
 def _cache_folder(given: str | os.PathLike[str] | None) -> Path:
-    folder = Path(given) if given else platformdirs.user_cache_path("starhop") / "runs"
+    home = os.environ.get("STARHOP_CACHE") or platformdirs.user_cache_path("starhop")
+    folder = Path(given or Path(home, "runs")).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

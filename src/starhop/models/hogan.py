@@ -35,7 +35,7 @@ class HoganSettings(NetworkSettings):
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
     dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
     start_global: float = setting(
-        0.0, "Multiple of the identity added to the mix's global half at the start."
+        1.0, "Multiple of the identity added to the mix's global half at the start."
     )
     start_current: float = setting(1.0, "Multiple of the identity added to its current half at the start.")
 
@@ -104,6 +104,7 @@ class Hogan(Network[HoganSettings]):
             "scale": 0.0,
             "input_length": 0.0,
             "dropout": 0.0,
+            "start_global": 0.0,
             "start_current": 0.0,
         }
     }

@@ -38,7 +38,7 @@ class SgnnHnSettings(NetworkSettings):
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
     start_global: float = setting(1.0, "Multiple of the identity added to W4's global half at the start.")
-    start_recent: float = setting(1.0, "Multiple of the identity added to W4's recent half at the start.")
+    start_recent: float = setting(0.0, "Multiple of the identity added to W4's recent half at the start.")
 
 
 class StarLayer(nn.Module):
@@ -90,6 +90,7 @@ class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
     paper = "Cai, Pan, Song and Zhang, 2022"
     recipes = {
+        "fast": {"row_rate": 0.6},
         "paper": {
             **STEP_SCHEDULE,
             "dim": 256,
@@ -104,8 +105,7 @@ class SgnnHn(Network[SgnnHnSettings]):
             "input_length": 0.0,
             "positions": "oldest",
             "start_global": 0.0,
-            "start_recent": 0.0,
-        }
+        },
     }
 
     def __init__(self, settings: SgnnHnSettings) -> None:

@@ -25,7 +25,7 @@ class Stamp(Network[StampSettings]):
     Settings = StampSettings
     paper = "Liu, Zeng, Mokhosi and Zhang, KDD 2018"
     recipes = {
-        "fast": {**RAW_SCORES, "item_init": 0.1},
+        "fast": {**RAW_SCORES, "item_init": 0.04, "start": 6.0},
         "paper": {
             **PAPER,
             "dim": 100,

@@ -16,11 +16,11 @@ from starhop.sessions import Prefixes
 
 @dataclass(frozen=True)
 class StanSettings:
-    neighbours: int = setting(500, "The most similar sessions, which vote.", ge=1, le=10**9)
-    sample: int = setting(2500, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
-    position_decay: float = setting(1.5, "Clicks over which a shared item's weight falls by e.", gt=0)
+    neighbours: int = setting(1000, "The most similar sessions, which vote.", ge=1, le=10**9)
+    sample: int = setting(5000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
+    position_decay: float = setting(1.0, "Clicks over which a shared item's weight falls by e.", gt=0)
     days: float = setting(20.0, "Days over which a neighbour's weight falls by e. Needs times.", gt=0)
-    distance_decay: float = setting(2.0, "Clicks from the anchor over which a vote falls by e.", gt=0)
+    distance_decay: float = setting(3.0, "Clicks from the anchor over which a vote falls by e.", gt=0)
     anchor: Literal["neighbour", "prefix"] = setting(
         "prefix", "The anchor is the shared item that is latest in the neighbour, or in the prefix."
     )

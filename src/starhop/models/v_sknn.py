@@ -16,10 +16,10 @@ from starhop.sessions import Prefixes
 
 @dataclass(frozen=True)
 class VSknnSettings:
-    neighbours: int = setting(500, "The most similar sessions, which vote.", ge=1, le=10**9)
-    sample: int = setting(2500, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
+    neighbours: int = setting(1000, "The most similar sessions, which vote.", ge=1, le=10**9)
+    sample: int = setting(5000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
     position: Literal["div", "quadratic", "log", "same"] = setting(
-        "quadratic", "How a shared item's weight falls with its age in the session."
+        "log", "How a shared item's weight falls with its age in the session."
     )
     gap: Decay = setting("quadratic", "How a vote falls with the age of the newest shared item.")
     idf: float = setting(2.0, "Weight of an item's rarity. 0 turns it off.", ge=0)

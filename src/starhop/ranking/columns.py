@@ -4,12 +4,14 @@ from starhop.ranking.evidence import ITEM_FEATURES
 from starhop.ranking.walks import ANCHORS
 
 CO_CLICK_NAMES = ("next", "after", "before", "together")
+LAST_CLICK_NAMES = ("after_lately", "next_lately", "previous", "path")
 
 GROUPS = {
     "network": ("network_score", "network_gap", "network_rank", "network_share"),
     "co-clicks": (
         *(f"{name}_{anchor}" for anchor in range(ANCHORS) for name in CO_CLICK_NAMES),
-        "after_lately",
+        *LAST_CLICK_NAMES,
+        "paths",
         *(f"sessions_{anchor}" for anchor in range(ANCHORS)),
     ),
     "neighbours": (
@@ -22,7 +24,18 @@ GROUPS = {
         "vote_rank",
         "vote_total",
     ),
-    "session": ("own_clicks", "own_age", "own_first", "length", "distinct", "last_clicks"),
+    "session": (
+        "own_clicks",
+        "own_age",
+        "own_first",
+        "own_next",
+        "own_previous",
+        "stutters",
+        "repeat_share",
+        "length",
+        "distinct",
+        "last_clicks",
+    ),
     "popularity": ITEM_FEATURES,
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)

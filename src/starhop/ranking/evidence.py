@@ -18,8 +18,8 @@ class Evidence(NamedTuple):
     offsets: Ints
     postings: Ints
     posting_offsets: Ints
-    session_ages: Floats
-    """In tenths of the log's time, or weeks if those are shorter. Without times, in tenths of its sessions."""
+    session_freshness: Floats
+    """1 for the newest session, halved with each unit of age."""
     session_weights: Floats
     """How much each session counts as a neighbour: less if it is long, and less if it is old."""
     item_features: Floats
@@ -30,10 +30,11 @@ class Evidence(NamedTuple):
         index, ages = SessionIndex.of(sessions, items), _ages(sessions)
         weights = (0.25 + 0.5 ** (ages / 2)) / np.sqrt(np.bincount(index.postings))
         features = _item_features(sessions, items, ages[sessions.owners])
-        return cls(*index, ages.astype(np.float32), weights.astype(np.float32), features)
+        return cls(*index, (0.5**ages).astype(np.float32), weights.astype(np.float32), features)
 
 
 def _ages(sessions: Sessions) -> Floats:
+    """In tenths of the log's time, or weeks if those are shorter. Without times, in tenths of its sessions."""
     if sessions.times is not None:
         starts = sessions.times[sessions.offsets[:-1]]
         # Percentiles, so that a few stray dates do not set the clock.

@@ -13,7 +13,19 @@ from starhop.models.parts.neighbours import latest_items
 from starhop.ranking import walks
 from starhop.ranking.columns import COLUMN, NAMES
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.walks import AFTER, AFTER_LATELY, ANCHORS, CO_CLICKS, NEAR_VOTES, TALLIES, VOTES, Tallies
+from starhop.ranking.walks import (
+    AFTER,
+    AFTER_LATELY,
+    ANCHORS,
+    CO_CLICKS,
+    NEAR_VOTES,
+    NEXT_LATELY,
+    PATH,
+    PREVIOUS,
+    TALLIES,
+    VOTES,
+    Tallies,
+)
 from starhop.sessions import Prefixes
 
 MAX_CLICKS = 50
@@ -30,6 +42,8 @@ _CO_CLICKS, _SESSIONS, _VOTES, _ITEM = (
 )
 _VOTE_RANK, _VOTE_TOTAL = COLUMN["vote_rank"], COLUMN["vote_total"]
 _OWN_CLICKS, _OWN_AGE, _OWN_FIRST = COLUMN["own_clicks"], COLUMN["own_age"], COLUMN["own_first"]
+_OWN_NEXT, _OWN_PREVIOUS, _PATHS = COLUMN["own_next"], COLUMN["own_previous"], COLUMN["paths"]
+_STUTTERS, _REPEAT_SHARE = COLUMN["stutters"], COLUMN["repeat_share"]
 _LENGTH, _DISTINCT, _LAST_CLICKS = COLUMN["length"], COLUMN["distinct"], COLUMN["last_clicks"]
 
 
@@ -39,14 +53,14 @@ class CandidateSettings:
         60, "Candidates that the network proposes from outside the session.", ge=1, le=1000
     )
     from_neighbours: int = setting(
-        30, "Candidates that similar sessions propose. Many are the same.", ge=1, le=1000
+        40, "Candidates that similar sessions propose. Many are the same.", ge=1, le=1000
     )
     compared_sessions: int = setting(
         1000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**6
     )
     similar_sessions: int = setting(200, "The most similar of those, which vote.", ge=1, le=10**6)
     co_click_sessions: int = setting(
-        400, "The newest sessions that are read for the last click.", ge=1, le=10**6
+        800, "The newest sessions that are read for the last click.", ge=1, le=10**6
     )
 
     @property
@@ -109,12 +123,12 @@ def _gather(
     for row in range(len(starts)):
         prefix = clicks[starts[row] : ends[row]]
         own, ages = latest_items(prefix[-MAX_CLICKS:])
-        read = np.zeros(ANCHORS)
+        read, before = np.zeros((ANCHORS, 3)), prefix[-2] if len(prefix) > 1 else NO_ITEM
         for anchor in range(min(ANCHORS, len(own))):
             most = max(co_click_sessions >> anchor, 1)
-            read[anchor] = walks.walk_co_clicks(evidence, own[anchor], anchor, most, tallies)
+            read[anchor] = walks.walk_co_clicks(evidence, own[anchor], anchor, most, before, tallies)
         total = walks.walk_neighbours(evidence, own, ages, compared, similar, tallies)
-        voted = _most_voted(tallies, prefix, read[0], total, from_neighbours)
+        voted = _most_voted(tallies, prefix, read[0, 0], total, from_neighbours)
         count = _merge(proposed[row], voted, own[:MOST_OWN], items[row])
         _describe(evidence, tallies, read, total, voted, items[row, :count], features[row])
         _describe_session(prefix, len(own), items[row, :count], features[row])
@@ -168,10 +182,12 @@ def _describe(
     for at, item in enumerate(items):
         values, out = tallies.values[tallies.rows[item]], features[at]
         for anchor in range(ANCHORS):
-            out[_SESSIONS + anchor] = read[anchor]
+            out[_SESSIONS + anchor] = read[anchor, 0]
             for column in range(anchor * CO_CLICKS, (anchor + 1) * CO_CLICKS):
-                out[_CO_CLICKS + column] = values[column] / (read[anchor] + walks.PRIOR_SESSIONS)
-        out[_CO_CLICKS + AFTER_LATELY] = values[AFTER_LATELY]
+                out[_CO_CLICKS + column] = values[column] / (read[anchor, 0] + walks.PRIOR_SESSIONS)
+        for column, among in (AFTER_LATELY, 1), (NEXT_LATELY, 1), (PREVIOUS, 0), (PATH, 2):
+            out[_CO_CLICKS + column] = values[column] / (read[0, among] + walks.PRIOR_SESSIONS)
+        out[_PATHS] = read[0, 2]
         for column in range(VOTES, TALLIES):
             out[_VOTES + column - VOTES] = values[column] / (max(total, 1e-30) if column <= NEAR_VOTES else 1)
         out[_VOTE_RANK], out[_VOTE_TOTAL] = _find(voted, item), total
@@ -181,15 +197,21 @@ def _describe(
 
 @kernel
 def _describe_session(prefix: Ints, distinct: int, items: Ints, features: Floats) -> None:
-    last_clicks = (prefix == prefix[-1]).sum()
+    last, last_clicks, stutters = prefix[-1], 0, 0.0
+    for place, click in enumerate(prefix):
+        last_clicks += click == last
+        stutters = 0.7 * stutters + (place > 0 and click == prefix[place - 1])
     for at, item in enumerate(items):
         out = features[at]
         out[_LENGTH], out[_DISTINCT], out[_LAST_CLICKS] = len(prefix), distinct, last_clicks
+        out[_STUTTERS], out[_REPEAT_SHARE] = stutters, 1 - distinct / min(len(prefix), MAX_CLICKS)
         out[_OWN_FIRST] = prefix[0] == item
         for place, click in enumerate(prefix):
             if click == item:
                 out[_OWN_CLICKS] += 1
                 out[_OWN_AGE] = len(prefix) - place
+                out[_OWN_NEXT] += place > 0 and prefix[place - 1] == last
+                out[_OWN_PREVIOUS] += place + 1 < len(prefix) and prefix[place + 1] == last
 
 
 @kernel

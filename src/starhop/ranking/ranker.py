@@ -22,10 +22,10 @@ _SCORE = COLUMN["network_score"]
 @dataclass(frozen=True)
 class RankerSettings:
     trees: int = setting(
-        150, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
+        300, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
     )
     leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096)
-    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1)
+    ranker_rate: float = setting(0.1, "The ranker's learning rate.", gt=0, le=1)
 
 
 class Questions(NamedTuple):

@@ -9,7 +9,7 @@ from starhop.arrays import Floats, Ints
 from starhop.inference.lists import Predictor
 from starhop.inference.scored import Scorer
 from starhop.models.parts.neighbours import latest_items
-from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS
+from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS, LAST_CLICK_NAMES
 from starhop.ranking.features import MAX_CLICKS
 from starhop.ranking.reranker import Reranker
 from starhop.ranking.walks import ANCHORS, PRIOR_SESSIONS
@@ -98,7 +98,7 @@ def _evidence(features: Floats, shares: Floats, anchors: list[str]) -> Iterator[
         straight, together = (
             round(value(f"{name}_{place}") * (read + PRIOR_SESSIONS)) for name in ("next", "together")
         )
-        names = [f"{name}_{place}" for name in CO_CLICK_NAMES] + ["after_lately"] * (place == 0)
+        names = [f"{name}_{place}" for name in CO_CLICK_NAMES] + list(LAST_CLICK_NAMES) * (place == 0)
         among = f"of the last {read:,.0f} sessions with that item."
         if straight and 2 * straight >= together:
             yield Reason("follows", f"Clicked straight after {anchor} in {straight:,} {among}", share(names))

@@ -14,8 +14,10 @@ NEXT, AFTER, BEFORE, TOGETHER = range(4)
 """For each anchor, in this order: sessions with the item straight after it; after it and before it,
 discounted by distance; anywhere."""
 CO_CLICKS = 4
-AFTER_LATELY = ANCHORS * CO_CLICKS
-VOTES, NEAR_VOTES, NEIGHBOURS, BEST_MATCH, MOST_SHARED, FRESHEST = range(AFTER_LATELY + 1, AFTER_LATELY + 7)
+AFTER_LATELY, NEXT_LATELY, PREVIOUS, PATH = range(ANCHORS * CO_CLICKS, ANCHORS * CO_CLICKS + 4)
+"""For the last click only: `AFTER` and `NEXT` discounted by age; sessions with the item straight before it;
+sessions with the item straight after the prefix's last two clicks."""
+VOTES, NEAR_VOTES, NEIGHBOURS, BEST_MATCH, MOST_SHARED, FRESHEST = range(PATH + 1, PATH + 7)
 TALLIES = FRESHEST + 1
 
 PRIOR_SESSIONS = 3
@@ -77,20 +79,32 @@ def _place(clicks: Ints, start: int, item: int) -> int:
 
 
 @kernel
-def walk_co_clicks(evidence: Evidence, item: int, anchor: int, most: int, tallies: Tallies) -> int:
-    """Tally what the newest sessions with this item clicked around it. Returns how many were read."""
+def walk_co_clicks(
+    evidence: Evidence, item: int, anchor: int, most: int, before: int, tallies: Tallies
+) -> Floats:
+    """Tally what the newest sessions with this item clicked around it. `before` is the prefix's last click but one.
+
+    Returns how many sessions were read, the same discounted by age, and how often `before` led to the item.
+    """
     clicks, offsets, (rows, items, values, visits, state) = evidence.clicks, evidence.offsets, tallies
     sessions = evidence.postings[evidence.posting_offsets[item] : evidence.posting_offsets[item + 1]][:most]
-    base = anchor * CO_CLICKS
+    base, totals = anchor * CO_CLICKS, np.zeros(3)
     for session in sessions:
         start, end = offsets[session], offsets[session + 1]
-        lately = 0.5 ** evidence.session_ages[session] if anchor == 0 else 0
+        lately = evidence.session_freshness[session] if anchor == 0 else 0
+        totals[0] += 1
+        totals[1] += lately
         first = latest = _place(clicks, start, item)
         state[1] += 1
         for at in range(first + 1, end):
             if clicks[at - 1] == item:
                 row = _first_meeting(rows, items, values, visits, state, clicks[at])
-                values[row, base + NEXT] += row > 0
+                if row:
+                    values[row, base + NEXT] += 1
+                    values[row, NEXT_LATELY] += lately
+                if anchor == 0 and at - 2 >= start and clicks[at - 2] == before:
+                    values[rows[clicks[at]], PATH] += 1
+                    totals[2] += 1
         state[1] += 1
         for at in range(first + 1, min(end, first + REACH + 1)):
             row = _first_meeting(rows, items, values, visits, state, clicks[at])
@@ -104,8 +118,9 @@ def walk_co_clicks(evidence: Evidence, item: int, anchor: int, most: int, tallie
             row = _first_meeting(rows, items, values, visits, state, clicks[at])
             if row:
                 values[row, base + BEFORE] += 1 / (first - at)
+                values[row, PREVIOUS] += anchor == 0 and at == first - 1
                 values[row, base + TOGETHER] += 1
-    return len(sessions)
+    return totals
 
 
 @kernel
@@ -127,7 +142,7 @@ def walk_neighbours(
         start, end = offsets[session], offsets[session + 1]
         shared, freshness = (
             _place(clicks, start, own[firsts[chosen]]),
-            1 / (1 + evidence.session_ages[session]),
+            evidence.session_freshness[session],
         )
         state[1] += 1
         total += similarity

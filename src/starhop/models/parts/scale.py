@@ -14,7 +14,7 @@ _MOST_DECADES = 1.25
 
 def easing_setting() -> float:
     return setting(
-        0.67,
+        0.72,
         "Multiplies `scale` for each tenfold shortfall from 300,000 examples. 1 turns it off.",
         gt=0,
         le=1,
