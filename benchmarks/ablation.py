@@ -1,0 +1,66 @@
+"""What each group of the ranker's features is worth, on validation data. The test file is not used.
+
+python benchmarks/ablation.py BENCHMARK_FOLDER
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from starhop.evaluation.metrics import figures
+from starhop.evaluation.ranks import rank_examples
+from starhop.inference.engine import Engine, recent_clicks
+from starhop.inference.sparse import Popularity
+from starhop.inference.star_encoder import StarEncoder
+from starhop.logs.benchmark import read_benchmark
+from starhop.logs.history import training_history
+from starhop.logs.split import divide
+from starhop.models.base import Job, Run
+from starhop.ranking.columns import GROUPS
+from starhop.ranking.evidence import Evidence
+from starhop.ranking.questions import ask
+from starhop.ranking.ranker import fit_ranker
+from starhop.ranking.reranker import Reranker
+from starhop.registry import specify
+
+VALIDATION_EXAMPLES = 20_000
+
+
+def main() -> None:
+    """Follows `TwoStage.fit`, but trains the network once for all the rankers."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    validation = divide(
+        training_history(read_benchmark(arguments.data), None, 1).sessions, VALIDATION_EXAMPLES
+    )
+    settings, first_stage = specify("starhop").settings, specify("sgnn-hn")
+    job = Job(validation.older, Run(threads=arguments.threads, repeats=True), lambda predictor: 0)
+    division = divide(job.sessions, settings.examples_for_ranker(job.sessions))
+    earlier, network = replace(job, sessions=division.older), first_stage.build()
+
+    network.fit(earlier)
+    questions = ask(StarEncoder(first_stage.values, network.arrays()), earlier, division.newest, settings)
+    network.extend(job, division.fresh)
+    encoder, evidence = (
+        StarEncoder(first_stage.values, network.arrays()),
+        Evidence.of(job.sessions, job.items),
+    )
+
+    def report(name: str, predictor: StarEncoder | Reranker) -> None:
+        engine = Engine(predictor, Popularity(recent_clicks(job.sessions)))
+        scores = figures(rank_examples(engine, validation.newest, 20, repeats=True), [20])
+        print(f"{name}: {scores['recall@20']:.2f} / {scores['mrr@20']:.2f}", flush=True)
+
+    report("the network alone", encoder)
+    for without in ["", *GROUPS]:
+        ranker = fit_ranker(questions, [group for group in GROUPS if group != without], settings, job.run)
+        report(
+            f"without {without}" if without else "all features",
+            Reranker(encoder, evidence, ranker, settings, True),
+        )
+
+
+if __name__ == "__main__":
+    main()

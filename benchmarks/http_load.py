@@ -1,0 +1,113 @@
+"""The server under wrk on loopback, against the same requests in one process. Then a run with model swaps.
+
+python benchmarks/http_load.py BENCHMARK_FOLDER MODEL_FOLDER
+"""
+
+import argparse
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+from latency import request_seconds, test_sessions
+
+import starhop
+from starhop.logs.benchmark import read_benchmark
+from starhop.store.read import read_folder
+from starhop.store.write import write_folder
+
+SOAK_REQUESTS, SWAPS, MOST_ROUNDS = 100_000, 10, 40
+
+
+def served_version(url: str) -> str | None:
+    with (
+        suppress(OSError),
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/health") as answer,
+    ):
+        return json.load(answer)["version"]
+    return None
+
+
+@contextmanager
+def server(folder: Path, workers: int) -> Iterator[tuple[str, psutil.Process]]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "starhop", "serve", folder, f"--port={port}", f"--workers={workers}"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 120
+            while served_version(url) is None:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    sys.exit("The server did not start.")
+                time.sleep(0.2)
+            time.sleep(2 * (workers - 1))
+            yield url, psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def wrk(url: str, bodies: Path, connections: int, seconds: int) -> subprocess.Popen[bytes]:
+    script = Path(__file__).with_name("load.lua")
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url, "--", bodies]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def result(run: subprocess.Popen[bytes]) -> dict[str, float]:
+    return json.loads(run.communicate()[0].splitlines()[-1])
+
+
+def soak(folder: Path, bodies: Path, scratch: Path) -> None:
+    """Each round swaps in a model under load. The models differ in one array, so each is a new file to map."""
+    contents, live = read_folder(folder), scratch / "live"
+    write_folder(live, contents)
+    requests = errors = swaps = 0
+    with server(live, 1) as (url, process):
+        memory = []
+        while (requests < SOAK_REQUESTS or swaps < SWAPS) and len(memory) < MOST_ROUNDS:
+            before, run = served_version(url), wrk(url, bodies, 4, 10)
+            lately = contents.arrays["catalogue.lately"] + len(memory) + 1
+            write_folder(live, replace(contents, arrays={**contents.arrays, "catalogue.lately": lately}))
+            counts = result(run)
+            requests, errors = requests + counts["requests"], errors + counts["errors"]
+            swaps += served_version(url) not in (before, None)
+            memory.append(round(process.memory_info().rss / 1e6))
+    print(f"{requests:,} requests, {swaps} swaps, {errors} errors. Resident MB after each round: {memory}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--no-swaps", action="store_true")
+    arguments = parser.parse_args()
+    sessions = test_sessions(read_benchmark(arguments.data))
+    in_process = len(sessions) / sum(request_seconds(starhop.load(arguments.model), sessions))
+    print(f"In one process: {in_process:,.0f} a second")
+    with tempfile.TemporaryDirectory() as scratch:
+        bodies = Path(scratch, "bodies.jsonl")
+        bodies.write_text("".join(json.dumps({"clicks": clicks, "k": 20}) + "\n" for clicks in sessions))
+        for workers, connections in (1, 4), (2, 8):
+            with server(arguments.model, workers) as (url, _):
+                counts = result(wrk(url, bodies, connections, 10))
+            rate = counts["requests"] / counts["seconds"]
+            print(
+                f"{workers} workers, {connections} connections: {rate:,.0f} a second, {rate / in_process:.0%} of that;"
+            )
+            print(
+                "  p50 {p50:.1f} ms, p90 {p90:.1f} ms, p99 {p99:.1f} ms, {errors} errors".format(**counts),
+                flush=True,
+            )
+        if not arguments.no_swaps:
+            soak(arguments.model, bodies, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""One whole recommend() on one core against RecBole's bare SR-GNN call, and what the int8 scan loses.
+
+python benchmarks/latency.py BENCHMARK_FOLDER MODEL_FOLDER
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from peer import recbole
+
+import starhop
+from starhop.arrays import within
+from starhop.evaluation.metrics import figures
+from starhop.evaluation.ranks import rank_examples
+from starhop.logs.benchmark import Benchmark, read_benchmark
+from starhop.registry import specify
+from starhop.scoring import unseen_examples
+from starhop.store.read import read_folder
+
+REQUESTS, COMPARED_EXAMPLES = 5000, 20_000
+
+
+def test_sessions(data: Benchmark) -> list[list[str]]:
+    chosen = np.random.default_rng(0).choice(len(data.test), REQUESTS, replace=False)
+    return [[data.items.ids[item] for item in data.test[at]] for at in chosen]
+
+
+def request_seconds(model: starhop.Model, sessions: list[list[str]]) -> list[float]:
+    seconds = []
+    for clicks in [*sessions[:100], *sessions]:
+        started = time.perf_counter()
+        model.recommend(clicks, 20)
+        seconds.append(time.perf_counter() - started)
+    return seconds[100:]
+
+
+def recalls(model: starhop.Model, folder: Path, data: Benchmark) -> list[float]:
+    """Through the fast path, and with PyTorch scoring every item in float32 in its place."""
+    network = specify("starhop", settings=model.facts.settings).first_stage.build()
+    network.restore(within(read_folder(folder).arrays, "model.network"))
+    exact = replace(model.engine, predictor=replace(model.engine.predictor, network=network))
+    examples = unseen_examples(model, data).take(slice(COMPARED_EXAMPLES))
+    return [
+        figures(rank_examples(engine, examples, 20, True), [20])["recall@20"]
+        for engine in (model.engine, exact)
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model", type=Path, help="the default model, trained on that data")
+    arguments = parser.parse_args()
+    data, model = read_benchmark(arguments.data), starhop.load(arguments.model)
+    ours = 1000 * np.percentile(request_seconds(model, test_sessions(data)), [50, 90, 99])
+    theirs = 1000 * np.percentile(recbole("SRGNN", "predict", data, 1)["seconds"], [50, 90, 99])
+    for name, times in ("Starhop", ours), ("RecBole", theirs):
+        print("{}: p50 {:.2f} ms, p90 {:.2f} ms, p99 {:.2f} ms".format(name, *times))
+    print(f"Ratio of p90: {ours[1] / theirs[1]:.2f}", flush=True)
+    print("Recall@20: fast path {:.3f}, float32 {:.3f}".format(*recalls(model, arguments.model, data)))
+
+
+if __name__ == "__main__":
+    main()
