@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/starhop demo
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -65,7 +65,7 @@ def result(run: subprocess.Popen[bytes]) -> dict[str, float]:
 
 
 def soak(folder: Path, bodies: Path, scratch: Path) -> None:
-    """Each round swaps in a model under load. The models differ in one array, so each is a new file to map."""
+    """Each round swaps a model in under load. They differ in one array, so each is a new file to map."""
     contents, live = read_folder(folder), scratch / "live"
     write_folder(live, contents)
     requests = errors = swaps = 0
@@ -99,7 +99,8 @@ def main() -> None:
                 counts = result(wrk(url, bodies, connections, 10))
             rate = counts["requests"] / counts["seconds"]
             print(
-                f"{workers} workers, {connections} connections: {rate:,.0f} a second, {rate / in_process:.0%} of that;"
+                f"{workers} workers, {connections} connections: {rate:,.0f} a second, "
+                f"{rate / in_process:.0%} of that;"
             )
             print(
                 "  p50 {p50:.1f} ms, p90 {p90:.1f} ms, p99 {p99:.1f} ms, {errors} errors".format(**counts),

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from starhop.logs.shop import write_shop
 from starhop.testing.logs import log_of, ring_sessions
 from tests.support import SMALL, TWO_STAGE
 
+# The tests run in two processes, so each keeps to one core. The commands that they start inherit this.
+os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 

@@ -14,7 +14,9 @@ MARK = rb'\A\{"session": .*, "items": \[[{\]]|starhop-lists'
 """Tells an earlier file of lists from a log, in either format."""
 
 _ITEMS_AT_ONCE = 20_000
-_COLUMNS = "session: 'VARCHAR', items: 'STRUCT(id VARCHAR, score DOUBLE)[]', unknown: 'VARCHAR[]', fallback: 'BOOLEAN'"
+_COLUMNS = """{
+    session: 'VARCHAR', items: 'STRUCT(id VARCHAR, score DOUBLE)[]', unknown: 'VARCHAR[]', fallback: 'BOOLEAN'
+}"""
 
 
 def is_parquet(path: Path) -> bool:
@@ -38,7 +40,7 @@ def write_lists(
     with open_database() as database:
         staged = database.folder / "lists.jsonl"
         _write(staged, lines)
-        source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {{{_COLUMNS}}})"
+        source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {_COLUMNS})"
         options = (
             "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384, KV_METADATA {kind: 'starhop-lists'}"
         )

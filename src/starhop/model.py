@@ -94,7 +94,7 @@ class Model:
         ]
 
     def similar(self, item: str | int, k: int = 10) -> Recommendation:
-        """The items whose vectors lie closest to this one's. Without SGNN-HN, those that tend to follow it."""
+        """The items with the nearest vectors. Without SGNN-HN, those that tend to follow this one."""
         rows = self.items.rows(_texts([item], "item"))
         if rows[0] == UNKNOWN or not isinstance(self.network, StarEncoder):
             return self.recommend([item], k)

@@ -159,8 +159,16 @@ def test_reasons_state_true_counts_and_change_no_list(shop, model):
         count = sum((click, item) in pairwise(visit) for visit in holders)
         assert f" in {count} of the last {len(holders)} sessions" in text
     assert [click.id for click in result.clicks] == VISIT
-    assert sum(click.weight for click in result.clicks) == pytest.approx(1)
-    assert result.clicks[1].weight > result.clicks[0].weight > 0
+
+
+def test_a_clicks_weight_is_how_far_the_networks_scores_move_without_it(ring_model):
+    def scores(clicks):
+        return {item.id: item.score for item in ring_model.recommend(clicks, 60, repeats=True).items}
+
+    first, second = RING[10], RING[20]
+    result, both = ring_model.recommend([first, second], 5, explain=True), scores([first, second])
+    moves = [sum(abs(scores([left])[item] - both[item]) for item in ids(result)) for left in (second, first)]
+    assert [click.weight for click in result.clicks] == pytest.approx(np.divide(moves, sum(moves)), abs=1e-5)
 
 
 def test_contributions_add_up_to_the_rankers_scores(model):

@@ -9,7 +9,7 @@ from starhop.registry import specify
 from starhop.testing.logs import RING, log_of, ring_sessions
 from starhop.training import loss, rows
 from starhop.training.plans import continuing_plan, first_plan
-from tests.support import SMALL, job_of
+from tests.support import SMALL, TWO_STAGE, job_of
 
 
 def train(log, **settings):
@@ -64,6 +64,13 @@ def test_patience_stops_and_keeps_the_best_epoch(ring_log):
     assert len(snapshots) == 4
     assert torch.equal(model.rows, snapshots[1])
     assert not torch.equal(model.rows, snapshots[3])
+
+
+def test_two_threads_repeat_with_a_seed_too(shop):
+    first, second = (
+        starhop.train(shop, settings={**TWO_STAGE, "negatives": 64}, threads=2) for _ in range(2)
+    )
+    assert first.recommend(["Rustic Tent"], 50) == second.recommend(["Rustic Tent"], 50)
 
 
 def test_seeds_differ_and_the_callers_random_state_is_untouched(ring_log, ring_model):

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,7 +33,7 @@ Ks = Annotated[
 ]
 
 
-def read_data(data: list[str], **options: Any) -> "Log | Benchmark":
+def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Log | Benchmark":
     """Read DATA, and tell the user what was dropped or decided."""
     from starhop import api
     from starhop.logs.log import Log
@@ -40,5 +41,5 @@ def read_data(data: list[str], **options: Any) -> "Log | Benchmark":
     log = api.read_log(data, **options)
     if isinstance(log, Log):
         for line in describe_reading(log):
-            remark(line)
+            tell(line)
     return log

@@ -24,7 +24,7 @@ def serve(
     ] = None,
     code: options.Code = None,
 ) -> None:
-    """Serve a model over HTTP, and follow its folder. STARHOP_TOKEN, if set, is required as a bearer token."""
+    """Serve a model over HTTP, and follow its folder. STARHOP_TOKEN, if set, is the bearer token."""
     from starhop.serving.run import serve
 
     serve(folder, host, port, workers, origins or [], code, lambda url: remark(f"Serving {folder} at {url}"))

@@ -8,7 +8,7 @@ import typer
 
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, say
+from starhop.cli.output import JsonOption, print_json, print_table, remark, say
 
 if TYPE_CHECKING:
     from starhop.store.manifest import Facts
@@ -44,7 +44,7 @@ def train(
     name, settings, progress = model or registry.DEFAULT_MODEL, parse_settings(pairs or []), Bars()
     registry.specify(name, recipe, settings)
     check_writable(output)
-    log = options.read_data(data, seed=seed, progress=progress, **reading)
+    log = options.read_data(data, remark if as_json else say, seed=seed, progress=progress, **reading)
     trained = api.train(
         log,
         name,

@@ -1,4 +1,4 @@
-"""Finds the best items by scanning a copy of the catalogue in int8, and rescoring what could be among them."""
+"""Finds the best items by scanning an int8 copy of the catalogue, and rescoring what could be among them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -71,7 +71,7 @@ def _top(
     items: Ints,
     scores: Floats,
 ) -> None:
-    """The lists are exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
+    """Exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
     rough = np.empty(len(catalogue.codes), np.float32)
     for row in range(len(queries)):
         query, struck, best, best_scores = (

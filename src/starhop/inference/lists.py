@@ -94,7 +94,7 @@ def sort_heap(items: Ints, scores: Floats) -> None:
 
 @inline
 def any_above(values: Floats, first: int, floor: Any) -> bool:
-    """For the 64 values from `first` on, in a few vector instructions. Most blocks hold nothing for a list."""
+    """For the 64 values from `first` on, in a few vector instructions. Most blocks hold none."""
     if first + 64 > len(values):
         return True
     count = np.int32(0)

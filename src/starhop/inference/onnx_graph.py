@@ -97,7 +97,7 @@ _FUNCTIONS = {
 
 
 def onnx_encoder(encoder: StarEncoder) -> "onnx.ModelProto":
-    """From `clicks`, as int64 rows, to `session`, whose product with an item's vector is that item's score."""
+    """From `clicks`, as int64 rows, to `session`, whose product with an item's vector is its score."""
     import onnx
 
     weights, table = encoder.weights, encoder.catalogue.rows

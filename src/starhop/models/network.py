@@ -30,9 +30,9 @@ class NetworkSettings:
     patience: int = setting(
         0, "Keep the best epoch on validation, and stop after this many without a gain. 0 runs all.", ge=0
     )
-    batch_size: int = setting(512, "Examples in a step.", ge=2)
+    batch_size: int = setting(512, "The most examples in a step.", ge=2)
     min_steps: int = setting(
-        300, "A log with too few examples for this many steps gets smaller batches and more epochs.", ge=0
+        300, "A log with too few examples for this many steps gets smaller batches.", ge=0
     )
     learning_rate: float = setting(3e-3, "Adam's rate at its highest.", gt=0)
     row_rate: float = setting(1.0, "Factor on the learning rate for item vectors.", gt=0)

@@ -51,7 +51,7 @@ class Stamp(Network[StampSettings]):
         self.current.add_identities(settings.start)
 
     def new_rows(self, count: int) -> Tensor:
-        """Around 0 the product of the two tanh has no slope, so with `start` the rows begin to one side of it."""
+        """At 0 the product of the two tanh has no slope, so with `start` the rows begin beside it."""
         return super().new_rows(count) + (0.6 / max(self.settings.start, 1) if self.settings.start else 0)
 
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 
 
 def _ages(sessions: Sessions) -> Floats:
-    """In tenths of the log's time, or weeks if those are shorter. Without times, in tenths of its sessions."""
+    """In tenths of the log's time, or weeks if those are shorter. Without times, of its sessions."""
     if sessions.times is not None:
         starts = sessions.times[sessions.offsets[:-1]]
         # Percentiles, so that a few stray dates do not set the clock.

@@ -16,16 +16,20 @@ if TYPE_CHECKING:
 
 _STOPPING_SHARE = 0.1
 _PATIENCE = 20
+_WEIGHTS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
 _SCORE = COLUMN["network_score"]
 
 
 @dataclass(frozen=True)
 class RankerSettings:
     trees: int = setting(
-        300, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
+        150, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
     )
     leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096)
-    ranker_rate: float = setting(0.1, "The ranker's learning rate.", gt=0, le=1)
+    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1)
+    caution: float = setting(
+        0.01, "The loss for each example that may be given up to keep the scores nearer the network's.", ge=0
+    )
 
 
 class Questions(NamedTuple):
@@ -122,6 +126,25 @@ def fit_ranker(questions: Questions, groups: list[str], settings: RankerSettings
             ),
             callbacks=[lambda _: advance(1), lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
+    weight = cautious_weight(stopping, _ranker(booster).scores(stopping.features), settings.caution)
+    for tree, shape in enumerate(booster.dump_model()["tree_info"]):
+        for leaf in range(shape["num_leaves"]):
+            booster.set_leaf_output(tree, leaf, weight * booster.get_leaf_output(tree, leaf))
+    return _ranker(booster)
+
+
+def cautious_weight(questions: Questions, scores: Floats, caution: float) -> float:
+    """The smallest factor on the trees' correction that costs at most `caution` an example.
+
+    Part of what the trees learn holds only for their own days, which examples from those days cannot show.
+    """
+    start = questions.features[:, _SCORE]
+    losses = [softmax_loss(start + weight * (scores - start), *questions[1:])[0] for weight in _WEIGHTS]
+    allowed = min(losses) + caution * len(questions.answers)
+    return next(weight for weight, loss in zip(_WEIGHTS, losses, strict=True) if loss <= allowed)
+
+
+def _ranker(booster: "lightgbm.Booster") -> Ranker:
     return Ranker(np.frombuffer(booster.model_to_string().encode(), np.uint8))
 
 

@@ -11,11 +11,13 @@ from starhop.inference.scored import Scorer
 from starhop.models.parts.neighbours import latest_items
 from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS, LAST_CLICK_NAMES
 from starhop.ranking.features import MAX_CLICKS
+from starhop.ranking.ranker import Ranker
 from starhop.ranking.reranker import Reranker
 from starhop.ranking.walks import ANCHORS, PRIOR_SESSIONS
 from starhop.sessions import Sessions
 
 MOST_REASONS = 3
+_COMPARED = 8
 _RISING = 1.5
 
 
@@ -42,20 +44,31 @@ def reasons(
     prefixes = Sessions.from_lists([clicks.tolist()]).whole()
     candidates = predictor.candidates(prefixes, predictor.network.scored(prefixes))
     ranked = predictor.ranked(candidates, repeats)
-    rows = {item: row for row, item in enumerate(candidates.items[ranked].tolist())}
-    features = candidates.features[ranked]
-    shares = predictor.ranker.contributions(features) if rows else features
-    # What all candidates share, such as the session's length, cannot be why one of them is ahead.
-    shares = shares - shares.sum(0) / max(len(shares), 1)
+    features = dict(zip(candidates.items[ranked].tolist(), candidates.features[ranked], strict=True))
+    shares = _contributions(predictor.ranker, features, listed.tolist())
     anchors = [ids[item] for item in latest_items(clicks[-MAX_CLICKS:])[0][:ANCHORS].tolist()]
 
-    def strongest(row: int) -> list[Reason]:
+    def strongest(item: int) -> list[Reason]:
         found = sorted(
-            _evidence(features[row], shares[row], anchors), key=lambda reason: -(reason.contribution or 0)
+            _evidence(features[item], shares[item], anchors), key=lambda one: -(one.contribution or 0)
         )
         return [reason for reason in found[:MOST_REASONS] if (reason.contribution or 0) > 0] or found[:1]
 
-    return [strongest(rows[item]) if item in rows else [_BY_NETWORK] for item in listed.tolist()]
+    return [strongest(item) if item in shares else [_BY_NETWORK] for item in listed.tolist()]
+
+
+def _contributions(ranker: Ranker, features: dict[int, Floats], listed: list[int]) -> dict[int, Floats]:
+    """For the listed candidates, less the mean over a few of all the candidates.
+
+    What all candidates share, such as the session's length, cannot be why one of them is ahead.
+    """
+    wanted, rows = [item for item in listed if item in features], list(features.values())
+    if not wanted:
+        return {}
+    shares = ranker.contributions(
+        np.stack([*map(features.__getitem__, wanted), *rows[:: -(-len(rows) // _COMPARED)]])
+    )
+    return dict(zip(wanted, shares[: len(wanted)] - shares[len(wanted) :].mean(0), strict=True))
 
 
 def click_weights(network: Scorer, clicks: Ints, listed: Ints) -> Floats:

@@ -23,6 +23,10 @@ from starhop.ranking.reranker import Reranker
 from starhop.sessions import Examples, Prefixes, Sessions
 
 FEWEST_QUESTIONS = 200
+_NEIGHBOURS = VSknnSettings(
+    neighbours=1000, sample=5000, position="log", gap="quadratic", idf=2, max_clicks=50
+)
+"""Spelled out, because a saved model that kept V-SKNN must not follow a change in its defaults."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class TwoStage(Recommender[TwoStageSettings]):
                 f"network={settings.network} is no network. `starhop models` lists the models."
             )
         self._network, self._scorer = network, network
-        self._neighbours = VSknn(VSknnSettings())
+        self._neighbours = VSknn(_NEIGHBOURS)
         self._kept: Predictor = network
 
     def fit(self, job: Job) -> None:
@@ -121,7 +125,7 @@ def restore_two_stage(
 ) -> Predictor:
     """The predictor that training kept. `network` makes the first stage from its arrays."""
     if counted := within(arrays, "neighbours"):
-        neighbours = VSknn(VSknnSettings())
+        neighbours = VSknn(_NEIGHBOURS)
         neighbours.restore(counted)
         return neighbours
     first: Scorer = network(within(arrays, "network"))

@@ -82,9 +82,10 @@ def _place(clicks: Ints, start: int, item: int) -> int:
 def walk_co_clicks(
     evidence: Evidence, item: int, anchor: int, most: int, before: int, tallies: Tallies
 ) -> Floats:
-    """Tally what the newest sessions with this item clicked around it. `before` is the prefix's last click but one.
+    """Tally what the newest sessions with this item clicked around it.
 
-    Returns how many sessions were read, the same discounted by age, and how often `before` led to the item.
+    Returns how many sessions were read, the same discounted by age, and how often `before`, the prefix's last
+    click but one, led to the item.
     """
     clicks, offsets, (rows, items, values, visits, state) = evidence.clicks, evidence.offsets, tallies
     sessions = evidence.postings[evidence.posting_offsets[item] : evidence.posting_offsets[item + 1]][:most]

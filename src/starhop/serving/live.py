@@ -64,7 +64,7 @@ class LiveModel:
 
 
 def warm_model(folder: Path, code: str | None) -> Model:
-    """Load a model and ask it once, so that no visitor waits for compiled code or meets a model that fails."""
+    """Load a model and ask it, so that no visitor waits for compiled code or meets a model that fails."""
     model = api.load(folder, code)
     for clicks in [], model.items.ids[:2]:
         model.recommend(clicks, explain=True)

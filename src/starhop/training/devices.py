@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import llvmlite.binding  # Comes with Numba.
 import torch
 
 from starhop.errors import TrainingError
@@ -18,8 +19,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 products run in hardware. Emulated, they are slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    features = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
 
 
 @contextmanager

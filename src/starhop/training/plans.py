@@ -10,8 +10,8 @@ from starhop.arrays import Ints, Mask
 from starhop.models.network import NetworkSettings
 
 _WARM_UP_STEPS = 50
-_SMALLEST_BATCH = 64
-_MOST_EXTRA_EPOCHS = 2
+_SMALLEST_BATCH = 16
+_MOST_CONTINUING_EPOCHS = 3
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,19 @@ class Plan:
 
 def first_plan(settings: NetworkSettings, examples: int, rng: np.random.Generator) -> Plan:
     """Training from nothing, on examples that are numbered oldest first."""
-    epochs, batch_size = _fitted(settings, examples)
 
     def order() -> Ints:
         if not settings.shuffle:
             return np.arange(examples)
         return np.argsort(rng.random(examples) + settings.recency * np.linspace(0, 1, examples))
 
-    return Plan(epochs, _steps(examples, batch_size), order, settings.learning_rate, settings.schedule)
+    steps = _steps(examples, _batch_size(settings, examples))
+    return Plan(settings.epochs, steps, order, settings.learning_rate, settings.schedule)
 
 
 def continuing_plan(settings: NetworkSettings, fresh: Mask, rng: np.random.Generator) -> Plan:
     """A short run on the marked examples, mixed with older ones so that those are not forgotten."""
     new, old = np.flatnonzero(fresh), np.flatnonzero(~fresh)
-    epochs, batch_size = _fitted(settings, len(fresh))
     replayed = min(len(old), round(settings.replay * len(new)))
 
     def order() -> Ints:
@@ -60,18 +59,14 @@ def continuing_plan(settings: NetworkSettings, fresh: Mask, rng: np.random.Gener
         return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
     rate = settings.learning_rate * settings.continue_rate
-    return Plan(min(epochs, 3), _steps(len(new) + replayed, batch_size), order, rate, "linear")
+    steps = _steps(len(new) + replayed, _batch_size(settings, len(fresh)))
+    return Plan(min(settings.epochs, _MOST_CONTINUING_EPOCHS), steps, order, rate, "linear")
 
 
-def _fitted(settings: NetworkSettings, examples: int) -> tuple[int, int]:
-    """The epochs and the batch size, moved toward `min_steps`: first the size, then the epochs."""
+def _batch_size(settings: NetworkSettings, examples: int) -> int:
     if not settings.min_steps:
-        return settings.epochs, settings.batch_size
-    batch_size = min(
-        settings.batch_size, max(_SMALLEST_BATCH, settings.epochs * examples // settings.min_steps)
-    )
-    wanted = settings.min_steps // _steps(examples, batch_size)
-    return min(max(settings.epochs, wanted), _MOST_EXTRA_EPOCHS * settings.epochs), batch_size
+        return settings.batch_size
+    return min(settings.batch_size, max(_SMALLEST_BATCH, settings.epochs * examples // settings.min_steps))
 
 
 def _steps(examples: int, batch_size: int) -> int:
