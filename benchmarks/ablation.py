@@ -35,7 +35,8 @@ def main() -> None:
     validation = divide(
         training_history(read_benchmark(arguments.data), None, 1).sessions, VALIDATION_EXAMPLES
     )
-    settings, first_stage = specify("starhop").settings, specify("sgnn-hn")
+    spec = specify("starhop")
+    settings, first_stage = spec.settings, spec.first_stage
     job = Job(validation.older, Run(threads=arguments.threads, repeats=True), lambda predictor: 0)
     division = divide(job.sessions, settings.examples_for_ranker(job.sessions))
     earlier, network = replace(job, sessions=division.older), first_stage.build()

@@ -125,3 +125,12 @@ def test_a_counting_model_runs_without_pytorch(other, tmp_path):
     other.save(tmp_path)
     code = "import starhop, sys; starhop.load(sys.argv[1]).recommend(['7']); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
+
+
+def test_a_model_saved_in_format_1_still_gives_its_lists():
+    """The default model, with its ranker, trained on the simulated shop. Never write these files again."""
+    kept = Path(__file__).with_name("format-1")
+    model = starhop.load(kept / "model")
+    for case in json.loads((kept / "lists.json").read_text()):
+        scores = {item.id: item.score for item in model.recommend(case["clicks"], 5, explain=True).items}
+        assert scores == pytest.approx(case["scores"], abs=1e-3)

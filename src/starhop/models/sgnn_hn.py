@@ -90,7 +90,7 @@ class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
     paper = "Cai, Pan, Song and Zhang, 2022"
     recipes = {
-        "fast": {"row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
+        "fast": {"negatives": 4096, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
         "paper": {
             **STEP_SCHEDULE,
             "dim": 256,

@@ -49,6 +49,8 @@ class TwoStage(Recommender[TwoStageSettings]):
 
     Settings = TwoStageSettings
     paper = "Starhop's own: SGNN-HN, neighbour sessions and a LightGBM ranker"
+    # The ranker gives the final order, so the network can make do with a rougher softmax than it has alone.
+    recipes = {"fast": {"negatives": 2048}}
 
     def __init__(self, settings: TwoStageSettings, network: Recommender[Any]) -> None:
         super().__init__(settings)
