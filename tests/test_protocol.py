@@ -99,6 +99,14 @@ def test_the_validation_cut_is_in_time_unless_that_leaves_too_little():
     assert (len(division.older.clicks), division.by_time) == (9, False)
 
 
+def test_items_of_validation_sessions_alone_are_misses_when_all_sessions_overlap():
+    log = log_of([[f"{session}-{click}" for click in range(6)] for session in range(20)])
+    owners = log.sessions.owners
+    facts = starhop.train(with_times(log, np.arange(120) % 6 * DAY + owners), "sgnn-hn", threads=1).facts
+    assert "order of sessions" in facts.notes[0]
+    assert (facts.validation.figures["examples"], facts.validation.figures["recall@20"]) == (10, 0)
+
+
 def test_the_smallest_log_that_is_accepted_trains_even_if_it_ends_in_single_clicks():
     model = starhop.train(log_of([["a", "b"]] * 10 + [["c"]] * 5), threads=1)
     assert model.recommend(["a"]).items[0].id == "b"

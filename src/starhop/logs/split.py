@@ -95,6 +95,7 @@ class Division:
 
     older: Sessions
     newest: Examples
+    """Items that `older` lacks have rows beyond any catalogue here, which makes them unknown."""
     fresh: Mask
     """The clicks that are not in `older`."""
     by_time: bool
@@ -110,5 +111,8 @@ def divide(sessions: Sessions, examples: int) -> Division:
     if not by_time:
         kept = np.arange(len(kept)) < sessions.offsets[first]
         older = sessions.keep(kept)
-    newest = sessions.examples(np.arange(len(kept)) >= sessions.offsets[first])
+    # Without a cut in time, an item that only the newest sessions click can have a row among the older ones.
+    size = int(sessions.clicks.max()) + 1
+    rows = np.arange(size) + size * (older.counts(size) == 0)
+    newest = sessions.renumbered(rows).examples(np.arange(len(kept)) >= sessions.offsets[first])
     return Division(older, newest.take(slice(max(examples, 1))), ~kept, bool(by_time))
