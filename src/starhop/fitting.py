@@ -1,6 +1,6 @@
 """How a model is trained: fit on the older sessions, score on the newest, then learn those too."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,7 +28,18 @@ class Fitted:
     notes: list[str]
 
 
-def fit(spec: Spec, sessions: Sessions, run: Run, baselines: Iterable[str] = BASELINES) -> Fitted:
+def fit(
+    spec: Spec,
+    sessions: Sessions,
+    run: Run,
+    baselines: Iterable[str] = BASELINES,
+    watch: Callable[[Figures], None] | None = None,
+    finish: bool = True,
+) -> Fitted:
+    """`watch` is given a network's validation figures after each epoch.
+
+    Without `finish`, the model never learns the newest sessions, which is enough for a validation score.
+    """
     recommender = spec.build()
     recommender.check(int(sessions.clicks.max()) + 1)
     division = divide(
@@ -52,12 +63,13 @@ def fit(spec: Spec, sessions: Sessions, run: Run, baselines: Iterable[str] = BAS
         simple.fit(job)
         return score(simple)
 
-    job = Job(division.older, run, merit)
+    job = Job(division.older, run, merit, (lambda network: watch(score(network))) if watch else None)
     recommender.fit(job)
     validation = Validation(
         figures=score(recommender), baselines={name: baseline(name) for name in baselines}
     )
-    recommender.extend(replace(job, sessions=sessions), division.fresh)
+    if finish:
+        recommender.extend(replace(job, sessions=sessions), division.fresh)
     notes = list(recommender.notes)
     if not division.by_time:
         notes.append(

@@ -40,6 +40,8 @@ class Job:
     run: Run
     validate: Callable[[Predictor], float]
     """Scores a predictor on later sessions, for choices such as when to stop. Higher is better."""
+    after_epoch: Callable[[Predictor], None] | None = None
+    """Is shown a network after each epoch of its first training."""
 
     @property
     def items(self) -> int:

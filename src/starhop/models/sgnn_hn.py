@@ -18,7 +18,7 @@ from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.joins import JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
-from starhop.models.parts.sparse import attend, edge_dot, mean, take
+from starhop.models.parts.sparse import attend, edge_dot, edge_softmax, mean, take, weighted_sum
 from starhop.sessions import Sessions
 
 
@@ -48,6 +48,8 @@ class StarLayer(nn.Module):
         self.gate_query, self.gate_key, self.star_query, self.star_key = (
             Linear(dim, dim, bias=False) for _ in range(4)
         )
+        self.seen: list[tuple[Tensor, Tensor]] | None = None
+        """If a list, each call adds the star's gate on each node, and its attention to each."""
 
     def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
         nodes = self.graph(batch, nodes)  # Eq. 3 and 4
@@ -56,7 +58,11 @@ class StarLayer(nn.Module):
         gate = (edge_dot(nodes, gate_probe, batch.nodes) * nodes.shape[1] ** -0.5).sigmoid()  # Eq. 6
         nodes = torch.lerp(nodes, take(star, batch.nodes.targets), gate[:, None])  # Eq. 5
         star_probe = linear(self.star_query(star), self.star_key.weight.T)
-        return nodes, attend(star_probe, nodes, nodes, batch.nodes)  # Eq. 7 and 8
+        fits = edge_dot(nodes, star_probe, batch.nodes) * nodes.shape[1] ** -0.5
+        attention = edge_softmax(fits, batch.nodes)  # Eq. 8
+        if self.seen is not None:
+            self.seen.append((gate, attention))
+        return nodes, weighted_sum(nodes, batch.nodes, attention)  # Eq. 7
 
 
 class StarlessLayer(nn.Module):

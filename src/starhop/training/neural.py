@@ -69,8 +69,11 @@ class NeuralRecommender(Recommender[NetworkSettings]):
     def _keep_best(self, job: Job, epochs: Generator[int, None, None]) -> None:
         best_score, best_epoch, best = -1.0, 0, None
         for epoch in epochs:
-            if self.settings.patience:
+            if self.settings.patience or job.after_epoch:
                 self._settle(self._trainer.table.rows)
+            if job.after_epoch:
+                job.after_epoch(self)
+            if self.settings.patience:
                 score = job.validate(self)
                 if score > best_score:
                     best_score, best_epoch, best = score, epoch, copy.deepcopy(self._trainer)
