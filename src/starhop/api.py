@@ -1,7 +1,7 @@
 """The Python API. `starhop` exposes these names, and imports this module when one is first used."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from starhop import choices, registry
 from starhop.arrays import under, within
 from starhop.errors import LogError, ModelFolderError, SettingsError
+from starhop.evaluation.metrics import Figures
 from starhop.fitting import BASELINES, fit
 from starhop.inference.engine import recent_clicks
 from starhop.logs.benchmark import Benchmark, is_benchmark, read_benchmark
@@ -49,6 +50,7 @@ def train(
     threads: int | None = None,
     device: str = "auto",
     baselines: bool = True,
+    watch: Callable[[Figures], None] | None = None,
     progress: bool | Progress = True,
 ) -> Model:
     """Train a model on what `read_log` returns, or on anything that it reads.
@@ -56,6 +58,7 @@ def train(
     `holdout`, such as "7d" or "10%", keeps the newest sessions unseen for `evaluate`. `repeats` aims
     training at lists that may hold the session's own items. Items with fewer than `min_count` training
     clicks are left out. `baselines` also validates a popularity and a neighbour model, for comparison.
+    `watch` is called with a network's validation figures after each epoch.
     """
     spec = registry.specify(model, recipe, settings)
     run = choices.run(seed, threads, device, progress)
@@ -63,7 +66,7 @@ def train(
     run = replace(run, repeats=repeats or isinstance(data, Benchmark))
     history = training_history(data, holdout, choices.whole("min_count", min_count, 1))
     sessions = history.sessions
-    fitted = fit(spec, sessions, run, [name for name in BASELINES if baselines and name != model])
+    fitted = fit(spec, sessions, run, [name for name in BASELINES if baselines and name != model], watch)
     facts = Facts(
         release=metadata.version("starhop"),
         model=spec.name,
