@@ -1,7 +1,7 @@
 """Sessions as flat arrays with offsets, and examples as positions in them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Self, TypeVar
 
@@ -11,6 +11,8 @@ from starhop.arrays import Ints, Mask, offsets_of, spans
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
+EVENTS = ("view", "cart", "purchase")
+"""The types of click, from the weakest sign of interest. Arrays of events hold places in this, as int8."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Sessions:
     """As int64, one more than there are sessions."""
     times: Ints | None = None
     """The time of each click as int64 microseconds since 1970 in UTC, where the log has times."""
+    events: Ints | None = None
+    """The type of each click, where the log has more than views."""
 
     @classmethod
     def from_lists(cls, sessions: Sequence[Sequence[int]]) -> Self:
@@ -56,12 +60,16 @@ class Sessions:
         """These sessions, in this order."""
         lengths = self.lengths[chosen]
         at = spans(self.offsets[chosen], lengths)
-        return Sessions(self.clicks[at], offsets_of(lengths), None if self.times is None else self.times[at])
+        return self._of_clicks(at, offsets_of(lengths))
 
     def keep(self, kept: Mask) -> "Sessions":
         """Only the marked clicks. Sessions left with none are dropped."""
         offsets = np.unique(offsets_of(kept)[self.offsets])
-        return Sessions(self.clicks[kept], offsets, None if self.times is None else self.times[kept])
+        return self._of_clicks(kept, offsets)
+
+    def _of_clicks(self, at: Ints | Mask, offsets: Ints) -> "Sessions":
+        times, events = (None if values is None else values[at] for values in (self.times, self.events))
+        return Sessions(self.clicks[at], offsets, times, events)
 
     def renumbered(self, rows: Ints) -> "Sessions":
         """The same sessions, with item `i` now called `rows[i]`."""
@@ -69,7 +77,7 @@ class Sessions:
 
     def whole(self) -> "Prefixes":
         """Each session as the prefix of a click that is still to come."""
-        return Prefixes(self.clicks, self.offsets[:-1], self.offsets[1:])
+        return Prefixes(self.clicks, self.offsets[:-1], self.offsets[1:], events=self.events)
 
     def examples(self, targets: Mask | None = None) -> "Examples":
         """One example for each click but the first of a session, or for the marked ones among them."""
@@ -77,7 +85,7 @@ class Sessions:
         wanted[self.offsets[:-1]] = False
         ends = np.flatnonzero(wanted)
         owners = self.owners[ends]
-        return Examples(self.clicks, self.offsets[owners], ends, self.clicks[ends], owners)
+        return Examples(self.clicks, self.offsets[owners], ends, self.clicks[ends], owners, events=self.events)
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,8 @@ class Prefixes:
     clicks: Ints
     starts: Ints
     ends: Ints
+    events: Ints | None = field(default=None, kw_only=True)
+    """The type of each click. None stands for views."""
 
     def __len__(self) -> int:
         return len(self.starts)
