@@ -67,7 +67,17 @@ class Sessions:
         offsets = np.unique(offsets_of(kept)[self.offsets])
         return self._of_clicks(kept, offsets)
 
-    def _of_clicks(self, at: Ints | Mask, offsets: Ints) -> "Sessions":
+    def newest(self, clicks: int) -> "Sessions":
+        """The newest whole sessions with at most this many clicks, but at least one. No click is copied."""
+        first = int(np.searchsorted(self.offsets, len(self.clicks) - clicks))
+        return self.between(max(min(first, len(self) - 1), 0), len(self))
+
+    def between(self, first: int, end: int) -> "Sessions":
+        """The sessions from `first` up to `end`, which share their clicks with these."""
+        offsets = self.offsets[first : end + 1]
+        return self._of_clicks(slice(offsets[0], offsets[-1]), offsets - offsets[0] if first else offsets)
+
+    def _of_clicks(self, at: Ints | Mask | slice, offsets: Ints) -> "Sessions":
         times, events = (None if values is None else values[at] for values in (self.times, self.events))
         return Sessions(self.clicks[at], offsets, times, events)
 
@@ -83,9 +93,15 @@ class Sessions:
         """One example for each click but the first of a session, or for the marked ones among them."""
         wanted = np.ones(len(self.clicks), np.bool_) if targets is None else targets.copy()
         wanted[self.offsets[:-1]] = False
-        ends = np.flatnonzero(wanted)
-        owners = self.owners[ends]
-        return Examples(self.clicks, self.offsets[owners], ends, self.clicks[ends], owners, events=self.events)
+        return self.examples_at(np.flatnonzero(wanted))
+
+    def examples_at(self, ends: Ints) -> "Examples":
+        """The examples whose targets are the clicks at these positions, none of which starts a session."""
+        ends = np.asarray(ends, np.int64)
+        owners = np.searchsorted(self.offsets, ends, side="right") - 1
+        return Examples(
+            self.clicks, self.offsets[owners], ends, self.clicks[ends], owners, events=self.events
+        )
 
 
 @dataclass(frozen=True)
