@@ -51,6 +51,8 @@ def _show(summary: dict[str, Any]) -> None:
         say(f"{label:<16}{value}")
     for note in summary.get("notes", ()):
         say(f"\n{note}")
+    if summary["events"]["view"] < summary["clicks"]:
+        _show_counts("Event types", summary["events"])
     _show_counts("Dropped rows", summary["dropped"])
     _show_counts("Top items", {item["id"]: item["clicks"] for item in summary["top_items"]})
 

@@ -1,21 +1,36 @@
-"""Which types of event show interest in an item."""
+"""Which types of event show interest in an item, and how much. Imports no DuckDB."""
 
+import numpy as np
+
+from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.logs import log_account as reasons
 from starhop.logs.findings import Findings
 from starhop.logs.formats.table import excerpt, listing
 from starhop.logs.names import VAGUE_EVENT_NAMES, name_set, plain_name
 from starhop.logs.options import Options
+from starhop.logs.rows import Labels
+from starhop.sessions import EVENTS
 
-_INTEREST = name_set("""
+_VIEWS = name_set("""
     view views viewed view_item item_view item_viewed product_view product_viewed view_product viewed_product
     view_content page_view page_viewed pv detail detail_view detail_page_view product_detail read play watch
     click clicks clicked item_click list_click product_click product_clicked select_item
+""")
+_CARTS = name_set("""
     cart carts add add_to_cart added_to_cart cart_add add_cart add_to_basket add_to_bag product_added
     product_added_to_cart add_to_wishlist wishlist product_added_to_wishlist fav favorite favourite
+    favorites favourites add_to_favorites add_to_favourites
+""")
+_PURCHASES = name_set("""
     purchase purchases purchased purchase_complete buy bought order orders ordered order_completed
     ordered_product product_purchased transaction
 """)
+_INTEREST = {
+    name: EVENTS.index(event)
+    for event, names in {"view": _VIEWS, "cart": _CARTS, "purchase": _PURCHASES}.items()
+    for name in names
+}
 _NOT_INTEREST = {
     reasons.IMPRESSION: name_set("""impression impressions view_item_list list_view list_impression
         item_impression product_impression product_list_viewed view_search_results"""),
@@ -30,6 +45,17 @@ _NOT_INTEREST = {
         order_refunded return cancel order_cancelled"""),
 }
 _REASONS = {name: reason for reason, names in _NOT_INTEREST.items() for name in names}
+
+
+def event_number(name: str) -> int | None:
+    """The place in `EVENTS` of an event type, or None if the name is no known sign of interest."""
+    return _INTEREST.get(plain_name(name))
+
+
+def event_numbers(events: Labels) -> Ints | None:
+    """The type of each row, or None if all are views. A type that is not known counts as a view."""
+    numbers = np.array([event_number(name) or 0 for name in events.names], np.int8)[events.codes]
+    return numbers if numbers.any() else None
 
 
 def unwanted_events(names: list[str], options: Options, findings: Findings) -> dict[str, str]:
@@ -52,7 +78,7 @@ def unwanted_events(names: list[str], options: Options, findings: Findings) -> d
         )
     if absent := [name for name in options.events or [] if plain_name(name) not in plain.values()]:
         findings.notes.append(f"No row has the event type {listing(absent)}. There are: {listing([*plain])}.")
-    kept = set(map(plain_name, chosen)) if chosen else _INTEREST
+    kept = set(map(plain_name, chosen)) if chosen else set(_INTEREST)
     unwanted = {
         name: _REASONS.get(one, reasons.OTHER_EVENT) for name, one in plain.items() if one not in kept
     }

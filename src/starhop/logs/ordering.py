@@ -8,6 +8,7 @@ from starhop.arrays import Array, Ints, Mask
 from starhop.items import ItemIndex
 from starhop.logs import log_account as reasons
 from starhop.logs.baskets import BASKET_PERCENT, look_like_baskets, shuffle_keys
+from starhop.logs.events import event_numbers
 from starhop.logs.findings import Findings
 from starhop.logs.grouping import choose_key, group, session_ids
 from starhop.logs.options import FILE_ORDER, Options
@@ -76,7 +77,8 @@ def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, Item
     order = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]), kind="stable")
     order = order[np.argsort(dates[order], kind="stable")]
     items, codes = _index(rows.item[clicks.rows])
-    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times)
+    events = event_numbers(rows.event[clicks.rows]) if rows.event else None
+    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times, events)
     return sessions if (np.diff(order) == 1).all() else sessions.take(order), items, order
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from starhop.arrays import Ints
 from starhop.logs.benchmark import Benchmark
 from starhop.logs.log import Log
-from starhop.sessions import Sessions
+from starhop.sessions import EVENTS, Sessions
 
 TOP_ITEMS = 10
 _EXPORT_SESSIONS = 10_000
@@ -32,6 +32,7 @@ def summarize(data: Log | Benchmark) -> dict[str, Any]:
         "start": start,
         "end": end,
         "dropped": {},
+        "events": _count_events(sessions),
         "examples": examples,
         "single_click_sessions": int((lengths == 1).sum()),
         "session_length": {
@@ -76,6 +77,12 @@ def iso_times(times: Ints) -> list[str]:
     """In UTC, with a fraction only where there is one."""
     texts = np.datetime_as_string(times.astype("datetime64[us]")).tolist()
     return [text.removesuffix("000").removesuffix(".000") + "Z" for text in texts]
+
+
+def _count_events(sessions: Sessions) -> dict[str, int]:
+    if sessions.events is None:
+        return dict.fromkeys(EVENTS, 0) | {EVENTS[0]: len(sessions.clicks)}
+    return {name: int(np.count_nonzero(sessions.events == number)) for number, name in enumerate(EVENTS)}
 
 
 def _count_repeats(sessions: Sessions) -> int:
