@@ -13,8 +13,9 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 if TYPE_CHECKING:
     from starhop.answers import Recommendation
-    from starhop.api import evaluate, load, read_log, train
+    from starhop.api import evaluate, load, read_log, train, update
     from starhop.experiments.compare import compare
+    from starhop.experiments.studies.study import study
     from starhop.model import Model
     from starhop.scoring import Evaluation
 
@@ -27,11 +28,14 @@ __all__ = [
     "evaluate",
     "load",
     "read_log",
+    "study",
     "train",
+    "update",
 ]
 
 _HOMES = {
     "compare": "experiments.compare",
+    "study": "experiments.studies.study",
     "Evaluation": "scoring",
     "Model": "model",
     "Recommendation": "answers",

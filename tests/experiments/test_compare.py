@@ -6,6 +6,7 @@ import pytest
 import starhop
 from starhop import api
 from starhop.errors import SettingsError
+from starhop.experiments import cache
 from starhop.testing.logs import log_of, ring_sessions
 from tests.support import SMALL, write_csv
 
@@ -81,7 +82,8 @@ def test_an_interrupted_comparison_resumes(compare, monkeypatch):
     [
         {"log": log_of(ring_sessions())},
         {"holdout": "20%"},
-        {"k": 5},
+        {"k": 51},
+        {"newest": 0.5},
         {"min_count": 2},
         {"settings": {"keep": 3}},
         {"fresh": True},
@@ -90,6 +92,28 @@ def test_an_interrupted_comparison_resumes(compare, monkeypatch):
 def test_a_kept_run_is_not_used_for_another_question(compare, change):
     compare(MODELS[:1])
     assert not compare(MODELS[:1], **change).result["runs"][0]["reused"]
+
+
+def test_a_kept_run_answers_for_any_k_up_to_50_and_any_spelling_of_its_settings(compare):
+    compare(["sequential-rules"])
+    comparison = compare(["sequential-rules,steps=10"], k=2)
+    (run,) = comparison.result["runs"]
+    alone = starhop.evaluate(starhop.train(LOG, "sequential-rules", holdout="10%"), LOG, 2)
+    assert run["reused"]
+    assert [run[name] for name in ("mrr@2", "coverage@2")] == [alone["mrr@2"], alone["coverage@2"]]
+    assert comparison.trials[0].ranks["papers"].tolist() == alone.papers.ranks.tolist()
+
+
+def test_a_change_of_the_source_ends_a_kept_run_unless_a_tag_stands_in(compare, monkeypatch):
+    def reused_after_an_edit():
+        compare(["s-pop"])
+        with monkeypatch.context() as patch:
+            patch.setattr(cache, "_code", lambda: "edited")
+            return compare(["s-pop"]).result["runs"][0]["reused"]
+
+    assert not reused_after_an_edit()
+    monkeypatch.setenv("STARHOP_CACHE_TAG", "mine")
+    assert reused_after_an_edit()
 
 
 def test_a_damaged_kept_run_is_run_again(compare, tmp_path):

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, remark, say
-from starhop.errors import TrainingError
+from starhop.cli.output import JsonOption, print_json, say
 
 
 class Format(StrEnum):
@@ -30,12 +30,10 @@ def compare(
         ),
     ],
     recipe: options.Recipe = "fast",
-    pairs: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting for every model that has it."),
-    ] = None,
-    holdout: Annotated[str | None, typer.Option(metavar="7d|10%", help="For a log. 10% by default.")] = None,
-    seeds: Annotated[int, typer.Option(metavar="N", help="Train each model this many times.")] = 1,
+    pairs: shared.SharedSettings = None,
+    holdout: shared.Holdout = None,
+    newest: shared.Newest = "1",
+    seeds: shared.Seeds = 1,
     ks: options.Ks = None,
     repeats: options.AimAtRepeats = False,
     min_count: options.MinCount = 1,
@@ -45,10 +43,8 @@ def compare(
     ranks: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="Write each example's ranks.")
     ] = None,
-    cache: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Where finished runs are kept.")
-    ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Train again even where a run is kept.")] = False,
+    cache: shared.Cache = None,
+    fresh: shared.Fresh = False,
     as_json: JsonOption = False,
     *,
     reading: dict[str, Any],
@@ -68,6 +64,7 @@ def compare(
             recipe=recipe,
             settings=parse_settings(pairs or []),
             holdout=holdout,
+            newest=newest,
             seeds=seeds,
             k=ks or 20,
             repeats=repeats,
@@ -81,20 +78,11 @@ def compare(
         if ranks_path:
             comparison.write_ranks(ranks_path)
     result = comparison.result
-    result["data"]["sources"] = [Path(source).name for source in data]
-    if reused := sum(run.get("reused", False) for run in result["runs"]):
-        remark(f"{reused} of {len(result['runs'])} runs were finished earlier. --fresh trains them again.")
+    shared.note_origin(result, data)
     if as_json or form == Format.json:
         print_json(result)
     elif form == Format.table:
-        for title, header, rows in tables.tables(result):
-            say(title)
-            print_table(header, rows)
-            say()
-        say("\n".join(tables.footnotes(result)))
+        shared.print_tables(tables.tables(result), tables.footnotes(result))
     else:
         say(comparison.markdown() if form == Format.markdown else comparison.latex())
-    if failed := [run for run in result["runs"] if "error" in run]:
-        raise TrainingError(
-            f"{len(failed)} of {len(result['runs'])} runs failed. {failed[0]['label']}: {failed[0]['error']}"
-        )
+    shared.account_for(result["runs"])

@@ -16,6 +16,7 @@ from starhop.cli import (
     prepare,
     recommend,
     serve,
+    study,
     train,
 )
 from starhop.cli.output import remark
@@ -37,6 +38,7 @@ for command in (
     serve.serve,
     export.export,
     compare.compare,
+    study.study,
     models.models,
     prepare.prepare,
 ):

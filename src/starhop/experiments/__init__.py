@@ -1,1 +1,1 @@
-"""Comparisons of models on one protocol."""
+"""Comparisons, studies and tuning, on one protocol, and their reports."""

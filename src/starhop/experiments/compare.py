@@ -2,33 +2,26 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib import metadata
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
-from starhop import api, choices
-from starhop.errors import SettingsError
+from starhop import choices
 from starhop.evaluation.ranks import is_repeat
 from starhop.experiments import tables
+from starhop.experiments.cache import cache_folder
 from starhop.experiments.entries import parse_entries
+from starhop.experiments.measuring import Task
+from starhop.experiments.split import Split, parse_share
 from starhop.experiments.summary import summarise
 from starhop.experiments.trials import Bench, Trial
 from starhop.items import ItemIndex
-from starhop.logs.benchmark import Benchmark
-from starhop.logs.history import training_history
-from starhop.logs.log import Log
 from starhop.progress import Progress
-from starhop.scoring import held_out_examples
 from starhop.sessions import Examples
 
-DEFAULT_HOLDOUT = "10%"
 RANKS_MARK = rb'\A\{"session": \d+, "length": \d+, "target": '
 """How a file of `write_ranks` starts."""
 
@@ -84,6 +77,7 @@ def compare(
     k: int | Iterable[int] = 20,
     repeats: bool = False,
     min_count: int = 1,
+    newest: float | str = 1,
     threads: int | None = None,
     device: str = "auto",
     cache: str | os.PathLike[str] | None = None,
@@ -93,49 +87,21 @@ def compare(
     """Train each model with seeds 0 to `seeds` - 1. A model is `NAME` or `NAME,KEY=VALUE,...`.
 
     `settings` go to every model that has them. A log's holdout is 10% unless given. Finished runs are kept
-    in `cache` and used again, unless `fresh` is set.
+    in `cache` and used again, unless `fresh` is set. `newest` is the share of the training sessions to use.
     """
     entries = parse_entries(models, recipe, settings or {})
     run = choices.run(0, threads, device, progress)
-    data = api.as_data(data, progress=run.progress)
-    if holdout is None and isinstance(data, Log):
-        holdout = DEFAULT_HOLDOUT
-    examples = held_out_examples(training_history(data, holdout, min_count).boundary, data)
-    repeats = repeats or isinstance(data, Benchmark)
-    training = {"recipe": recipe, "holdout": holdout, "repeats": repeats, "min_count": min_count}
-    training |= {"threads": run.threads, "device": device}
-    bench = Bench(data, choices.list_lengths(k), training, _cache_folder(cache), run.progress)
-
-    plan = list(product(range(choices.whole("seeds", seeds, 1, 1000)), entries))
-    trials = []
-    with run.progress.task("Comparing", len(plan)) as advance:
-        for seed, entry in plan:
-            trials.append(bench.trial(entry, seed, fresh))
-            advance(1)
-    sessions = {"papers": examples.sessions, "new_items": examples.sessions[~is_repeat(examples)]}
+    seeds, share, ks = choices.whole("seeds", seeds, 1, 1000), parse_share(newest), choices.list_lengths(k)
+    whole = Split.of(data, holdout, repeats, min_count, run.progress)
+    split = whole.newest(share)
+    sessions = {view: own.sessions for view, own in whole.examples.items()}
+    bench = Bench(ks, run, cache_folder(cache), fresh)
+    trials = bench.trials(
+        [Task(entry, split, seed) for seed in range(seeds) for entry in entries], "Comparing"
+    )
     result = {
-        "version": metadata.version("starhop"),
-        "data": {"fingerprint": bench.fingerprint, "sessions": len(data.sessions), "items": len(data.items)},
-        **training,
-        "view": "papers" if repeats else "new_items",
-        "k": bench.ks,
-        "tested": {
-            view: {"examples": len(own), "sessions": len(np.unique(own))} for view, own in sessions.items()
-        },
-        "models": summarise(trials, sessions, bench.ks),
+        **bench.origin(whole, recipe, share),
+        "models": summarise(trials, sessions, ks),
         "runs": [trial.record for trial in trials],
     }
-    return Comparison(result, trials, examples, data.items)
-
-
-def _cache_folder(given: str | os.PathLike[str] | None) -> Path:
-    home = os.environ.get("STARHOP_CACHE") or platformdirs.user_cache_path("starhop")
-    folder = Path(given or Path(home, "runs")).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise SettingsError(
-            f"Cannot keep finished runs in {folder}: {error.strerror}. Choose --cache."
-        ) from error
-    return folder
+    return Comparison(result, trials, whole.examples["papers"], whole.data.items)

@@ -1,11 +1,12 @@
 """The models of a comparison, as the user lists them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from starhop.errors import SettingsError
-from starhop.registry import Spec, short_name, specify
+from starhop.registry import Spec, is_own_code, short_name, specify
 from starhop.settings import parse_settings, require_known
 
 
@@ -16,6 +17,16 @@ class Entry:
     settings: Mapping[str, Any]
     """The ones that the user gave."""
     spec: Spec
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The user's own code that this model runs."""
+        names = (self.model, str(self.settings.get("network")))
+        return [Path(name.rpartition(":")[0]).expanduser() for name in names if is_own_code(name)]
+
+    def changed(self, settings: Mapping[str, Any]) -> "Entry":
+        settings = {**self.settings, **settings}
+        return replace(self, settings=settings, spec=specify(self.model, self.spec.recipe, settings))
 
 
 def parse_entries(texts: Iterable[str], recipe: str, shared: Mapping[str, Any]) -> list[Entry]:

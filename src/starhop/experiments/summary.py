@@ -9,7 +9,8 @@ import numpy as np
 from starhop.arrays import Floats, Ints
 from starhop.evaluation.metrics import METRICS, gains
 from starhop.evaluation.significance import holm, interval, paired_test
-from starhop.experiments.trials import VIEWS, Trial
+from starhop.experiments.split import VIEWS
+from starhop.experiments.trials import TIMES, Trial
 
 TESTED = ("recall", "mrr", "ndcg")
 """Precision is recall over K, so its test is recall's. Coverage is no mean over sessions."""
@@ -23,19 +24,18 @@ def summarise(trials: Sequence[Trial], sessions: dict[str, Ints], ks: Sequence[i
             by_label.setdefault(trial.record["label"], []).append(trial)
     views = {view: _view(by_label, view, sessions[view], ks) for view in VIEWS}
     return [
-        {
-            **{
-                key: own[0].record[key] for key in ("label", "model", "caveats", "settings", "given", "notes")
-            },
-            "seeds": [trial.record["seed"] for trial in own],
-            **{
-                key: float(np.mean([trial.record[key] for trial in own]))
-                for key in ("seconds", "prediction_ms")
-            },
-            **{view: views[view][label] for view in VIEWS},
-        }
-        for label, own in by_label.items()
+        {**describe(own), **{view: views[view][label] for view in VIEWS}} for label, own in by_label.items()
     ]
+
+
+def describe(trials: Sequence[Trial]) -> dict[str, Any]:
+    """The model that these finished trials share, their seeds and their mean times."""
+    shared = ("label", "model", "caveats", "settings", "given", "notes", "training_sessions")
+    return {
+        **{key: trials[0].record[key] for key in shared},
+        "seeds": [trial.record["seed"] for trial in trials],
+        **{key: float(np.mean([trial.record[key] for trial in trials])) for key in TIMES},
+    }
 
 
 def _view(by_label: dict[str, list[Trial]], view: str, sessions: Ints, ks: Sequence[int]) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """A comparison as tables: cells of text for the terminal, Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from starhop.evaluation.metrics import METRICS
 
-_NAMES = {"recall": "Recall", "mrr": "MRR", "ndcg": "NDCG", "precision": "Precision", "coverage": "Coverage"}
-_TITLES = {
+NAMES = {"recall": "Recall", "mrr": "MRR", "ndcg": "NDCG", "precision": "Precision", "coverage": "Coverage"}
+VIEW_TITLES = {
     "papers": "The papers' view, in which repeats count",
     "new_items": "New items only, as they are served",
 }
@@ -19,40 +19,45 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+    text_columns: int = 1
 
 
 def tables(result: dict[str, Any]) -> Iterator[Table]:
     """Scores in each view, the one trained for first, then the tests in that view, then the times."""
     models = result["models"]
-    views = sorted(_TITLES, key=lambda view: view != result["view"])
+    views = sorted(VIEW_TITLES, key=lambda view: view != result["view"])
     for view in (view for view in views if result["tested"][view]["examples"]):
-        tested = result["tested"][view]
-        title = f"{_TITLES[view]}: {tested['examples']:,} examples from {tested['sessions']:,} sessions"
+        title = title_of(result, view)
         for k in result["k"]:
-            header = ["model", *(f"{_NAMES[metric]}@{k}" for metric in METRICS)]
+            header = ["model", *(f"{NAMES[metric]}@{k}" for metric in METRICS)]
             rows = [
-                [_name(model), *(_mean(model[view][f"{metric}@{k}"]) for metric in METRICS)]
+                [name_of(model), *(mean_of(model[view][f"{metric}@{k}"]) for metric in METRICS)]
                 for model in models
             ]
             yield Table(title, header, rows)
             header = [
                 "model",
-                *(f"{_NAMES[metric]}@{k} {part}" for metric in METRICS[:2] for part in ("95%", "p")),
+                *(f"{NAMES[metric]}@{k} {part}" for metric in METRICS[:2] for part in ("95%", "p")),
             ]
             rows = [
                 [
-                    _name(model),
+                    name_of(model),
                     *(text for metric in METRICS[:2] for text in _doubt(model[view][f"{metric}@{k}"])),
                 ]
                 for model in models
             ]
             yield Table("Intervals, and corrected p-values against the best other model", header, rows)
-    rows = [[_name(model), f"{model['seconds']:.1f}", f"{model['prediction_ms']:.3f}"] for model in models]
+    rows = [[name_of(model), f"{model['seconds']:.1f}", f"{model['prediction_ms']:.3f}"] for model in models]
     yield Table("Time", ["model", "training, s", "one prediction in a batch, ms"], rows)
 
 
+def title_of(result: dict[str, Any], view: str) -> str:
+    tested = result["tested"][view]
+    return f"{VIEW_TITLES[view]}: {tested['examples']:,} examples from {tested['sessions']:,} sessions"
+
+
 def footnotes(result: dict[str, Any]) -> Iterator[str]:
-    """What the figures come from, and which runs failed."""
+    """What the figures of a comparison or a study come from, and which runs failed."""
     data, seeds = result["data"], sorted({run["seed"] for run in result["runs"]})
     holdout = f"holdout {result['holdout']}" if result["holdout"] else "the benchmark's test file"
     yield (
@@ -61,6 +66,8 @@ def footnotes(result: dict[str, Any]) -> Iterator[str]:
         f"Data {', '.join([*data.get('sources', []), data['fingerprint']])}, {holdout}, "
         f"minimum count {result['min_count']}."
     )
+    if result["newest"] < 1:
+        yield f"Trained on the newest {100 * result['newest']:g}% of the training sessions."
     if len(seeds) > 1:
         yield "After ± stands the standard deviation over seeds."
     for model in result["models"]:
@@ -69,18 +76,24 @@ def footnotes(result: dict[str, Any]) -> Iterator[str]:
         yield from (f"{model['label']}: {note}" for note in model["notes"])
     for run in result["runs"]:
         if "error" in run:
-            yield f"{run['label']} failed with seed {run['seed']}: {run['error']}"
+            axis = result.get("axis")
+            at = f" and {axis}={run['given'][axis]}" if axis in run["given"] else ""
+            yield f"{run['label']} failed with seed {run['seed']}{at}: {run['error']}"
 
 
 def markdown(result: dict[str, Any]) -> str:
+    return as_markdown(tables(result), footnotes(result))
+
+
+def as_markdown(shown: Iterable[Table], notes: Iterable[str]) -> str:
     def text(cell: str) -> str:
         return re.sub(r"[\\`*_|<>\[\]&#~$]", r"\\\g<0>", " ".join(cell.split()))
 
     parts = []
-    for title, header, rows in tables(result):
+    for title, header, rows, _ in shown:
         lines = [map(text, header), ["---", *["---:"] * (len(header) - 1)], *(map(text, row) for row in rows)]
         parts += [f"**{title}**", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
-    return "\n\n".join([*parts, *map(text, footnotes(result))]) + "\n"
+    return "\n\n".join([*parts, *map(text, notes)]) + "\n"
 
 
 def latex(result: dict[str, Any]) -> str:
@@ -88,7 +101,7 @@ def latex(result: dict[str, Any]) -> str:
         return "".join(_LATEX.get(char, "\\" * (char in "&%$#_{}") + char) for char in " ".join(cell.split()))
 
     lines = []
-    for title, header, rows in tables(result):
+    for title, header, rows, _ in tables(result):
         top, *body = (" & ".join(map(text, row)) + r" \\" for row in (header, *rows))
         lines += [r"\begin{table}", r"\centering", rf"\caption{{{text(title)}}}"]
         lines += [
@@ -103,16 +116,21 @@ def latex(result: dict[str, Any]) -> str:
     return "\n".join([*lines, *(rf"\noindent {text(note)}\par" for note in footnotes(result))]) + "\n"
 
 
-def _name(model: dict[str, Any]) -> str:
+def name_of(model: dict[str, Any]) -> str:
     return f"{model['label']} ({', '.join(model['caveats'])})" if model["caveats"] else str(model["label"])
 
 
-def _mean(cell: dict[str, Any]) -> str:
+def mean_of(cell: dict[str, Any]) -> str:
     return f"{cell['mean']:.2f}" + ("" if cell["spread"] is None else f" ± {cell['spread']:.2f}")
 
 
+def interval_of(cell: dict[str, Any]) -> str:
+    return "{:.2f} to {:.2f}".format(*cell["interval"]) if cell["interval"] else "-"
+
+
+def p_of(test: dict[str, Any]) -> str:
+    return "<0.001" if test["p"] < 0.001 else f"{test['p']:.3f}"
+
+
 def _doubt(cell: dict[str, Any]) -> list[str]:
-    reach = "{:.2f} to {:.2f}".format(*cell["interval"]) if cell["interval"] else "-"
-    if "p" not in cell:
-        return [reach, "-"]
-    return [reach, ("<0.001" if cell["p"] < 0.001 else f"{cell['p']:.3f}") + f" vs {cell['against']}"]
+    return [interval_of(cell), f"{p_of(cell)} vs {cell['against']}" if "p" in cell else "-"]

@@ -1,30 +1,34 @@
 """One model trained with one seed and scored. Finished trials are kept on disk, so that none is run twice."""
 
-import hashlib
 import json
 import os
 import time
 import zipfile
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from importlib import resources
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 
-from starhop import api
 from starhop.arrays import Ints
-from starhop.errors import StarhopError
 from starhop.evaluation.metrics import figures
-from starhop.experiments.entries import Entry
-from starhop.logs.benchmark import Benchmark
-from starhop.logs.log import Log
-from starhop.progress import Progress
-from starhop.registry import is_own_code
+from starhop.evaluation.ranks import Ranking
+from starhop.experiments.cache import key_of
+from starhop.experiments.measuring import Task, cause_of, measure
+from starhop.experiments.split import VIEWS, Split
+from starhop.models.base import Run
 
-VIEWS = ("papers", "new_items")
+DEPTH = 50
+"""Lists are at least this long, so that one run answers for every K up to it."""
+TIMES = ("seconds", "cpu_seconds", "prediction_ms", "prediction_cpu_ms")
+
+Tell = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -33,82 +37,115 @@ class Trial:
     """The model, its settings and seed, and then its scores and times, or an `error`."""
     ranks: dict[str, Ints]
     """For each view, the rank of each example's target. Empty if the trial failed."""
+    gates: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Bench:
-    """What all trials of a comparison share."""
+    """What all trials of an experiment share."""
 
-    data: Log | Benchmark
     ks: list[int]
-    training: dict[str, Any]
-    """Keyword arguments of `starhop.train`."""
+    run: Run
     folder: Path
-    progress: Progress
+    fresh: bool
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of the data as it was read."""
-        data, digest = self.data, hashlib.sha256()
-        arrays = [data.sessions.clicks, data.sessions.offsets, data.sessions.times]
-        if isinstance(data, Benchmark):
-            arrays += [data.test.clicks, data.test.ends, data.test.targets]
-        for array in arrays:
-            digest.update(b"" if array is None else array.tobytes())
-        digest.update(json.dumps(data.items.ids).encode())
-        return digest.hexdigest()[:16]
+    def key(self, task: Task) -> str:
+        return key_of(task.entry, task.split, self.run, task.seed, task.watched, max(DEPTH, *self.ks))
 
-    def trial(self, entry: Entry, seed: int, fresh: bool) -> Trial:
-        spec = entry.spec
-        record: dict[str, Any] = {
-            "label": entry.label,
-            "model": spec.name,
-            "caveats": spec.caveats,
-            "recipe": spec.recipe,
+    def trials(self, tasks: Sequence[Task], label: str, tell: Tell = lambda text: None) -> list[Trial]:
+        """A trial for each task. Tasks that ask the same are trained once, also across processes."""
+        keys = [self.key(task) for task in tasks]
+        distinct = dict(zip(keys, tasks, strict=True))
+        done = {key: kept for key, task in distinct.items() if (kept := self._kept(key, task))}
+        waiting = deque((key, False) for key in distinct if key not in done)
+        tell(f"Runs needed: {len(distinct)}. Finished earlier: {len(done)}. To train: {len(waiting)}.")
+        estimated = False
+        with self.run.progress.task(label, len(waiting)) as advance:
+            while waiting:
+                (key, patient), started = waiting.popleft(), time.monotonic()
+                try:
+                    done[key] = self._trial(key, distinct[key], patient)
+                except Timeout:  # Another process is training it. Do the others first.
+                    waiting.append((key, True))
+                    continue
+                advance(1)
+                if waiting and not estimated and done[key].record.get("reused") is False:
+                    seconds, estimated = time.monotonic() - started, True
+                    left = timedelta(seconds=round(seconds * len(waiting)))
+                    tell(f"The first run took {seconds:.0f} s. At that pace the rest takes about {left}.")
+        return [
+            replace(done[key], record=_asked(task) | done[key].record)
+            for key, task in zip(keys, tasks, strict=True)
+        ]
+
+    def origin(self, split: Split, recipe: str, newest: float) -> dict[str, Any]:
+        """What an experiment's figures come from, as JSON values."""
+        data = split.data
+        return {
+            "version": metadata.version("starhop"),
+            "data": {
+                "fingerprint": split.fingerprint,
+                "sessions": len(data.sessions),
+                "items": len(data.items),
+            },
+            "recipe": recipe,
+            **split.options,
+            "newest": newest,
+            "threads": self.run.threads,
+            "device": self.run.device,
+            "view": split.view,
+            "k": self.ks,
+            "tested": {
+                view: {"examples": len(own), "sessions": len(np.unique(own.sessions))}
+                for view, own in split.examples.items()
+            },
         }
-        record |= {"settings": spec.values, "given": dict(entry.settings), "seed": seed}
-        path = self.folder / f"{self._key(entry, seed)}.npz"
-        if not fresh:
-            with suppress(OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile), np.load(path) as kept:
-                results = json.loads(kept["results"].item())
-                return Trial({**record, **results, "reused": True}, {view: kept[view] for view in VIEWS})
-        try:
-            results, ranks = self._run(entry, seed)
-        except Exception as error:  # Whatever a model raises, the others must still run.
-            cause = str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
-            return Trial({**record, "error": cause}, {})
-        partial = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez_compressed(partial, results=json.dumps(results), allow_pickle=False, **ranks)
-        partial.replace(path)
-        return Trial({**record, **results, "reused": False}, ranks)
 
-    def _run(self, entry: Entry, seed: int) -> tuple[dict[str, Any], dict[str, Ints]]:
-        options = {**self.training, "settings": entry.settings, "seed": seed, "progress": self.progress}
-        started = time.perf_counter()
-        model = api.train(self.data, entry.model, baselines=False, **options)
-        seconds = time.perf_counter() - started
-        model.recommend_many(
-            [model.items.ids[:1]] * 2
-        )  # Loading compiled code is no part of a prediction's time.
-        started = time.perf_counter()
-        result = api.evaluate(model, self.data, self.ks, progress=self.progress)
-        lists = len(result.papers.ranks) + len(result.new_items.ranks)
-        results = {
-            **figures(result.papers, self.ks),
-            "new_items": figures(result.new_items, self.ks),
-            "validation": model.facts.validation.figures,
-            "notes": model.facts.notes,
-            "seconds": seconds,
-            "prediction_ms": 1000 * (time.perf_counter() - started) / lists,
-        }
-        return results, {"papers": result.papers.ranks, "new_items": result.new_items.ranks}
+    def _trial(self, key: str, task: Task, patient: bool) -> Trial:
+        path, lock = self.folder / f"{key}.npz", self.folder / f"{key}.lock"
+        with FileLock(lock, timeout=-1 if patient else 0):
+            trial = self._kept(key, task)
+            if trial is None:
+                try:
+                    facts, ranks = measure(task, self.run, max(DEPTH, *self.ks))
+                except Exception as error:  # Whatever a model raises, the others must still run.
+                    return Trial({"error": cause_of(error)}, {})
+                partial = path.with_suffix(f".{os.getpid()}.npz")
+                np.savez_compressed(partial, facts=json.dumps(facts), allow_pickle=False, **ranks)
+                partial.replace(path)
+                trial = self._scored(task, facts | {"reused": False}, ranks)
+        with suppress(OSError):  # Whoever takes a lock of this name from now on finds the run finished.
+            lock.unlink()
+        return trial
 
-    def _key(self, entry: Entry, seed: int) -> str:
-        """A hash of all that a result depends on, the code included."""
-        facts = [self.fingerprint, self.ks, self.training, entry.spec.name, entry.spec.values, seed]
-        digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
-        names = [name for name in (entry.model, str(entry.settings.get("network"))) if is_own_code(name)]
-        own = [Path(name.rpartition(":")[0]).expanduser() for name in names]
-        for path in [*sorted(Path(str(resources.files("starhop"))).rglob("*.py")), *own]:
-            digest.update(path.read_bytes())
-        return digest.hexdigest()[:32]
+    def _kept(self, key: str, task: Task) -> Trial | None:
+        damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
+        if not self.fresh:
+            with suppress(*damage), (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as kept:
+                return self._scored(task, json.loads(kept["facts"].item()) | {"reused": True}, kept)
+        return None
+
+    def _scored(self, task: Task, facts: dict[str, Any], arrays: Any) -> Trial:
+        ranks, scores = {}, {}
+        for view in VIEWS:
+            ranks[view], best = (
+                np.where(arrays[view] <= max(self.ks), arrays[view], 0),
+                arrays[f"{view}_best"],
+            )
+            ranking = Ranking(task.split.examples[view], ranks[view], best, np.zeros_like(best))
+            scores[view] = figures(ranking, self.ks)
+        gates = facts.pop("gates")
+        return Trial({**scores["papers"], "new_items": scores["new_items"], **facts}, ranks, gates)
+
+
+def _asked(task: Task) -> dict[str, Any]:
+    entry, spec = task.entry, task.entry.spec
+    return {
+        "label": entry.label,
+        "model": spec.name,
+        "caveats": spec.caveats,
+        "recipe": spec.recipe,
+        "settings": spec.values,
+        "given": dict(entry.settings),
+        "seed": task.seed,
+    }

@@ -1,0 +1,111 @@
+"""Trains one model, scores it, and notes all that any experiment asks of a run."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from starhop import api
+from starhop.arrays import Ints
+from starhop.errors import StarhopError
+from starhop.evaluation.metrics import Figures
+from starhop.experiments.entries import Entry
+from starhop.experiments.gates import has_star, star_gates
+from starhop.experiments.split import VIEWS, Split
+from starhop.fitting import fit
+from starhop.models.base import Run
+from starhop.progress import SILENT, Advance, Progress
+from starhop.sessions import Sessions
+
+_warm: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Task:
+    entry: Entry
+    split: Split
+    seed: int
+    watched: bool = False
+    """Whether to score the validation sessions after each epoch."""
+
+
+class Stopwatch(Progress):
+    """Wall and CPU seconds since it was made. It passes progress on, and so can time validation."""
+
+    def __init__(self, progress: Progress = SILENT) -> None:
+        self._progress, self._start = progress, (time.perf_counter(), time.process_time())
+        self.validating = np.zeros(2)
+
+    def read(self) -> Any:
+        return np.subtract((time.perf_counter(), time.process_time()), self._start)
+
+    @contextmanager
+    def task(self, label: str, total: int | None = None) -> Iterator[Advance]:
+        before = self.read()
+        with self._progress.task(label, total) as advance:
+            yield advance
+        if label == "Validating":
+            self.validating += self.read() - before
+
+
+def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
+    """JSON values, and for each view the targets' ranks and the items' best ranks, down to `depth`."""
+    entry, data = task.entry, task.split.data
+    _warm_up(entry, run)
+    curve: list[dict[str, Any]] = []
+    training = Stopwatch(run.progress)
+
+    def watch(figures: Figures) -> None:
+        wall, cpu = (training.read() - training.validating).tolist()
+        curve.append({"epoch": len(curve) + 1, "seconds": wall, "cpu_seconds": cpu, **figures})
+
+    model = api.train(
+        data,
+        entry.model,
+        recipe=entry.spec.recipe,
+        settings=entry.settings,
+        seed=task.seed,
+        threads=run.threads,
+        device=run.device,
+        baselines=False,
+        watch=watch if task.watched else None,
+        progress=training,
+        **task.split.options,
+    )
+    seconds, cpu_seconds = training.read().tolist()
+    # Loading compiled code is no part of a prediction's time.
+    model.recommend_many([model.items.ids[:1]] * 2)
+    scoring = Stopwatch()
+    result = api.evaluate(model, data, depth, progress=run.progress)
+    rankings = dict(zip(VIEWS, (result.papers, result.new_items), strict=True))
+    wall_ms, cpu_ms = (1000 * scoring.read() / sum(len(one.ranks) for one in rankings.values())).tolist()
+    facts = {
+        "validation": model.facts.validation.figures,
+        "notes": model.facts.notes,
+        "training_sessions": model.facts.trained.sessions,
+        "seconds": seconds,
+        "cpu_seconds": cpu_seconds,
+        "prediction_ms": wall_ms,
+        "prediction_cpu_ms": cpu_ms,
+        **({"curve": curve} if task.watched else {}),
+        "gates": star_gates(entry.spec, model, result.papers.examples) if has_star(entry.spec) else [],
+    }
+    ranks = {view: ranking.ranks for view, ranking in rankings.items()}
+    return facts, ranks | {f"{view}_best": ranking.best_ranks for view, ranking in rankings.items()}
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
+
+
+def _warm_up(entry: Entry, run: Run) -> None:
+    """Loads a model's libraries and compiled code, which would otherwise count as its first training time."""
+    spec = entry.spec
+    if spec.name not in _warm and not entry.own_files:
+        _warm.add(spec.name)
+        sessions = Sessions.from_lists([[start % 7, (start + 1) % 7, start % 7] for start in range(12)])
+        with suppress(StarhopError):
+            fit(spec, sessions, replace(run, progress=SILENT), ())

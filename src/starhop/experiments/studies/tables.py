@@ -1,0 +1,154 @@
+"""A study as tables of text."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from starhop.experiments.studies.declared import LENGTH, NEWEST, K
+from starhop.experiments.studies.plan import LONGEST
+from starhop.experiments.summary import TESTED
+from starhop.experiments.tables import NAMES, Table, footnotes, interval_of, mean_of, name_of, p_of, title_of
+from starhop.scoring import percent
+
+Json = dict[str, Any]
+
+
+def study_tables(result: Json) -> Iterator[Table]:
+    """What is particular to the study, then the scores in the view trained for, then their tests."""
+    if result["shows"] in _PARTICULAR and result["rows"]:
+        yield _PARTICULAR[result["shows"]](result)
+    view, reference = result["view"], result["reference"]
+    scored = [row for row in result["rows"] if row[view]["examples"]]
+    header = ["examples", *(text for metric in TESTED for text in (metric_name(result, metric), "95%"))]
+    cells = [
+        (
+            row,
+            [
+                f"{row[view]['examples']:,}",
+                *(f(row[view][m]) for m in TESTED for f in (mean_of, interval_of)),
+            ],
+        )
+        for row in scored
+    ]
+    yield _table(result, title_of(result, view), header, cells)
+    rivals = {
+        "against_model": reference["model"],
+        "against_value": f"the same model at {result['axis']} {value_text(result, reference['value'])}",
+    }
+    for kind, rival in rivals.items():
+        header = [text for metric in TESTED[:2] for text in (metric_name(result, metric), "95%", "p")]
+        cells = [
+            (row, [text for metric in TESTED[:2] for text in _test(row[view][metric][kind])])
+            for row in scored
+            if kind in row[view]["recall"]
+        ]
+        if cells:
+            yield _table(result, f"Differences from {rival}, with corrected p-values", header, cells)
+
+
+def study_notes(result: Json) -> Iterator[str]:
+    models = {
+        row["label"]: {
+            **row,
+            "given": {key: one for key, one in row["given"].items() if key != result["axis"]},
+        }
+        for row in result["rows"]
+    }
+    failed = [run for run in result["runs"] if "error" in run]
+    notes = {
+        label: [
+            f"{note} ({result['axis']} {value_text(result, row['value'])})" if _runs_differ(result) else note
+            for row in result["rows"]
+            if row["label"] == label
+            for note in row["notes"]
+        ]
+        for label in models
+    }
+    models = {label: {**model, "notes": list(dict.fromkeys(notes[label]))} for label, model in models.items()}
+    yield from footnotes({**result, "models": models.values()})
+    if failed:
+        yield "A row without a finished run is left out."
+
+
+def metric_name(result: Json, metric: str) -> str:
+    return f"{NAMES[metric]}@{'K' if result['axis'] == K else result['k'][0]}"
+
+
+def value_text(result: Json, value: Any) -> str:
+    if result["axis"] == LENGTH and value == LONGEST:
+        return f"{LONGEST}+"
+    if result["axis"] == NEWEST and Fraction(value).denominator <= 1024:
+        return str(Fraction(value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def row_name(result: Json, row: Json) -> str:
+    return name_of(row) + (f", {result['axis']} {value_text(result, row['value'])}" if result["axis"] else "")
+
+
+def _runs_differ(result: Json) -> bool:
+    return result["axis"] not in (None, K, LENGTH)
+
+
+def _table(result: Json, title: str, header: list[str], cells: list[tuple[Json, list[str]]]) -> Table:
+    """Each line starts with its row's model and value."""
+    width = 2 if result["axis"] else 1
+    lines = [[*[name_of(row), value_text(result, row["value"])][:width], *texts] for row, texts in cells]
+    return Table(title, [*["model", result["axis"]][:width], *header], lines)
+
+
+def _test(test: Json) -> list[str]:
+    return [f"{test['difference']:+.2f}", interval_of(test), p_of(test)]
+
+
+def _times(result: Json) -> Table:
+    first = result["rows"][0]
+
+    def texts(row: Json, wall: str, cpu: str, digits: int) -> list[str]:
+        return [
+            f"{row[wall]:.{digits}f}",
+            f"{row[cpu]:.{digits}f}",
+            f"{row[cpu] / first[cpu]:.2f}" if first[cpu] else "-",
+        ]
+
+    cells = [
+        (row, texts(row, "seconds", "cpu_seconds", 1) + texts(row, "prediction_ms", "prediction_cpu_ms", 3))
+        for row in result["rows"]
+    ]
+    header = ["training, s", "CPU s", "ratio", "one prediction in a batch, ms", "CPU ms", "ratio"]
+    return _table(result, "Time, and CPU time as a ratio to the first row's", header, cells)
+
+
+def _epochs(result: Json) -> Table:
+    cells = [
+        (
+            row,
+            [
+                str(at["epoch"]),
+                f"{at['seconds']:.1f}",
+                f"{at['cpu_seconds']:.1f}",
+                percent(at["recall@20"]),
+                percent(at["mrr@20"]),
+            ],
+        )
+        for row in result["rows"]
+        for at in row["curve"]
+    ]
+    header = ["epoch", "training so far, s", "CPU s", "Recall@20", "MRR@20"]
+    return _table(result, "Validation after each epoch", header, cells)
+
+
+def _gates(result: Json) -> Table:
+    cells = [
+        (row, [str(at["layer"]), *(f"{at[key]:.3f}" for key in ("gate", "gate_spread", "attention_spread"))])
+        for row in result["rows"]
+        for at in row["layers"]
+    ]
+    title = (
+        f"Means over {result['rows'][0]['sampled']} held-out sessions. "
+        "A spread is the standard deviation over one session's items"
+    )
+    return _table(result, title, ["layer", "gate", "spread of gates", "spread of attention"], cells)
+
+
+_PARTICULAR = {"times": _times, "epochs": _epochs, "gates": _gates}
