@@ -14,7 +14,7 @@ def choose_columns(table: Table, options: Options) -> Roles:
     settled = set()
     for role in dict.fromkeys([*options.columns, *options.like.columns]):
         name, given = options.named_columns[role], role in options.columns
-        column = _named(table, name, role, by_number=given)
+        column = only(table, role, named(table, name, by_number=given), f"--{role}")
         if column and (given or column not in roles.values()):
             roles[role] = column
         elif given and not _is_keyword(role, name):
@@ -40,12 +40,13 @@ def _is_keyword(role: str, name: str) -> bool:
     return (role != "item" and name.lower() == NO_COLUMN) or (role == "order" and name.lower() == FILE_ORDER)
 
 
-def _named(table: Table, name: str, role: str, by_number: bool) -> Column | None:
+def named(table: Table, name: str, by_number: bool) -> list[Column]:
+    """The columns that a name, or a number from 1, may stand for."""
     found = [column for column in table.columns if column.name == name]
     found = found or [column for column in table.columns if plain_name(column.name) == plain_name(name)]
     if not found and by_number and name.isdecimal() and 1 <= int(name[:9]) <= len(table.columns):
-        return table.columns[int(name) - 1]
-    return _only(table, role, found)
+        return [table.columns[int(name) - 1]]
+    return found
 
 
 def _usual(table: Table, role: str, taken: Roles) -> Column | None:
@@ -57,16 +58,17 @@ def _usual(table: Table, role: str, taken: Roles) -> Column | None:
         found = [column for column in found if plain_name(column.name) in DEVICE_NAMES] or found
     if role in ("date", "quantity"):  # No option names these.
         found = found[:1]
-    return _only(table, role, found)
+    return only(table, role, found, f"--{role}")
 
 
-def _only(table: Table, role: str, found: list[Column]) -> Column | None:
+def only(table: Table, role: str, found: list[Column], option: str) -> Column | None:
+    """The one column found, if any. `option` is how the user chooses among several."""
     if len(found) > 1:
         names = [column.name for column in found]
         how = "" if len(set(names)) == len(names) else ", by its number from 1"
         raise LogError(
             f"{table.name} has several columns that could be the {role}: {listing(names)}. "
-            f"Choose one with --{role}{how}."
+            f"Choose one with {option}{how}."
         )
     return found[0] if found else None
 
@@ -91,7 +93,7 @@ def _check(table: Table, roles: Roles, options: Options) -> None:
 
 def _contents(table: Table) -> str:
     names = [column.name for column in table.columns]
-    if names == [str(number + 1) for number in range(len(names))]:
+    if table.is_headless:
         return f"It has no header, so give column numbers from 1 to {len(names)}, as in --session 1 --item 2."
     nested = any(column.type == NESTED for column in table.columns)
     return f"Its columns are: {listing(names)}." + (" --query reaches nested values." if nested else "")

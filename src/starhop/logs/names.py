@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 ANALYTICS_SESSION = "ga_session_id"
+
+Usual = Mapping[str, Sequence[frozenset[str]]]
+"""Each role's plain names. A name in a later set counts only where no column has one from an earlier set."""
 
 
 def plain_name(name: str) -> str:
@@ -25,8 +28,7 @@ BASKET_NAMES = name_set("order_id order_number order_no basket_id basket transac
 VAGUE_EVENT_NAMES = name_set("type")
 _DATES = name_set("date event_date session_date day")
 
-# A name in a later set counts only where no column has a name from an earlier one.
-_USUAL = {
+LOG_NAMES: Usual = {
     "session": [
         name_set("""session_id session user_session user_session_id session_key session_uuid sess_id visit_id
             ga_session_id domain_sessionid invoice_no invoice invoice_id invoice_number"""),
@@ -58,21 +60,70 @@ _USUAL = {
     ],
     "quantity": [name_set("quantity qty"), name_set("item_quantity product_quantity")],
 }
-ROLES = tuple(_USUAL)
+ROLES = tuple(LOG_NAMES)
 
 
-def candidates(role: str, names: Sequence[str]) -> list[int]:
+def _feed_names(*tiers: str) -> list[frozenset[str]]:
+    """A Google Merchant feed may put `g:` before a name."""
+    return [names | {f"g{name}" for name in names} for names in map(name_set, tiers)]
+
+
+UNAVAILABILITY_NAMES = name_set("out_of_stock is_out_of_stock sold_out is_sold_out unavailable discontinued")
+CATALOGUE_NAMES: Usual = {
+    "id": [
+        LOG_NAMES["item"][0] | name_set("id g:id variant_sku offer_id"),
+        LOG_NAMES["item"][1] | name_set("variant_id code"),
+        name_set("handle url_handle"),
+    ],
+    "title": _feed_names(
+        "title product_title item_title",
+        "name product_name item_name prod_name",
+        "description product_description item_description",
+        "product item",
+    ),
+    "category": _feed_names(
+        "category product_category item_category category_name category_code",
+        "product_type categories",
+        "google_product_category",
+        "type",
+        "department aisle genre",
+        "category_id",
+    ),
+    "brand": _feed_names("brand brand_name item_brand product_brand", "manufacturer", "vendor", "brand_id"),
+    "price": _feed_names(
+        "price",
+        "unit_price variant_price item_price product_price current_price price_usd price_eur price_gbp",
+        "regular_price list_price retail_price",
+        "sale_price",
+    ),
+    "availability": [
+        *_feed_names(
+            "availability",
+            "available is_available in_stock is_in_stock stock_status",
+            """stock stock_count stock_level stock_quantity stock_qty inventory inventory_quantity
+            variant_inventory_qty quantity qty""",
+        ),
+        UNAVAILABILITY_NAMES,
+        name_set("active is_active status"),
+    ],
+    "group": _feed_names(
+        "group group_id item_group_id", "parent parent_id parent_sku parent_asin", "handle url_handle"
+    ),
+}
+
+
+def candidates(role: str, names: Sequence[str], usual: Usual = LOG_NAMES) -> list[int]:
     """The places of the names that fit a role best."""
     plain = [plain_name(name) for name in names]
-    found = ([at for at, name in enumerate(plain) if name in usual] for usual in _USUAL[role])
+    found = ([at for at, name in enumerate(plain) if name in tier] for tier in usual[role])
     return next(filter(None, found), [])
 
 
-def count_roles(cells: Sequence[str], chosen: dict[str, str]) -> int:
+def count_roles(cells: Sequence[str], chosen: dict[str, str], usual: Usual) -> int:
     """How many roles a line would fill as a header. `chosen` gives the plain names that the user chose."""
     plain = set(map(plain_name, set(cells)))
     return sum(
-        chosen.get(role) in plain or any(usual & plain for usual in _USUAL[role])
-        for role in ROLES
+        chosen.get(role) in plain or any(tier & plain for tier in usual[role])
+        for role in usual
         if role != "date"
     )

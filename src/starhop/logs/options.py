@@ -93,7 +93,7 @@ class Options:
             events=None if events is None else _event_names(events),
             time_format=time_format or None,
             gap=gap,
-            encoding=_known_encoding(encoding or earlier.encoding),
+            encoding=known_encoding(encoding or earlier.encoding),
             query=earlier.query if query is None else query or None,
         )
 
@@ -118,9 +118,9 @@ def _event_names(events: str | Sequence[str]) -> list[str]:
     raise SettingsError("--events needs the event types to keep, such as view,cart.")
 
 
-def _known_encoding(encoding: str | None) -> str | None:
+def known_encoding(encoding: str | None, option: str = "--encoding") -> str | None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
     except (LookupError, ValueError):
-        raise SettingsError(f"--encoding {encoding} is unknown. Try cp1252, latin-1 or utf-16.") from None
+        raise SettingsError(f"{option} {encoding} is unknown. Try cp1252, latin-1 or utf-16.") from None
     return encoding

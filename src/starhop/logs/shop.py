@@ -48,7 +48,7 @@ def write_shop(path: Path, sessions: int = 6000, seed: int = 0, events: bool = F
 def write_shop_items(path: Path) -> None:
     """Write the simulated shop's catalogue as CSV. The styles of one product make a group."""
     rng = random.Random(0)
-    rows = []
+    rows: list[list[str]] = []
     for category, aisle in zip(AISLE_NAMES, AISLES, strict=True):
         for (place, name), style in product(enumerate(aisle), STYLES):
             title, price = f"{style} {name}", f"{int(rng.uniform(120, 240) / (place + 1) ** 2)}.99"

@@ -13,10 +13,9 @@ from starhop.logs.benchmark import is_benchmark
 from starhop.logs.database import Database, blaming
 from starhop.logs.formats.delimited import open_delimited
 from starhop.logs.formats.json_lines import open_json_lines
-from starhop.logs.formats.table import Table, listing
+from starhop.logs.formats.table import Expected, Table, listing
 from starhop.logs.formats.text import read_blocks
 from starhop.logs.formats.typed import open_frame, open_parquet
-from starhop.logs.options import Options
 
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _LOG_SUFFIXES = {"", ".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".inter", ".parquet", ".pq"}
@@ -37,7 +36,7 @@ def expand(sources: Sequence[Any], notes: list[str]) -> list[Any]:
     return list(found.values())
 
 
-def open_source(database: Database, source: Any, options: Options) -> Table | None:
+def open_source(database: Database, source: Any, expected: Expected) -> Table | None:
     """The table in a source, or None if it is a file with nothing in it."""
     if not isinstance(source, Path):
         with blaming("the table"):
@@ -49,7 +48,7 @@ def open_source(database: Database, source: Any, options: Options) -> Table | No
             return open_parquet(database, name, source)
         if _UNSUPPORTED.match(start):
             raise LogError(f"{name} is a workbook or an archive. Save it as CSV, or unpack it, or use gzip.")
-        blocks = read_blocks(file, name, options.encoding)
+        blocks = read_blocks(file, name, expected)
         first = next((block for block in blocks if block.data.strip()), None)
         if first is None:
             return None
@@ -57,7 +56,7 @@ def open_source(database: Database, source: Any, options: Options) -> Table | No
             raise LogError(f"{name} is one JSON array. Write one object a line, as `jq -c '.[]'` does.")
         if re.match(rb'\s*\{\s*["}]', first.data) or _suffix(source) in _JSON_SUFFIXES:
             return open_json_lines(database, name, chain([first], blocks))
-        return open_delimited(database, name, chain([first], blocks), options.named_columns)
+        return open_delimited(database, name, chain([first], blocks), expected)
 
 
 def _files(text: str, notes: list[str]) -> Iterator[Path]:

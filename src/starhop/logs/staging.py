@@ -13,7 +13,7 @@ from starhop.logs.database import Database, blaming, open_database
 from starhop.logs.findings import Findings
 from starhop.logs.formats.nested import flatten
 from starhop.logs.formats.query import run_query
-from starhop.logs.formats.table import BROKEN, Column, Table, refusal, too_many
+from starhop.logs.formats.table import BROKEN, Expected, Table, lost_digits, refusal, too_many
 from starhop.logs.options import Options
 from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
@@ -37,8 +37,9 @@ def read_rows(sources: Sequence[Any], options: Options, findings: Findings, prog
     with open_database() as database, blaming("the log"):
         check_format(database, options.time_format)
         found = expand(sources, findings.notes)
+        expected = Expected(options.encoding, options.named_columns)
         with progress.task("Reading", len(found) + 1) as advance:
-            tables = (table for one in found if (table := open_source(database, one, options)))
+            tables = (table for one in found if (table := open_source(database, one, expected)))
             if options.query and (opened := list(tables)):
                 tables = (table for table in [run_query(database, opened, options.query, findings)])
             parts: list[_Part] = []
@@ -83,7 +84,7 @@ def _selection(table: Table, roles: Roles, options: Options) -> str:
         f"coalesce(regexp_matches({quantity}, '{_NEGATIVE}'), false) AS negative",
         f"({' OR '.join(['broken', *cut_short])}) AS broken",
         f"(hash({', '.join(others) or 0}) >> 32)::UINTEGER AS digest",
-        *(f"coalesce({_id(roles[role])}, '') AS {role}_name" for role in _LABELS if role in roles),
+        *(f"coalesce({roles[role].id_text}, '') AS {role}_name" for role in _LABELS if role in roles),
     ]
     source = table.sql
     if "order" in roles:
@@ -95,20 +96,6 @@ def _selection(table: Table, roles: Roles, options: Options) -> str:
         values.append(f"coalesce(micros, if(spelling <> '', {UNPARSED}, {NO_TIME})) AS time")
         values.append("CASE WHEN micros IS NULL AND spelling <> '' THEN spelling END AS unparsed")
     return f"SELECT {', '.join(values)} FROM ({source})"
-
-
-def _id(column: Column) -> str:
-    """A table holds whole numbers as floats once one is missing. 7.0 there is the id 7."""
-    if column.type.startswith("DECIMAL"):
-        return rf"regexp_replace({column.text}, '\.0+$', '')"
-    exact = {"DOUBLE": 2**53, "FLOAT": 2**24}.get(column.type)
-    if exact is None:
-        return column.text
-    return f"""CASE
-        WHEN isnan({column.sql}) THEN NULL
-        WHEN abs({column.sql}) >= {exact} THEN printf('%e', {column.sql})
-        WHEN {column.sql} = trunc({column.sql}) THEN {column.sql}::BIGINT::VARCHAR
-        ELSE {column.text} END"""
 
 
 def _order(text: str) -> str:
@@ -128,8 +115,7 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     }
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in roles else "user"):
-        cause = f"Its {role} id has lost digits, as long numbers do in a spreadsheet or as floats."
-        faults[cause] = columns[role].rounded()
+        faults[lost_digits(role)] = columns[role].rounded()
     if "time" in roles:
         [columns["time"]] = database.arrays("SELECT time FROM staged")
         read_spellings(database, columns["time"], options, findings)

@@ -6,13 +6,13 @@ from itertools import chain
 from starhop.logs.database import Database, literal, path_literal
 from starhop.logs.formats.header import HEADER_LINES, Layout, find_layout
 from starhop.logs.formats.quotes import LINE_BREAK, Requoter
-from starhop.logs.formats.table import Column, Table, check_width
+from starhop.logs.formats.table import Column, Expected, Table, check_width
 from starhop.logs.formats.text import MAX_LINE_BYTES, Block, line_finder
 
 
-def open_delimited(database: Database, name: str, blocks: Iterator[Block], named: dict[str, str]) -> Table:
+def open_delimited(database: Database, name: str, blocks: Iterator[Block], expected: Expected) -> Table:
     lines = next(blocks).data.split(b"\n", HEADER_LINES)
-    layout = find_layout([line.decode() for line in lines[:HEADER_LINES]], named)
+    layout = find_layout([line.decode() for line in lines[:HEADER_LINES]], expected)
     check_width(name, len(layout.names))
     requoter = Requoter(layout.delimiter, len(layout.names))
     copy = database.folder / database.new_name()

@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from dataclasses import dataclass
 
-from starhop.logs.formats.table import MAX_COLUMNS
+from starhop.logs.formats.table import MAX_COLUMNS, Expected
 from starhop.logs.names import count_roles, plain_name
 
 HEADER_LINES = 100
@@ -20,20 +20,23 @@ class Layout:
     has_header: bool
 
 
-def find_layout(lines: list[str], named: dict[str, str]) -> Layout:
-    """The header is the line that names the most roles. `named` holds the columns that the user chose."""
-    delimiters = [one for one in _DELIMITERS if any(one in line for line in lines)] or [" "]
+def find_layout(lines: list[str], expected: Expected) -> Layout:
+    """The header is the line that names the most roles."""
+    named = expected.named
+    delimiters = [one for one in _DELIMITERS if any(one in line for line in lines)] or [
+        expected.last_delimiter
+    ]
     splits = {one: [_cells(line, one) for line in lines] for one in delimiters}
     names = {role: plain_name(name) for role, name in named.items() if not name.isdecimal()}
     roles, delimiter, at = max(
         (
-            (count_roles(cells[:MAX_COLUMNS], names), one, at)
+            (count_roles(cells[:MAX_COLUMNS], names, expected.usual), one, at)
             for one in splits
             for at, cells in enumerate(splits[one])
         ),
         key=lambda found: (found[0], -found[2]),
     )
-    if roles >= 2:
+    if roles >= expected.fewest_roles:
         return Layout(delimiter, at + 1, splits[delimiter][at], has_header=True)
 
     delimiter = max(splits, key=lambda one: _usual_width(splits[one])[::-1])

@@ -1,9 +1,10 @@
 """What every kind of source has in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starhop.errors import LogError
+from starhop.logs.names import LOG_NAMES, Usual
 
 MAX_COLUMNS = 2_000
 MAX_UNREADABLE_PERCENT = 1
@@ -23,6 +24,20 @@ class Column:
     def text(self) -> str:
         return f"CAST({self.sql} AS VARCHAR)"
 
+    @property
+    def id_text(self) -> str:
+        """A table holds whole numbers as floats once one is missing. 7.0 there is the id 7."""
+        if self.type.startswith("DECIMAL"):
+            return rf"regexp_replace({self.text}, '\.0+$', '')"
+        exact = {"DOUBLE": 2**53, "FLOAT": 2**24}.get(self.type)
+        if exact is None:
+            return self.text
+        return f"""CASE
+            WHEN isnan({self.sql}) THEN NULL
+            WHEN abs({self.sql}) >= {exact} THEN printf('%e', {self.sql})
+            WHEN {self.sql} = trunc({self.sql}) THEN {self.sql}::BIGINT::VARCHAR
+            ELSE {self.text} END"""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -35,10 +50,33 @@ class Table:
     null_is_missing: bool = False
     """Whether NULL stands for a row that ended early, and not for an empty value."""
 
+    @property
+    def is_headless(self) -> bool:
+        return all(column.name == str(number) for number, column in enumerate(self.columns, 1))
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a source before it is opened. The defaults are those of a log."""
+
+    encoding: str | None
+    named: dict[str, str]
+    """The columns that the user chose, by role."""
+    usual: Usual = field(default_factory=lambda: LOG_NAMES)
+    fewest_roles: int = 2
+    """A line that names this many roles is a header."""
+    last_delimiter: str = " "
+    """For text with none of the usual ones."""
+    encoding_option: str = "--encoding"
+
 
 def check_width(name: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise LogError(f"{name} has {columns:,} columns or keys, and the limit is {MAX_COLUMNS:,}.")
+
+
+def lost_digits(role: str) -> str:
+    return f"Its {role} id has lost digits, as long numbers do in a spreadsheet or as floats."
 
 
 def too_many(unreadable: int, rows: int) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from starhop.errors import LogError
-from starhop.logs.formats.table import excerpt
+from starhop.logs.formats.table import Expected, excerpt
 
 MAX_LINE = 2_000_000
 MAX_LINE_BYTES = 8 * MAX_LINE
@@ -26,9 +26,9 @@ class Block:
     data: bytes
 
 
-def read_blocks(file: BufferedReader, name: str, encoding: str | None) -> Iterator[Block]:
+def read_blocks(file: BufferedReader, name: str, expected: Expected) -> Iterator[Block]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-    encoding = encoding or "utf-8"
+    encoding = expected.encoding or "utf-8"
     line = 1
     try:
         # A byte that does not decode becomes a surrogate, which fails to encode at a known place.
@@ -47,7 +47,7 @@ def read_blocks(file: BufferedReader, name: str, encoding: str | None) -> Iterat
             line += error.object.count("\n", 0, error.start)
             where = f"Line {line} of {name}"
         raise LogError(
-            f"{where} is not {encoding} text. Name its encoding with --encoding, "
+            f"{where} is not {encoding} text. Name its encoding with {expected.encoding_option}, "
             "such as cp1252 for Excel on Windows, or utf-16."
         ) from error
     except (EOFError, zlib.error) as error:

@@ -28,7 +28,7 @@ def open_frame(database: Database, name: str, frame: Any) -> Table:
         database.run(f"CREATE TABLE {relation} AS FROM stream")  # Some streams can be read only once.
     else:
         raise LogError(
-            f"Cannot read a log from a {type(frame).__name__}. Give a path, or a pandas, Polars or Arrow "
+            f"Cannot read rows from a {type(frame).__name__}. Give a path, or a pandas, Polars or Arrow "
             "table. A lazy table must be collected first."
         )
     return open_relation(database, name, relation)
