@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Ints, Mask, offsets_of, spans
 
 SECOND = 1_000_000
@@ -54,18 +55,37 @@ class Sessions:
 
     def counts(self, items: int) -> Ints:
         """The number of clicks on each item."""
-        return np.bincount(self.clicks, minlength=items)
+        counts = np.zeros(max(items, int(self.clicks.max(initial=-1)) + 1), np.int64)
+        for part in spill.pieces(len(self.clicks)):
+            counts += np.bincount(self.clicks[part], minlength=len(counts))
+        return counts
+
+    def parts(self) -> Iterator["Sessions"]:
+        """All sessions in turn, a few million clicks at a time."""
+        return (self.between(part.start, part.stop) for part in _pieces(self.offsets))
 
     def take(self, chosen: Ints) -> "Sessions":
         """These sessions, in this order."""
-        lengths = self.lengths[chosen]
-        at = spans(self.offsets[chosen], lengths)
-        return self._of_clicks(at, offsets_of(lengths))
+        starts = self.offsets[chosen]
+        lengths = self.offsets[1:][chosen] - starts
+        offsets = spill.stored(offsets_of(lengths))
+        at = (spans(starts[part], lengths[part]) for part in _pieces(offsets))
+        return self._of_clicks(spill.joined(at, int(offsets[-1]), np.int64), offsets)
 
     def keep(self, kept: Mask) -> "Sessions":
         """Only the marked clicks. Sessions left with none are dropped."""
-        offsets = np.unique(offsets_of(kept)[self.offsets])
-        return self._of_clicks(kept, offsets)
+        lengths = self.marked_lengths(kept)
+        offsets = spill.stored(offsets_of(lengths[lengths > 0]))
+        leading = slice(offsets[-1])
+        return self._of_clicks(leading if kept[leading].all() else kept, offsets)
+
+    def marked_lengths(self, marked: Mask) -> Ints:
+        """The number of marked clicks in each session."""
+        lengths = np.zeros(len(self), np.int64)
+        for part in _pieces(self.offsets):
+            offsets = self.offsets[part.start : part.stop + 1]
+            lengths[part] = np.diff(offsets_of(marked[offsets[0] : offsets[-1]])[offsets - offsets[0]])
+        return lengths
 
     def newest(self, clicks: int) -> "Sessions":
         """The newest whole sessions with at most this many clicks, but at least one. No click is copied."""
@@ -78,12 +98,12 @@ class Sessions:
         return self._of_clicks(slice(offsets[0], offsets[-1]), offsets - offsets[0] if first else offsets)
 
     def _of_clicks(self, at: Ints | Mask | slice, offsets: Ints) -> "Sessions":
-        times, events = (None if values is None else values[at] for values in (self.times, self.events))
-        return Sessions(self.clicks[at], offsets, times, events)
+        times, events = (None if one is None else spill.gather(one, at) for one in (self.times, self.events))
+        return Sessions(spill.gather(self.clicks, at), offsets, times, events)
 
     def renumbered(self, rows: Ints) -> "Sessions":
         """The same sessions, with item `i` now called `rows[i]`."""
-        return replace(self, clicks=rows[self.clicks].astype(np.int32))
+        return replace(self, clicks=spill.gather(rows.astype(np.int32), self.clicks))
 
     def whole(self) -> "Prefixes":
         """Each session as the prefix of a click that is still to come."""
@@ -102,6 +122,12 @@ class Sessions:
         return Examples(
             self.clicks, self.offsets[owners], ends, self.clicks[ends], owners, events=self.events
         )
+
+
+def _pieces(offsets: Ints) -> Iterator[slice]:
+    """Ranges of sessions, each with about as many clicks as a pass takes at once."""
+    firsts = np.searchsorted(offsets, np.arange(0, offsets[-1], spill.PIECE))
+    return spill.steps(firsts.tolist(), len(offsets) - 1)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ import mmap
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from starhop.arrays import Array
+from starhop.arrays import Array, Ints, Mask
 from starhop.errors import StarhopError
 
 LARGE = 1 << 24
@@ -21,9 +22,13 @@ PIECE = 1 << 22
 _MAPS: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 
 
+def is_large(length: int) -> bool:
+    return length >= LARGE
+
+
 def empty(length: int, dtype: DTypeLike) -> Array:
     """Like `np.empty`. A large array lies in a file that has no name, and so ends with the array."""
-    if length < LARGE:
+    if not is_large(length):
         return np.empty(length, dtype)
     size = length * np.dtype(dtype).itemsize
     try:
@@ -44,11 +49,43 @@ def release() -> None:
 
 
 def pieces(length: int) -> Iterator[slice]:
-    """The steps of a pass over arrays of this length. Mapped memory is given back after each."""
-    for first in range(0, length, PIECE):
-        yield slice(first, min(first + PIECE, length))
-        if length >= LARGE:
+    """The steps of a pass over arrays of this length. A long pass gives back mapped memory as it goes."""
+    return steps(range(0, length, PIECE), length)
+
+
+def steps(firsts: Iterable[int], length: int) -> Iterator[slice]:
+    """Like `pieces`, for a pass that is cut at these places."""
+    cuts = list(dict.fromkeys([*firsts, length]))
+    for first, end in pairwise(cuts):
+        yield slice(first, end)
+        if len(cuts) > 2:
             release()
+
+
+def stored(values: Array) -> Array:
+    """The same values, mapped if they are many."""
+    if not is_large(len(values)):
+        return values
+    return joined((values[part] for part in pieces(len(values))), len(values), values.dtype)
+
+
+def gather(values: Array, at: Ints | Mask | slice) -> Array:
+    """`values[at]`, mapped if it is large. A slice gives a view."""
+    if isinstance(at, slice) or not is_large(len(at)):
+        return values[at]
+    if at.dtype == np.bool_:
+        parts = (values[part][at[part]] for part in pieces(len(at)))
+        return joined(parts, int(np.count_nonzero(at)), values.dtype)
+    return joined((values[at[part]] for part in pieces(len(at))), len(at), values.dtype)
+
+
+def joined(parts: Iterable[Array], length: int, dtype: DTypeLike) -> Array:
+    """Parts of this total length, end to end. Only one need be in memory at a time."""
+    whole, end = empty(length, dtype), 0
+    for part in parts:
+        whole[end : end + len(part)] = part
+        end += len(part)
+    return whole
 
 
 def no_room(cause: str) -> StarhopError:

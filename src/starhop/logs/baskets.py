@@ -1,13 +1,12 @@
 """Sessions whose clicks share one time, so that their order in the file is an accident."""
 
-import hashlib
-from collections.abc import Iterable
-
 import numpy as np
 
-from starhop.arrays import Array, Mask
+from starhop import spill
+from starhop.arrays import Array, Ints, Mask
 from starhop.logs.rows import Labels
-from starhop.logs.runs import changes, places_in_runs, run_numbers, sort_runs
+from starhop.logs.runs import changes, places_in_runs, run_numbers, sort_runs, whole_runs
+from starhop.logs.split import hash_ids
 
 BASKET_PERCENT = 90
 
@@ -19,17 +18,23 @@ def look_like_baskets(starts: Mask, new_times: Mask) -> bool:
 
 def shuffle_keys(items: Labels, starts: Mask, session_ids: Array, seed: int) -> Array:
     """A random key for each click that depends only on the seed, its session's id and its item's id."""
+    item_hashes = hash_ids(items.names).view("<u8")
+    session_hashes = hash_ids(f"{seed} {name}" for name in session_ids).view("<u8")
+    keys, done = spill.empty(len(starts), np.uint64), 0
+    for part in whole_runs(starts):
+        codes, sessions = items.codes[part], done + run_numbers(starts[part])
+        keys[part] = _mix(_mix(session_hashes[sessions] + _repeats(codes, starts[part])) ^ item_hashes[codes])
+        done = int(sessions[-1]) + 1
+    return keys
+
+
+def _repeats(codes: Ints, starts: Mask) -> Array:
+    """Numbers a session's copies of an item, which would otherwise always end up side by side."""
     order = np.arange(len(starts))
-    sort_runs(items.codes, starts, order)
-    repeats = np.empty(len(starts), np.uint64)  # Or the copies of an item would always end up side by side.
-    repeats[order] = places_in_runs(starts | changes(items.codes[order]))
-    sessions = _hashes(f"{seed} {name}" for name in session_ids)[run_numbers(starts)]
-    return _mix(_mix(sessions + repeats) ^ _hashes(items.names)[items.codes])
-
-
-def _hashes(names: Iterable[str]) -> Array:
-    digests = b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names)
-    return np.frombuffer(digests, "<u8")
+    sort_runs(codes, starts, order)
+    repeats = np.empty(len(starts), np.uint64)
+    repeats[order] = places_in_runs(starts | changes(codes[order]))
+    return repeats
 
 
 def _mix(values: Array) -> Array:

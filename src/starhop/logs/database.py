@@ -1,6 +1,8 @@
 """A DuckDB connection that behaves the same on every machine, and the quoting of text for it."""
 
+import errno
 import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,8 +14,16 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Array
 from starhop.errors import LogError
+from starhop.memory import available_bytes
+
+MEMORY = 2_500_000_000
+"""Past this many bytes, DuckDB spills to disk. It gets more where it has many threads."""
+_MEMORY_PER_THREAD = 250_000_000
+_RESOURCE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException)
+_NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "max_temp_directory_size")
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,35 @@ class Database:
     def arrays(self, sql: str) -> list[Array]:
         """The columns of a result that holds no NULL."""
         return [np.asarray(column) for column in self.connection.execute(sql).fetchnumpy().values()]
+
+    def pieces(self, table: str, columns: str, rows: int) -> Iterator[list[Array]]:
+        """Like `arrays`, for columns of a table of this many rows, a few million rows at a time."""
+        for part in spill.pieces(rows):
+            yield self.arrays(
+                f"SELECT {columns} FROM {table} WHERE rowid >= {part.start} AND rowid < {part.stop}"
+            )
+
+    def result_pieces(self, sql: str, rows: int) -> Iterator[list[Array]]:
+        """The same for a query. A large result waits in a table, which can spill."""
+        if not spill.is_large(rows):
+            yield self.arrays(sql)
+            return
+        table = self.new_name()
+        self.run(f"CREATE TABLE {table} AS {sql}")
+        yield from self.pieces(table, "*", rows)
+        self.run(f"DROP TABLE {table}")
+
+    def column(self, table: str, name: str, rows: int) -> Array:
+        """A column of numbers, mapped if it is large."""
+        if not spill.is_large(rows):
+            return self.arrays(f"SELECT {name} FROM {table}")[0]
+        [none] = self.arrays(f"SELECT {name} FROM {table} LIMIT 0")
+        return spill.joined((some for [some] in self.pieces(table, name, rows)), rows, none.dtype)
+
+    def limit_memory(self) -> None:
+        [(threads,)] = self.run("SELECT current_setting('threads')")
+        limit = min(max(MEMORY, threads * _MEMORY_PER_THREAD), max(available_bytes() // 2, MEMORY // 5))
+        self.run(f"SET memory_limit = '{limit}B'")
 
     def new_name(self) -> str:
         """A name that no table and no file in the folder has yet."""
@@ -47,7 +86,9 @@ def open_database() -> Iterator[Database]:
         with duckdb.connect(config=config) as connection:
             connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'")
             connection.execute("SET enable_progress_bar = false")
-            yield Database(connection, Path(folder))
+            database = Database(connection, Path(folder))
+            database.limit_memory()
+            yield database
 
 
 @contextmanager
@@ -56,6 +97,8 @@ def blaming(what: str) -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, OSError) as error:
+        if isinstance(error, _RESOURCE_ERRORS) and any(sign in str(error) for sign in _NO_ROOM):
+            raise spill.no_room(os.strerror(errno.ENOSPC)) from error
         cause = getattr(error, "strerror", None) or str(error).split("\n\n")[0]
         raise LogError(f"Cannot read {what}: {cause}") from error
 

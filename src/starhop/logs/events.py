@@ -11,6 +11,7 @@ from starhop.logs.names import VAGUE_EVENT_NAMES, name_set, plain_name
 from starhop.logs.options import Options
 from starhop.logs.rows import Labels
 from starhop.sessions import EVENTS
+from starhop.spill import gather
 
 _VIEWS = name_set("""
     view views viewed view_item item_view item_viewed product_view product_viewed view_product viewed_product
@@ -54,7 +55,7 @@ def event_number(name: str) -> int | None:
 
 def event_numbers(events: Labels) -> Ints | None:
     """The type of each row, or None if all are views. A type that is not known counts as a view."""
-    numbers = np.array([event_number(name) or 0 for name in events.names], np.int8)[events.codes]
+    numbers = gather(np.array([event_number(name) or 0 for name in events.names], np.int8), events.codes)
     return numbers if numbers.any() else None
 
 

@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Array, Ints, Mask
 from starhop.logs.findings import Findings
 from starhop.logs.names import ANALYTICS_SESSION, plain_name
@@ -32,18 +33,26 @@ def group(key: list[Labels]) -> tuple[Ints, Mask]:
     """The rows with each group together and in file order, and where in that order each group starts."""
     order = sort_codes(key[0].codes)
     for labels in key[1:]:
-        order = order[sort_codes(labels.codes[order])]
-    return order, reduce(np.logical_or, [changes(labels.codes[order]) for labels in key])
+        order = spill.gather(order, sort_codes(labels[order].codes))
+    return order, reduce(np.logical_or, [changes(labels[order].codes) for labels in key])
 
 
 def session_ids(key: list[Labels], first_rows: Ints, cut_at: Ints | None) -> Array:
     """`session`, `user` or `user/session`, followed by `@start` where pauses cut them."""
-    ids = np.array(key[-1].names, object)[key[-1].codes[first_rows]]
-    for user in key[:-1]:
-        escaped = [name.replace("%", "%25").replace("/", "%2F") + "/" for name in user.names]
-        ids = np.array(escaped, object)[user.codes[first_rows]] + ids
-    if cut_at is not None:
-        ids = ids + "@" + np.datetime_as_string(cut_at.astype("datetime64[us]"), "auto").astype(object)
+    names = np.array(key[-1].names, object)
+    users = [
+        (np.array([name.replace("%", "%25").replace("/", "%2F") + "/" for name in user.names], object), user)
+        for user in key[:-1]
+    ]
+    # NumPy's own strings take half the memory of Python's, and longer to make.
+    ids = np.empty(len(first_rows), np.dtypes.StringDType() if len(first_rows) > spill.PIECE else object)
+    for part in spill.pieces(len(ids)):
+        some = names[key[-1].codes[first_rows[part]]]
+        for escaped, user in users:
+            some = escaped[user.codes[first_rows[part]]] + some
+        if cut_at is not None:
+            some += "@" + np.datetime_as_string(cut_at[part].astype("datetime64[us]"), "auto").astype(object)
+        ids[part] = some
     return ids
 
 
@@ -73,7 +82,7 @@ def _key(rows: Rows, options: Options, findings: Findings) -> Key:
 def _count_shared(session: Labels, user: Labels) -> tuple[int, int]:
     """How many session ids occur with several known users, and how many there are."""
     known = ~user.equals("")
-    sessions, users = session.codes[known], user.codes[known]
+    sessions, users = session[known].codes, user[known].codes
     one_user = np.empty(len(session.names), np.int32)
     one_user[sessions] = users
     shared = np.bincount(sessions[one_user[sessions] != users])

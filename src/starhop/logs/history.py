@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Mask
 from starhop.errors import LogError
 from starhop.items import ItemIndex
@@ -33,34 +34,36 @@ def training_history(data: Log | Benchmark, holdout: str | None, min_count: int)
         raise LogError("A benchmark folder's test file is its holdout. Leave --holdout out.")
     first = first_held_out(sessions, holdout)
     in_time = clicks_before(sessions, first)
-    kept = (
-        in_time
-        & (np.bincount(sessions.clicks[in_time], minlength=len(data.items)) >= min_count)[sessions.clicks]
-    )
+    kept = in_time
+    if min_count > 1:
+        frequent = sessions.keep(in_time).counts(len(data.items)) >= min_count
+        kept = in_time & spill.gather(frequent, sessions.clicks)
     _require_enough(data, holdout, in_time, min_count, kept)
 
     training = sessions.keep(kept)
     order = by_first_click(training)
     rows = np.zeros(len(data.items), np.int32)
     rows[order] = np.arange(len(order))
-    trained = np.sort(hash_ids(data.session_ids[:first] if isinstance(data, Log) else ()))
+    trained = spill.stored(np.sort(hash_ids(data.session_ids[:first] if isinstance(data, Log) else ())))
     dropped = {
         "after the cut-off": int(sessions.offsets[first] - in_time.sum()),
         "item below --min-count": int(in_time.sum() - kept.sum()),
     }
-    return History(
+    history = History(
         training.renumbered(rows),
         data.items.take(order),
         Boundary(cutoff_time(sessions, first), trained),
         {reason: count for reason, count in dropped.items() if count},
     )
+    spill.release()
+    return history
 
 
 def _require_enough(
     data: Log | Benchmark, holdout: str | None, in_time: Mask, min_count: int, kept: Mask
 ) -> None:
     def usable(clicks: Mask) -> int:
-        return int((data.sessions.keep(clicks).lengths > 1).sum())
+        return int((data.sessions.marked_lengths(clicks) > 1).sum())
 
     if usable(kept) >= FEWEST_SESSIONS:
         return

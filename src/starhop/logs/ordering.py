@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Array, Ints, Mask
 from starhop.items import ItemIndex
 from starhop.logs import log_account as reasons
@@ -13,7 +14,7 @@ from starhop.logs.findings import Findings
 from starhop.logs.grouping import choose_key, group, session_ids
 from starhop.logs.options import FILE_ORDER, Options
 from starhop.logs.rows import Labels, Rows
-from starhop.logs.runs import changes, places_in_runs, run_offsets, sort_runs
+from starhop.logs.runs import changes, places_in_runs, run_offsets, sort_runs, whole_runs
 from starhop.logs.spans import parse_span
 from starhop.sessions import DAY, SECOND, Sessions
 
@@ -41,7 +42,8 @@ class Clicks:
         if count := int(np.count_nonzero(unwanted)):
             findings.drop(reason, count)
             kept = ~unwanted
-            self.rows, self.starts, self.times = self.rows[kept], self.starts[kept], self.times[kept]
+            self.starts = self.starts[kept]
+            self.rows, self.times = spill.gather(self.rows, kept), spill.gather(self.times, kept)
 
 
 def oldest_row_first(rows: Rows, findings: Findings) -> Rows:
@@ -60,7 +62,8 @@ def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: b
     if reading.seconds:
         clicks.drop(_duplicates(rows, clicks), reasons.DUPLICATE, findings)
     if gap := parse_span(reading.gap or ""):
-        clicks.starts[1:] |= np.diff(clicks.times) > gap
+        for part in spill.pieces(len(clicks.times) - 1):
+            clicks.starts[1:][part] |= clicks.times[1:][part] - clicks.times[part] > gap
     clicks.ids = session_ids(key, clicks.rows[clicks.starts], clicks.times[clicks.starts] if gap else None)
     _settle_order(rows, clicks, options, findings)
     return clicks
@@ -68,12 +71,14 @@ def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: b
 
 def cut_long_sessions(clicks: Clicks, findings: Findings) -> None:
     if np.diff(run_offsets(clicks.starts)).max() > reasons.MAX_SESSION_CLICKS:
-        clicks.drop(places_in_runs(clicks.starts) >= reasons.MAX_SESSION_CLICKS, reasons.TOO_LONG, findings)
+        places = (places_in_runs(clicks.starts[part]) for part in whole_runs(clicks.starts))
+        late = np.concatenate([some >= reasons.MAX_SESSION_CLICKS for some in places])
+        clicks.drop(late, reasons.TOO_LONG, findings)
 
 
 def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, ItemIndex, Ints]:
     """The sessions by their `dates`, ties in file order; their items; and where in `clicks` each one was."""
-    offsets = run_offsets(clicks.starts)
+    offsets = spill.stored(run_offsets(clicks.starts))
     order = np.argsort(np.minimum.reduceat(clicks.rows, offsets[:-1]), kind="stable")
     order = order[np.argsort(dates[order], kind="stable")]
     items, codes = _index(rows.item[clicks.rows])
@@ -95,26 +100,31 @@ def _runs_newest_first(rows: Rows) -> bool:
 
 def _by_time(rows: Rows, key: list[Labels]) -> Clicks:
     order, starts = group(key)
-    times = np.zeros(len(order), np.int64) if rows.time is None else rows.time[order]
+    times = (
+        spill.stored(np.zeros(len(order), np.int64)) if rows.time is None else spill.gather(rows.time, order)
+    )
     sort_runs(times, starts, order, times)
+    spill.release()
     return Clicks(order, starts, times)
 
 
 def _any_off(times: Ints, unit: int) -> bool:
     """Whether any time is not a whole number of units. Nearly always, the first few show it."""
-    return bool((times[:100] % unit).any() or (times % unit).any())
+    return bool(
+        (times[:100] % unit).any() or any((times[part] % unit).any() for part in spill.pieces(len(times)))
+    )
 
 
 def _duplicates(rows: Rows, clicks: Clicks) -> Mask:
     """The clicks whose row is the same, in every column, as an earlier one."""
     new_times = clicks.new_times
-    tied = np.flatnonzero(~(new_times & np.append(new_times[1:], True)))
-    starts = new_times[tied]
-    found = clicks.rows[tied]
-    contents = rows.item.codes[found].astype(np.int64) << 32 | rows.digest[found]
-    sort_runs(contents, starts, tied, contents)
     duplicates = np.zeros(len(new_times), np.bool_)
-    duplicates[tied] = ~(starts | changes(contents))
+    for part in whole_runs(new_times):
+        tied = part.start + np.flatnonzero(~(new_times[part] & np.append(new_times[part][1:], True)))
+        starts, found = new_times[tied], clicks.rows[tied]
+        contents = rows.item.codes[found].astype(np.int64) << 32 | rows.digest[found]
+        sort_runs(contents, starts, tied, contents)
+        duplicates[tied] = ~(starts | changes(contents))
     return duplicates
 
 
@@ -125,7 +135,7 @@ def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findin
     if rows.order is not None and np.isfinite(rows.order).any():
         reading.order_first = "order" in options.columns or like.order_first or not has_clock
         starts = clicks.starts if reading.order_first else clicks.new_times
-        sort_runs(rows.order[clicks.rows], starts, clicks.rows)
+        sort_runs(spill.gather(rows.order, clicks.rows), starts, clicks.rows)
     elif rows.time is not None and reading.columns.get("order") != FILE_ORDER:
         found = has_clock and look_like_baskets(clicks.starts, clicks.new_times)
         reading.baskets = found if like.baskets is None else like.baskets
@@ -144,4 +154,4 @@ def _index(items: Labels) -> tuple[ItemIndex, Ints]:
     used = sorted(items.used().tolist(), key=items.names.__getitem__)
     numbers = np.empty(len(items.names), np.int32)
     numbers[used] = np.arange(len(used))
-    return ItemIndex(items.names[code] for code in used), numbers[items.codes]
+    return ItemIndex(items.names[code] for code in used), spill.gather(numbers, items.codes)

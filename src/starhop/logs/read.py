@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from starhop import spill
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
 from starhop.logs.log import Log
@@ -57,12 +58,15 @@ def read_log(
     findings = Findings(options.first_reading())
     rows = keep_clicks(read_rows([source, *more], options, findings, progress), options, findings)
     rows = oldest_row_first(rows, findings)
+    spill.release()
     clicks = arrange(rows, options, findings)
     cut_long_sessions(clicks, findings)
     sessions, items, places = to_sessions(rows, clicks, clicks.times[clicks.starts])
+    del rows  # The names of its sessions can take gigabytes.
     if findings.reading.gap is None and _mostly_last_days(sessions):
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
     total = len(sessions.clicks) + sum(findings.dropped.values())
+    spill.release()
     return Log(
         sessions,
         items,

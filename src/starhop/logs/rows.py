@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, Mask
+from starhop.spill import gather
 
 NO_TIME, UNPARSED = -1, -2
 """In place of a time. No time before 1970 is accepted."""
@@ -25,7 +27,7 @@ class Labels:
     names: list[str]
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Labels":
-        return Labels(self.codes[rows], self.names)
+        return Labels(gather(self.codes, rows), self.names)
 
     def where(self, test: Callable[[str], object]) -> Mask:
         """The rows whose text passes a test."""
@@ -48,7 +50,7 @@ class Labels:
             return self
         numbers: dict[str, int] = {}
         codes = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
-        return Labels(codes[self.codes], list(numbers))
+        return Labels(gather(codes, self.codes), list(numbers))
 
     def tidied(self) -> "Labels":
         """Without padding, and with one spelling for ids that differ only in how accents are encoded."""
@@ -102,4 +104,9 @@ class Rows:
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Rows":
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: one[rows] for name, one in columns.items() if one is not None})
+        taken: dict[str, Any] = {
+            name: one[rows] if isinstance(one, Labels) else gather(one, rows)
+            for name, one in columns.items()
+            if one is not None
+        }
+        return replace(self, **taken)

@@ -1,9 +1,11 @@
 """Arrays cut into runs. A mask of `starts` marks the first element of each run."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Array, Ints, Mask
 
 _RUNS_AT_ONCE = 256  # Many short sorts stay in the processor's cache, which one long sort does not.
@@ -24,6 +26,12 @@ def run_offsets(starts: Mask) -> Ints:
     return np.append(np.flatnonzero(starts), len(starts))
 
 
+def whole_runs(starts: Mask) -> Iterator[slice]:
+    """The steps of a pass over long arrays, none of which cuts a run."""
+    firsts = (at + int(starts[at:].argmax()) for at in range(0, len(starts), spill.PIECE))
+    return spill.steps((at for at in firsts if starts[at]), len(starts))
+
+
 def places_in_runs(starts: Mask) -> Ints:
     """How far each element is from the start of its run."""
     return np.arange(len(starts)) - np.flatnonzero(starts)[run_numbers(starts)]
@@ -32,13 +40,13 @@ def places_in_runs(starts: Mask) -> Ints:
 def sort_codes(codes: Ints) -> Ints:
     """A stable argsort of 32-bit codes. Sorting each with its place attached is several times quicker."""
     if (codes[1:] >= codes[:-1]).all():
-        return np.arange(len(codes))
+        return spill.stored(np.arange(len(codes)))
     packed = codes.astype(np.int64)
     packed <<= 32
     packed |= np.arange(len(codes), dtype=np.uint32)
     packed.sort()
     packed &= 0xFFFFFFFF
-    return packed
+    return spill.stored(packed)
 
 
 def sort_runs(keys: Array, starts: Mask, *arrays: Array) -> None:

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from starhop import spill
 from starhop.arrays import Ints, Mask
 from starhop.errors import LogError
 from starhop.logs.log import Log
@@ -37,8 +39,12 @@ def first_held_out(sessions: Sessions, holdout: str | None) -> int:
 
 def first_of_newest(sessions: Sessions, examples: int) -> int:
     """Where the newest sessions start that hold at most this many examples, but at least one."""
-    from_here_on = np.cumsum((sessions.lengths - 1)[::-1])[::-1]
-    return min(int((from_here_on > examples).sum()), int((from_here_on > 0).sum()) - 1)
+
+    def first_within(limit: int) -> int:
+        before = sessions.example_count - limit
+        return bisect_left(range(len(sessions)), before, key=lambda at: int(sessions.offsets[at]) - at)
+
+    return min(first_within(examples), first_within(0) - 1)
 
 
 def cutoff_time(sessions: Sessions, first: int) -> int | None:
@@ -50,23 +56,38 @@ def cutoff_time(sessions: Sessions, first: int) -> int | None:
 
 def clicks_before(sessions: Sessions, first: int) -> Mask:
     """The clicks of the sessions before `first`, less those made after it started."""
-    kept: Mask = np.arange(len(sessions.clicks)) < sessions.offsets[first]
-    cutoff = cutoff_time(sessions, first)
-    return kept if sessions.times is None or cutoff is None else kept & (sessions.times <= cutoff)
+    kept, cutoff = _leading_clicks(sessions, first), cutoff_time(sessions, first)
+    if sessions.times is not None and cutoff is not None:
+        for part in spill.pieces(int(sessions.offsets[first])):
+            kept[part] = sessions.times[part] <= cutoff
+    return kept
+
+
+def _leading_clicks(sessions: Sessions, first: int) -> Mask:
+    kept = np.zeros(len(sessions.clicks), np.bool_)
+    kept[: sessions.offsets[first]] = True
+    return kept
 
 
 def by_first_click(sessions: Sessions) -> Ints:
     """The clicked items in the order of their first click, so that any earlier period has the first ones."""
-    clicks = sessions.clicks
-    if sessions.times is not None:
-        clicks = clicks[np.argsort(sessions.times, kind="stable")]
-    items, first = np.unique(clicks, return_index=True)
-    return items[np.argsort(first)]
+    clicks, times, never = sessions.clicks, sessions.times, np.iinfo(np.int64).max
+    earliest, places = np.full((2, int(clicks.max(initial=-1)) + 1), never)
+    if times is not None:
+        for part in spill.pieces(len(clicks)):
+            np.minimum.at(earliest, clicks[part], times[part])
+    for part in spill.pieces(len(clicks)):
+        at = np.arange(part.start, part.stop)
+        if times is not None:
+            at = at[times[part] == earliest[clicks[part]]]
+        np.minimum.at(places, clicks[at], at)
+    return np.lexsort((places, earliest))[: np.count_nonzero(places != never)].astype(clicks.dtype)
 
 
 def hash_ids(session_ids: Iterable[str]) -> Ints:
+    """Saved models hold these values."""
     digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in session_ids)
-    return np.frombuffer(b"".join(digests), "<i8")
+    return np.fromiter(digests, "S8").view("<i8")
 
 
 @dataclass(frozen=True)
@@ -95,7 +116,10 @@ class Division:
 
     older: Sessions
     newest: Examples
-    """Items that `older` lacks have rows beyond any catalogue here, which makes them unknown."""
+    """They hold the newest sessions' clicks alone, so their positions are not those of the whole.
+
+    Items that `older` lacks have rows beyond any catalogue here, which makes them unknown.
+    """
     fresh: Mask
     """The clicks that are not in `older`."""
     by_time: bool
@@ -109,10 +133,12 @@ def divide(sessions: Sessions, examples: int) -> Division:
     older = sessions.keep(kept)
     by_time = 2 * older.example_count >= sessions.offsets[first] - first
     if not by_time:
-        kept = np.arange(len(kept)) < sessions.offsets[first]
+        kept = _leading_clicks(sessions, first)
         older = sessions.keep(kept)
     # Without a cut in time, an item that only the newest sessions click can have a row among the older ones.
     size = int(sessions.clicks.max()) + 1
     rows = np.arange(size) + size * (older.counts(size) == 0)
-    newest = sessions.renumbered(rows).examples(np.arange(len(kept)) >= sessions.offsets[first])
-    return Division(older, newest.take(slice(max(examples, 1))), ~kept, bool(by_time))
+    newest = sessions.between(first, len(sessions)).renumbered(rows).examples().take(slice(max(examples, 1)))
+    fresh = spill.stored(~kept)
+    spill.release()
+    return Division(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from starhop import spill
 from starhop.errors import LogError
 from starhop.logs.columns import Roles, choose_columns, column_names
 from starhop.logs.database import Database, blaming, open_database
@@ -109,19 +110,20 @@ def _order(text: str) -> str:
 
 def _fetch(database: Database, parts: list[_Part], options: Options, findings: Findings) -> Rows:
     roles = parts[0].roles
-    broken, negative, digest = database.arrays("SELECT broken, negative, digest FROM staged")
-    columns: dict[str, Any] = {
-        role: _labels(database, role, len(digest)) for role in _LABELS if role in roles
-    }
+    total = sum(part.rows for part in parts)
+    broken, negative, digest = (
+        database.column("staged", name, total) for name in ("broken", "negative", "digest")
+    )
+    columns: dict[str, Any] = {role: _labels(database, role, total) for role in _LABELS if role in roles}
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in roles else "user"):
         faults[lost_digits(role)] = columns[role].rounded()
     if "time" in roles:
-        [columns["time"]] = database.arrays("SELECT time FROM staged")
+        columns["time"] = database.column("staged", "time", total)
         read_spellings(database, columns["time"], options, findings)
         faults["Its time cannot be read: see --time and --time-format."] = columns["time"] == UNPARSED
     if "order" in roles:
-        [columns["order"]] = database.arrays("SELECT place FROM staged")
+        columns["order"] = database.column("staged", "place", total)
         faults["Its order is neither a number nor a time: see --order."] = np.isnan(columns["order"])
     unreadable = reduce(np.logical_or, faults.values())
     if too_many(count := int(np.count_nonzero(unreadable)), len(unreadable)):
@@ -133,17 +135,19 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
 
 def _labels(database: Database, role: str, rows: int) -> Labels:
     # In order of first appearance, so that later steps walk through memory and do not jump about in it.
-    database.run(
+    [(count,)] = database.run(
         f"CREATE TABLE names AS SELECT {role}_name AS name FROM staged GROUP BY 1 ORDER BY min(rowid)"
     )
-    places, found = database.arrays(
-        f"SELECT staged.rowid::INT AS row, names.rowid::INT FROM staged JOIN names ON {role}_name = name"
-    )
-    codes = np.empty(rows, np.int32)
-    codes[places] = found
-    [names] = database.arrays("FROM names")
+    pairs = f"""SELECT staged.rowid::INT AS row, names.rowid::INT AS code
+        FROM staged JOIN names ON {role}_name = name"""
+    codes = spill.empty(rows, np.int32)
+    for places, found in database.result_pieces(pairs, rows):
+        codes[places] = found
+    names: list[str] = []
+    for [some] in database.pieces("names", "name", count):
+        names += some.tolist()
     database.run("DROP TABLE names")
-    return Labels(codes, names.tolist()).tidied()
+    return Labels(codes, names).tidied()
 
 
 def _find(database: Database, parts: list[_Part], row: int) -> tuple[Table, int]:

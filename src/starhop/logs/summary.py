@@ -42,7 +42,7 @@ def summarize(data: Log | Benchmark) -> dict[str, Any]:
             "p99": p99,
             "max": int(lengths.max()),
         },
-        "repeat_percent": 100 * _count_repeats(sessions) / max(examples, 1),
+        "repeat_percent": 100 * sum(map(_count_repeats, sessions.parts())) / max(examples, 1),
         "top_items": [{"id": data.items.ids[row], "clicks": int(counts[row])} for row in top],
     }
     if isinstance(data, Benchmark):

@@ -20,9 +20,11 @@ def run_query(database: Database, tables: list[Table], query: str, findings: Fin
         findings.drop(UNREADABLE, _count_broken(database, tables))
         database.run("CREATE TABLE log AS " + " UNION ALL BY NAME ".join(map(_with_own_names, tables)))
     database.run("SET enable_external_access = false")
+    database.run("RESET memory_limit")  # DuckDB cannot spill all that a query may ask for, such as lists.
     with blaming("the log with --query"):
         database.connection.sql(query).create("answer")
     database.run("DROP TABLE log")
+    database.limit_memory()
     return open_relation(database, "the result of --query", "answer")
 
 
