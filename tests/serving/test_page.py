@@ -1,23 +1,20 @@
 """The page, in headless Chromium."""
 
-import shutil
+from importlib import resources
+from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import starhop
 from starhop.testing.logs import log_of
-
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-MARKUP = "<img src=x onerror=\"document.title='run'\">"
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+from tests.experiments.browser import MARKUP, chromium
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+    with chromium() as running:
+        yield running
 
 
 def test_clicking_changes_the_graph_the_list_and_its_reasons(browser, start, folder):
@@ -56,3 +53,32 @@ def test_item_text_stays_text_and_the_token_is_asked_for(browser, start, tmp_pat
     expect(page.locator("#clicks li")).to_have_text([MARKUP])
     expect(page.locator("#graph title")).to_have_text([MARKUP])
     assert (page.locator("img").count(), page.title()) == (0, "Starhop")
+
+
+def test_titles_lead_where_there_are_some_and_stay_text(browser):
+    """The page's own files, with answers made up here."""
+    page, asked = browser.new_page(), []
+    listed = [{"id": "b", "title": MARKUP, "reasons": []}, {"id": "constructor", "reasons": []}]
+    answers = {
+        "model": {"model": "stan", "trained": {"items": 3, "sessions": 9}, "settings": {}},
+        "items": {"items": ["a", "constructor"], "titles": {"a": MARKUP}},
+        "recommend": {"items": listed, "clicks": [], "titles": {"a": MARKUP}},
+    }
+
+    def answer(route):
+        name = urlsplit(route.request.url).path[1:] or "index.html"
+        if name == "recommend":
+            asked.append(route.request.post_data_json["clicks"])
+        if name in answers:
+            route.fulfill(json=answers[name])
+        else:
+            route.fulfill(path=resources.files("starhop.serving") / "page" / name)
+
+    page.route("**/*", answer)
+    page.goto("http://localhost/")
+    expect(page.locator("#found li")).to_have_text([f"{MARKUP} a", "constructor"])
+    expect(page.locator("#recommended > li")).to_have_text([f"{MARKUP} b", "constructor"])
+    page.locator("#found button").first.click()
+    expect(page.locator("#clicks li")).to_have_text([f"{MARKUP} a"])
+    expect(page.locator("#graph title")).to_have_text([MARKUP])
+    assert (asked[-1], page.locator("img").count()) == (["a"], 0)

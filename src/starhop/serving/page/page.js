@@ -1,4 +1,4 @@
-// Item ids are the shop's text. They reach the page only as text nodes, never as markup.
+// Item ids and titles are the shop's text. They reach the page only as text nodes, never as markup.
 
 import { starGraph } from "./graph.js";
 
@@ -38,36 +38,50 @@ function change(edit) {
   recommend();
 }
 
-const itemButton = (id) => element("button", { className: "item", onclick: () => change(() => clicks.push(id)) }, id);
+// A map, because an id such as `constructor` is a key of every object.
+const titlesOf = (answer) => new Map(Object.entries(answer.titles ?? {}));
+
+// An item's title with its id beside it, or the id alone. `wrap` is given the one that leads.
+function named({ id, title }, wrap = (text) => text) {
+  return title ? [wrap(title), " ", element("span", { className: "hint id" }, id)] : [wrap(id)];
+}
+
+function choice(item) {
+  const onclick = () => change(() => clicks.push(item.id));
+  return named(item, (text) => element("button", { className: "item", onclick }, text));
+}
 
 function search() {
-  call("items", { query: { q: byId("search").value } }, ({ items }) => {
-    byId("found").replaceChildren(...items.map((id) => element("li", {}, itemButton(id))));
-    byId("nothing-found").hidden = items.length > 0;
+  call("items", { query: { q: byId("search").value } }, (answer) => {
+    const titles = titlesOf(answer);
+    byId("found").replaceChildren(...answer.items.map((id) => element("li", {}, ...choice({ id, title: titles.get(id) }))));
+    byId("nothing-found").hidden = answer.items.length > 0;
   });
 }
 
 function recommend() {
   byId("undo").disabled = byId("clear").disabled = clicks.length === 0;
   call("recommend", { body: { clicks, k: 8, repeats: byId("repeats").checked, explain: true } }, (answer) => {
+    const titles = titlesOf(answer);
+    const titled = (item) => ({ ...item, title: item.title || titles.get(item.id) });
     const reasons = (item) => element("ul", {}, ...item.reasons.map(({ text }) => element("li", {}, text)));
     byId("recommended").replaceChildren(
-      ...answer.items.map((item) => element("li", {}, itemButton(item.id), reasons(item))),
+      ...answer.items.map((item) => element("li", {}, ...choice(titled(item)), reasons(item))),
     );
-    showSession(answer.clicks);
+    const weighted = answer.clicks.length > 0;
+    showSession((weighted ? answer.clicks : clicks.map((id) => ({ id, weight: 0.1 }))).map(titled), weighted);
   });
 }
 
-function showSession(weighted) {
-  const shown = weighted.length ? weighted : clicks.map((id) => ({ id, weight: 0.1 }));
-  byId("drawing").replaceChildren(...starGraph(shown.slice(-drawnClicks)));
+function showSession(shown, weighted) {
+  byId("graph").replaceChildren(...starGraph(shown.slice(-drawnClicks)));
   const share = (weight) => element("span", { className: "hint" }, ` ${Math.round(100 * weight)}%`);
   byId("clicks").replaceChildren(
-    ...shown.map(({ id, weight }) => element("li", {}, id, weighted.length ? share(weight) : "")),
+    ...shown.map((click) => element("li", {}, ...named(click), weighted ? share(click.weight) : "")),
   );
   byId("legend").textContent = !clicks.length
     ? "Click any item to start a session."
-    : `Arrows are steps, and the star joins all items.${weighted.length ? " Size is the network's weight." : ""}`;
+    : `Arrows are steps, and the star joins all items.${weighted ? " Size is the network's weight." : ""}`;
 }
 
 function start() {
