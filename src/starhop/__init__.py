@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from starhop.api import evaluate, load, read_log, train, update
     from starhop.experiments.compare import compare
     from starhop.experiments.studies.study import study
+    from starhop.experiments.tuning.tune import tune
     from starhop.model import Model
     from starhop.scoring import Evaluation
 
@@ -30,12 +31,14 @@ __all__ = [
     "read_log",
     "study",
     "train",
+    "tune",
     "update",
 ]
 
 _HOMES = {
     "compare": "experiments.compare",
     "study": "experiments.studies.study",
+    "tune": "experiments.tuning.tune",
     "Evaluation": "scoring",
     "Model": "model",
     "Recommendation": "answers",

@@ -10,7 +10,7 @@ import typer
 from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, say
+from starhop.cli.output import JsonOption, print_json, remark, say
 
 
 class Format(StrEnum):
@@ -34,6 +34,7 @@ def compare(
     holdout: shared.Holdout = None,
     newest: shared.Newest = "1",
     seeds: shared.Seeds = 1,
+    tune: Annotated[int, typer.Option(metavar="N", help="First give each model this many trials.")] = 0,
     ks: options.Ks = None,
     repeats: options.AimAtRepeats = False,
     min_count: options.MinCount = 1,
@@ -43,6 +44,8 @@ def compare(
     ranks: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="Write each example's ranks.")
     ] = None,
+    report: shared.ReportFile = None,
+    plots: shared.PlotFolder = None,
     cache: shared.Cache = None,
     fresh: shared.Fresh = False,
     as_json: JsonOption = False,
@@ -53,9 +56,11 @@ def compare(
     from starhop.bars import Bars
     from starhop.experiments import tables
     from starhop.experiments.compare import RANKS_MARK, compare
+    from starhop.experiments.reports.report import check_places
     from starhop.outputs import result_file
     from starhop.settings import parse_settings
 
+    check_places(report, plots)
     progress = Bars()
     with result_file(ranks, "--ranks", RANKS_MARK) if ranks else nullcontext() as ranks_path:
         comparison = compare(
@@ -66,6 +71,7 @@ def compare(
             holdout=holdout,
             newest=newest,
             seeds=seeds,
+            tune=tune,
             k=ks or 20,
             repeats=repeats,
             min_count=min_count,
@@ -74,6 +80,7 @@ def compare(
             cache=cache,
             fresh=fresh,
             progress=progress,
+            tell=remark,
         )
         if ranks_path:
             comparison.write_ranks(ranks_path)
@@ -85,4 +92,5 @@ def compare(
         shared.print_tables(tables.tables(result), tables.footnotes(result))
     else:
         say(comparison.markdown() if form == Format.markdown else comparison.latex())
+    shared.save_report(comparison.save_report, report, plots)
     shared.account_for(result["runs"])

@@ -1,8 +1,8 @@
-"""What `compare`, `study` and `tune` share on the command line."""
+"""What `compare`, `study`, `tune` and `evaluate` share on the command line."""
 
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,6 +23,10 @@ Newest = Annotated[str, typer.Option(metavar="SHARE", help="Train on the newest 
 Seeds = Annotated[int, typer.Option(metavar="N", help="Train each model this many times.")]
 Cache = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where finished runs are kept.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Train again even where a run is kept.")]
+ReportFile = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report with plots and tables.")
+]
+PlotFolder = Annotated[Path | None, typer.Option("--plots", metavar="FOLDER", help="Save its plots as SVG.")]
 
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
@@ -40,6 +44,14 @@ def command_line() -> str:
 def note_origin(result: dict[str, Any], data: list[str]) -> None:
     result["command"] = command_line()
     result["data"]["sources"] = [Path(source).name for source in data]
+
+
+def save_report(
+    save: Callable[[Path | None, Path | None], None], path: Path | None, plots: Path | None
+) -> None:
+    if path or plots:
+        save(path, plots)
+        remark(f"Wrote {' and '.join(str(place) for place in (path, plots) if place)}.")
 
 
 def account_for(runs: list[dict[str, Any]]) -> None:

@@ -18,6 +18,7 @@ from starhop.cli import (
     serve,
     study,
     train,
+    tune,
 )
 from starhop.cli.output import remark
 from starhop.errors import StarhopError
@@ -39,6 +40,7 @@ for command in (
     export.export,
     compare.compare,
     study.study,
+    tune.tune,
     models.models,
     prepare.prepare,
 ):

@@ -39,6 +39,8 @@ def study(
     min_count: options.MinCount = 1,
     threads: options.Threads = None,
     device: options.Device = "auto",
+    report: shared.ReportFile = None,
+    plots: shared.PlotFolder = None,
     cache: shared.Cache = None,
     fresh: shared.Fresh = False,
     as_json: JsonOption = False,
@@ -51,12 +53,14 @@ def study(
         return
     name, data = _name_and_data(arguments, bool(varied))
     from starhop.bars import Bars
+    from starhop.experiments.reports.report import check_places
     from starhop.experiments.studies.study import study
     from starhop.experiments.studies.tables import study_notes, study_tables
     from starhop.settings import parse_settings
 
+    check_places(report, plots)
     progress = Bars()
-    result = study(
+    outcome = study(
         name,
         options.read_data(data, progress=progress, **reading),
         models=models,
@@ -76,13 +80,15 @@ def study(
         fresh=fresh,
         progress=progress,
         tell=remark,
-    ).result
+    )
+    result = outcome.result
     shared.note_origin(result, data)
     if as_json:
         print_json(result)
     else:
         say(f"{result['question']}\n")
         shared.print_tables(study_tables(result), study_notes(result))
+    shared.save_report(outcome.save_report, report, plots)
     shared.account_for(result["runs"])
 
 

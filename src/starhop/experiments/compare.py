@@ -15,9 +15,10 @@ from starhop.experiments import tables
 from starhop.experiments.cache import cache_folder
 from starhop.experiments.entries import parse_entries
 from starhop.experiments.measuring import Task
+from starhop.experiments.reports.report import Place
 from starhop.experiments.split import Split, parse_share
 from starhop.experiments.summary import summarise
-from starhop.experiments.trials import Bench, Trial
+from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, Trial, teller
 from starhop.items import ItemIndex
 from starhop.progress import Progress
 from starhop.sessions import Examples
@@ -42,6 +43,12 @@ class Comparison:
 
     def latex(self) -> str:
         return tables.latex(self.result)
+
+    def save_report(self, path: Place | None, plots: Place | None = None) -> None:
+        """Write one HTML file, and each plot as SVG to the folder `plots`."""
+        from starhop.experiments.reports.of_comparison import comparison_report
+
+        comparison_report(self.result).save(path, plots)
 
     def write_ranks(self, path: str | os.PathLike[str]) -> None:
         """JSON Lines, one line an example, with each model's rank for each seed. A miss is null."""
@@ -74,6 +81,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     holdout: str | None = None,
     seeds: int = 1,
+    tune: int = 0,
     k: int | Iterable[int] = 20,
     repeats: bool = False,
     min_count: int = 1,
@@ -83,25 +91,34 @@ def compare(
     cache: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     progress: bool | Progress = True,
+    tell: Tell | None = None,
 ) -> Comparison:
     """Train each model with seeds 0 to `seeds` - 1. A model is `NAME` or `NAME,KEY=VALUE,...`.
 
     `settings` go to every model that has them. A log's holdout is 10% unless given. Finished runs are kept
     in `cache` and used again, unless `fresh` is set. `newest` is the share of the training sessions to use.
+    `tune` first gives each model that many trials on validation data, of which `tell` is told.
     """
     entries = parse_entries(models, recipe, settings or {})
     run = choices.run(0, threads, device, progress)
     seeds, share, ks = choices.whole("seeds", seeds, 1, 1000), parse_share(newest), choices.list_lengths(k)
+    tune = choices.whole("tune", tune, 0, MOST_TRIALS)
     whole = Split.of(data, holdout, repeats, min_count, run.progress)
     split = whole.newest(share)
     sessions = {view: own.sessions for view, own in whole.examples.items()}
     bench = Bench(ks, run, cache_folder(cache), fresh)
+    searches: dict[str, Any] = {}
+    if tune:
+        from starhop.experiments.tuning.tune import tune_each
+
+        entries, searches = tune_each(entries, split, bench, tune, tell or teller(progress))
     trials = bench.trials(
         [Task(entry, split, seed) for seed in range(seeds) for entry in entries], "Comparing"
     )
     result = {
         **bench.origin(whole, recipe, share),
         "models": summarise(trials, sessions, ks),
+        "tuning": searches,
         "runs": [trial.record for trial in trials],
     }
     return Comparison(result, trials, whole.examples["papers"], whole.data.items)

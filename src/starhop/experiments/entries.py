@@ -29,7 +29,9 @@ class Entry:
         return replace(self, settings=settings, spec=specify(self.model, self.spec.recipe, settings))
 
 
-def parse_entries(texts: Iterable[str], recipe: str, shared: Mapping[str, Any]) -> list[Entry]:
+def parse_entries(
+    texts: Iterable[str], recipe: str, shared: Mapping[str, Any], whose: str = "This comparison"
+) -> list[Entry]:
     """Each text is `NAME` or `NAME,KEY=VALUE,...`. A shared setting goes to every model that has it."""
     entries: dict[str, Entry] = {}
     for text in texts:
@@ -45,7 +47,5 @@ def parse_entries(texts: Iterable[str], recipe: str, shared: Mapping[str, Any]) 
         entries[label] = Entry(label, model, settings, specify(model, recipe, settings))
     if not entries:
         raise SettingsError("Name at least one model to compare, with --model.")
-    require_known(
-        shared, {key: None for entry in entries.values() for key in entry.spec.values}, "This comparison"
-    )
+    require_known(shared, {key: None for entry in entries.values() for key in entry.spec.values}, whose)
     return list(entries.values())

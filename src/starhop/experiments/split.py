@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop import api
+from starhop import api, choices
 from starhop.errors import SettingsError
 from starhop.evaluation.ranks import is_repeat
 from starhop.logs.benchmark import Benchmark
@@ -36,7 +36,9 @@ class Split:
         data = api.as_data(data, progress=progress)
         if holdout is None and isinstance(data, Log):
             holdout = DEFAULT_HOLDOUT
-        return cls(data, holdout, repeats or isinstance(data, Benchmark), min_count)
+        return cls(
+            data, holdout, repeats or isinstance(data, Benchmark), choices.whole("min_count", min_count, 1)
+        )
 
     @property
     def options(self) -> dict[str, Any]:

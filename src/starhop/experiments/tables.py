@@ -1,7 +1,7 @@
 """A comparison as tables: cells of text for the terminal, Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from starhop.evaluation.metrics import METRICS
@@ -23,32 +23,47 @@ class Table(NamedTuple):
 
 
 def tables(result: dict[str, Any]) -> Iterator[Table]:
-    """Scores in each view, the one trained for first, then the tests in that view, then the times."""
-    models = result["models"]
+    for view in scored_views(result):
+        yield from view_tables(result, view)
+    yield time_table(result)
+
+
+def scored_views(result: dict[str, Any]) -> list[str]:
+    """Those with examples, the one trained for first."""
     views = sorted(VIEW_TITLES, key=lambda view: view != result["view"])
-    for view in (view for view in views if result["tested"][view]["examples"]):
-        title = title_of(result, view)
-        for k in result["k"]:
-            header = ["model", *(f"{NAMES[metric]}@{k}" for metric in METRICS)]
-            rows = [
-                [name_of(model), *(mean_of(model[view][f"{metric}@{k}"]) for metric in METRICS)]
-                for model in models
-            ]
-            yield Table(title, header, rows)
-            header = [
-                "model",
-                *(f"{NAMES[metric]}@{k} {part}" for metric in METRICS[:2] for part in ("95%", "p")),
-            ]
-            rows = [
-                [
-                    name_of(model),
-                    *(text for metric in METRICS[:2] for text in _doubt(model[view][f"{metric}@{k}"])),
-                ]
-                for model in models
-            ]
-            yield Table("Intervals, and corrected p-values against the best other model", header, rows)
-    rows = [[name_of(model), f"{model['seconds']:.1f}", f"{model['prediction_ms']:.3f}"] for model in models]
-    yield Table("Time", ["model", "training, s", "one prediction in a batch, ms"], rows)
+    return [view for view in views if result["tested"][view]["examples"]]
+
+
+def view_tables(result: dict[str, Any], view: str) -> Iterator[Table]:
+    """For each K the scores, then their tests."""
+    for k in result["k"]:
+        cells = [
+            (name_of(model), [model[view][f"{metric}@{k}"] for metric in METRICS])
+            for model in result["models"]
+        ]
+        names = [f"{NAMES[metric]}@{k}" for metric in METRICS]
+        yield Table(
+            title_of(result, view), ["model", *names], [[name, *map(mean_of, own)] for name, own in cells]
+        )
+        header = ["model", *(f"{name} {part}" for name in names[:2] for part in ("95%", "p"))]
+        rows = [[name, *_doubt(own[0]), *_doubt(own[1])] for name, own in cells]
+        yield Table("Intervals, and corrected p-values against the best other model", header, rows)
+
+
+def time_table(result: dict[str, Any]) -> Table:
+    rows = [
+        [name_of(model), f"{model['seconds']:.1f}", f"{model['prediction_ms']:.3f}"]
+        for model in result["models"]
+    ]
+    return Table("Time", ["model", "training, s", "one prediction in a batch, ms"], rows)
+
+
+def has_seeds(result: dict[str, Any]) -> bool:
+    return any(run["seed"] for run in result["runs"])
+
+
+def interval_note(result: dict[str, Any]) -> str:
+    return f"Intervals are 95%, over sessions{' and seeds' if has_seeds(result) else ', for one seed'}."
 
 
 def title_of(result: dict[str, Any], view: str) -> str:
@@ -70,9 +85,17 @@ def footnotes(result: dict[str, Any]) -> Iterator[str]:
         yield f"Trained on the newest {100 * result['newest']:g}% of the training sessions."
     if len(seeds) > 1:
         yield "After ± stands the standard deviation over seeds."
+    for label, search in result.get("tuning", {}).items():
+        if "error" in search:
+            yield f"{label} could not be tuned: {search['error']}"
+        elif not search["space"]:
+            yield f"{label} has no setting to tune."
+        else:
+            best = f"trial {search['best']['number']}" if search["best"]["settings"] else "the defaults"
+            yield f"{label} was tuned on validation data. Trials: {len(search['trials'])}. Best: {best}."
     for model in result["models"]:
         if given := model["given"]:
-            yield f"{model['label']}: {', '.join(f'{key}={value}' for key, value in given.items())}."
+            yield f"{model['label']}: {pairs_of(given)}."
         yield from (f"{model['label']}: {note}" for note in model["notes"])
     for run in result["runs"]:
         if "error" in run:
@@ -118,6 +141,10 @@ def latex(result: dict[str, Any]) -> str:
 
 def name_of(model: dict[str, Any]) -> str:
     return f"{model['label']} ({', '.join(model['caveats'])})" if model["caveats"] else str(model["label"])
+
+
+def pairs_of(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in settings.items())
 
 
 def mean_of(cell: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 import zipfile
 from collections import deque
@@ -23,12 +24,20 @@ from starhop.experiments.cache import key_of
 from starhop.experiments.measuring import Task, cause_of, measure
 from starhop.experiments.split import VIEWS, Split
 from starhop.models.base import Run
+from starhop.progress import Progress
 
 DEPTH = 50
 """Lists are at least this long, so that one run answers for every K up to it."""
+MOST_TRIALS = 1000
+"""In one search for settings."""
 TIMES = ("seconds", "cpu_seconds", "prediction_ms", "prediction_cpu_ms")
 
 Tell = Callable[[str], None]
+
+
+def teller(progress: bool | Progress) -> Tell:
+    """Prints to standard error, unless no progress is shown."""
+    return (lambda text: print(text, file=sys.stderr)) if progress else (lambda text: None)
 
 
 @dataclass(frozen=True)

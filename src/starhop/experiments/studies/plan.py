@@ -53,7 +53,7 @@ def plan_rows(design: Design, recipe: str, settings: Mapping[str, Any], k: int) 
         raise SettingsError(
             f"This study varies {axis}, so it cannot be set. Give values with --vary {axis}=A,B."
         )
-    entries = parse_entries(map(_spelled_out, design.models), recipe, settings)
+    entries = parse_entries(map(_spelled_out, design.models), recipe, settings, "This study")
     values = _values(design, entries)
     rows = [
         Row(

@@ -1,7 +1,6 @@
 """Runs a study."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,13 +11,14 @@ from starhop import choices
 from starhop.experiments.cache import cache_folder
 from starhop.experiments.gates import SAMPLE
 from starhop.experiments.measuring import Task
+from starhop.experiments.reports.report import Place
 from starhop.experiments.split import Split, parse_share
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
 from starhop.experiments.summary import describe
 from starhop.experiments.tables import as_markdown
-from starhop.experiments.trials import Bench, Tell, Trial
+from starhop.experiments.trials import Bench, Tell, Trial, teller
 from starhop.progress import Progress
 
 
@@ -32,6 +32,12 @@ class Study:
 
     def markdown(self) -> str:
         return as_markdown(study_tables(self.result), study_notes(self.result))
+
+    def save_report(self, path: Place | None, plots: Place | None = None) -> None:
+        """Write one HTML file, and each plot as SVG to the folder `plots`."""
+        from starhop.experiments.reports.of_study import study_report
+
+        study_report(self.result).save(path, plots)
 
 
 def study(
@@ -71,7 +77,7 @@ def study(
 
     watched = design.shows == "epochs"
     tasks = [Task(row.entry, splits[row.share], seed, watched) for seed in range(seeds) for row in rows]
-    trials = bench.trials(tasks, f"Study {name}", tell or (_to_stderr if progress else lambda text: None))
+    trials = bench.trials(tasks, f"Study {name}", tell or teller(progress))
     by_row = ([trial for trial in trials[at :: len(rows)] if trial.ranks] for at in range(len(rows)))
     finished = [(row, own) for row, own in zip(rows, by_row, strict=True) if own]
     reference = references(design, rows)
@@ -100,10 +106,6 @@ def study(
     return Study(result)
 
 
-def _to_stderr(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 def _mean_curve(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     """Over the epochs that every seed reached."""
     return [
@@ -124,7 +126,7 @@ def _case(trials: Sequence[Trial], example: int) -> dict[str, Any]:
     if not sample:
         return {"session": None, "sampled": 0, "layers": []}
     sessions = [session for trial in trials for session in trial.gates]
-    measures = {
+    measures: dict[str, tuple[str, Any]] = {
         "gate": ("gates", np.mean),
         "gate_spread": ("gates", np.std),
         "attention_spread": ("attention", np.std),

@@ -7,7 +7,17 @@ from typing import Any
 from starhop.experiments.studies.declared import LENGTH, NEWEST, K
 from starhop.experiments.studies.plan import LONGEST
 from starhop.experiments.summary import TESTED
-from starhop.experiments.tables import NAMES, Table, footnotes, interval_of, mean_of, name_of, p_of, title_of
+from starhop.experiments.tables import (
+    NAMES,
+    Table,
+    footnotes,
+    has_seeds,
+    interval_of,
+    mean_of,
+    name_of,
+    p_of,
+    title_of,
+)
 from starhop.scoring import percent
 
 Json = dict[str, Any]
@@ -16,57 +26,65 @@ Json = dict[str, Any]
 def study_tables(result: Json) -> Iterator[Table]:
     """What is particular to the study, then the scores in the view trained for, then their tests."""
     if result["shows"] in _PARTICULAR and result["rows"]:
-        yield _PARTICULAR[result["shows"]](result)
-    view, reference = result["view"], result["reference"]
-    scored = [row for row in result["rows"] if row[view]["examples"]]
+        yield particular_table(result)
+    yield score_table(result)
+    yield from filter(None, (difference_table(result, kind) for kind in rivals_of(result)))
+
+
+def particular_table(result: Json) -> Table:
+    return _PARTICULAR[result["shows"]](result)
+
+
+def score_table(result: Json) -> Table:
+    view = result["view"]
+
+    def texts(scores: Json) -> list[str]:
+        figures = (text(scores[metric]) for metric in TESTED for text in (mean_of, interval_of))
+        return [f"{scores['examples']:,}", *figures]
+
     header = ["examples", *(text for metric in TESTED for text in (metric_name(result, metric), "95%"))]
-    cells = [
-        (
-            row,
-            [
-                f"{row[view]['examples']:,}",
-                *(f(row[view][m]) for m in TESTED for f in (mean_of, interval_of)),
-            ],
-        )
-        for row in scored
-    ]
-    yield _table(result, title_of(result, view), header, cells)
-    rivals = {
+    cells = [(row, texts(row[view])) for row in result["rows"] if row[view]["examples"]]
+    return _table(result, title_of(result, view), header, cells)
+
+
+def rivals_of(result: Json) -> dict[str, str]:
+    """What each kind of test is against."""
+    reference = result["reference"]
+    return {
         "against_model": reference["model"],
         "against_value": f"the same model at {result['axis']} {value_text(result, reference['value'])}",
     }
-    for kind, rival in rivals.items():
-        header = [text for metric in TESTED[:2] for text in (metric_name(result, metric), "95%", "p")]
-        cells = [
-            (row, [text for metric in TESTED[:2] for text in _test(row[view][metric][kind])])
-            for row in scored
-            if kind in row[view]["recall"]
-        ]
-        if cells:
-            yield _table(result, f"Differences from {rival}, with corrected p-values", header, cells)
+
+
+def difference_table(result: Json, kind: str) -> Table | None:
+    view = result["view"]
+    header = [text for metric in TESTED[:2] for text in (metric_name(result, metric), "95%", "p")]
+    cells = [
+        (row, [text for metric in TESTED[:2] for text in _test(row[view][metric][kind])])
+        for row in result["rows"]
+        if kind in row[view].get("recall", ())
+    ]
+    title = f"Differences from {rivals_of(result)[kind]}, with corrected p-values"
+    return _table(result, title, header, cells) if cells else None
 
 
 def study_notes(result: Json) -> Iterator[str]:
-    models = {
-        row["label"]: {
-            **row,
-            "given": {key: one for key, one in row["given"].items() if key != result["axis"]},
-        }
-        for row in result["rows"]
-    }
-    failed = [run for run in result["runs"] if "error" in run]
-    notes = {
-        label: [
-            f"{note} ({result['axis']} {value_text(result, row['value'])})" if _runs_differ(result) else note
-            for row in result["rows"]
-            if row["label"] == label
-            for note in row["notes"]
-        ]
-        for label in models
-    }
-    models = {label: {**model, "notes": list(dict.fromkeys(notes[label]))} for label, model in models.items()}
+    axis = result["axis"]
+    models: dict[str, Json] = {}
+    for row in result["rows"]:
+        given = {key: value for key, value in row["given"].items() if key != axis}
+        model = models.setdefault(row["label"], {"label": row["label"], "given": given, "notes": {}})
+        at = "" if axis in (None, K, LENGTH) else f" ({axis} {value_text(result, row['value'])})"
+        model["notes"] |= dict.fromkeys(note + at for note in row["notes"])
     yield from footnotes({**result, "models": models.values()})
-    if failed:
+    if any(difference_table(result, kind) for kind in rivals_of(result)):
+        seeds = (
+            "The intervals also allow for other seeds."
+            if has_seeds(result)
+            else "To allow for other seeds, add --seeds 3."
+        )
+        yield f"A p-value says whether these trained models differ. {seeds}"
+    if any("error" in run for run in result["runs"]):
         yield "A row without a finished run is left out."
 
 
@@ -84,10 +102,6 @@ def value_text(result: Json, value: Any) -> str:
 
 def row_name(result: Json, row: Json) -> str:
     return name_of(row) + (f", {result['axis']} {value_text(result, row['value'])}" if result["axis"] else "")
-
-
-def _runs_differ(result: Json) -> bool:
-    return result["axis"] not in (None, K, LENGTH)
 
 
 def _table(result: Json, title: str, header: list[str], cells: list[tuple[Json, list[str]]]) -> Table:
@@ -140,7 +154,7 @@ def _epochs(result: Json) -> Table:
 
 def _gates(result: Json) -> Table:
     cells = [
-        (row, [str(at["layer"]), *(f"{at[key]:.3f}" for key in ("gate", "gate_spread", "attention_spread"))])
+        (row, [str(at["layer"]), *(f"{at[key]:.4f}" for key in ("gate", "gate_spread", "attention_spread"))])
         for row in result["rows"]
         for at in row["layers"]
     ]

@@ -1,0 +1,128 @@
+"""`starhop tune`."""
+
+import inspect
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from starhop.cli import experiment_options as shared
+from starhop.cli import options
+from starhop.cli.log_options import with_log_options
+from starhop.cli.output import JsonOption, print_json, remark, say
+from starhop.errors import SettingsError
+
+_Times = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--time",
+        metavar="30m|COLUMN",
+        help="How long to search: 30m, unless --trials is given. Or the log's time column. Repeatable.",
+    ),
+]
+
+
+def _with_two_times(command: Callable[..., None]) -> Callable[..., None]:
+    """Every command has --time for the log's time column. Here it is also the budget, so it takes a list."""
+    signature = inspect.signature(command)
+    parameters = {**signature.parameters, "time": signature.parameters["time"].replace(annotation=_Times)}
+    command.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
+    command.__annotations__["time"] = _Times
+    return command
+
+
+@_with_two_times
+@with_log_options
+def tune(
+    data: options.Data,
+    model: Annotated[str, typer.Option(metavar="NAME", help="See `starhop models`.")] = "starhop",
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE.json", help="By default NAME-settings.json."),
+    ] = None,
+    trials: Annotated[int | None, typer.Option(metavar="N", help="The most trials.")] = None,
+    varied: Annotated[
+        list[str] | None,
+        typer.Option("--vary", metavar="KEY=LOW..HIGH|A,B,C", help="Search only these. Repeatable."),
+    ] = None,
+    recipe: options.Recipe = "fast",
+    pairs: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeatable.")
+    ] = None,
+    holdout: shared.Holdout = None,
+    newest: shared.Newest = "1",
+    repeats: options.AimAtRepeats = False,
+    min_count: options.MinCount = 1,
+    time_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="For a time column that starts with a digit.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
+    threads: options.Threads = None,
+    device: options.Device = "auto",
+    cache: shared.Cache = None,
+    fresh: shared.Fresh = False,
+    as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Search for better settings on validation data, and write them for `train --settings`."""
+    from starhop.bars import Bars
+    from starhop.experiments.destinations import check_destination
+    from starhop.experiments.tuning.tune import SETTINGS_MARK, tune
+    from starhop.settings import parse_settings
+
+    time, column = _budget_and_column(reading.pop("time", []), time_column)
+    if column is not None:
+        reading["time"] = column
+    output = output or Path(f"{model.partition(',')[0].rpartition(':')[2]}-settings.json")
+    vary, progress = parse_settings(varied or []), Bars()
+    if len(vary) < len(varied or []):
+        raise SettingsError("Give --vary once for each setting, with all its values, such as dim=32,64.")
+    check_destination(output, "--output", SETTINGS_MARK)
+    tuning = tune(
+        options.read_data(data, progress=progress, **reading),
+        model,
+        time=time,
+        trials=trials,
+        vary=vary,
+        recipe=recipe,
+        settings=parse_settings(pairs or []),
+        holdout=holdout,
+        newest=newest,
+        repeats=repeats,
+        min_count=min_count,
+        seed=seed,
+        threads=threads,
+        device=device,
+        cache=cache,
+        fresh=fresh,
+        progress=progress,
+        tell=remark,
+    )
+    tuning.save(output)
+    if as_json:
+        print_json({**tuning.result, "file": str(output)})
+    else:
+        shared.print_tables([tuning.table()], tuning.notes())
+        say(f"\nWrote {output}. Give `starhop train` these options: {_for_train(output, tuning.result)}")
+
+
+def _budget_and_column(times: list[str], column: str | None) -> tuple[str | None, str | None]:
+    budgets = [text for text in times if re.match(r"\s*[-+.]?\d", text)]
+    columns = [text for text in times if text not in budgets] + ([column] if column else [])
+    if len(budgets) > 1 or len(columns) > 1:
+        raise SettingsError("Give at most one length of time, such as --time 30m, and one time column.")
+    return next(iter(budgets), None), next(iter(columns), None)
+
+
+def _for_train(output: Path, result: dict[str, Any]) -> str:
+    """With these, `train` has the sessions and the aim that the search had."""
+    words = ["--settings", str(output)]
+    if result["holdout"]:
+        words += ["--holdout", result["holdout"], *["--repeats"] * result["repeats"]]
+    if result["min_count"] > 1:
+        words += ["--min-count", str(result["min_count"])]
+    return shlex.join(words)

@@ -1,0 +1,1 @@
+"""Results as one HTML file, with plots and tables."""

@@ -1,0 +1,90 @@
+"""A report's parts, and how they are written to files. Importing this draws nothing."""
+
+import base64
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from starhop.errors import SettingsError
+from starhop.experiments.destinations import check_destination
+from starhop.experiments.tables import Table
+from starhop.outputs import result_file
+
+_REPORT_MARK = rb'\A<!doctype html>\s*<html lang="en">\s*<head>\s*<meta name="generator" content="Starhop">'
+_PLOT_MARK = rb"<dc:title>Starhop</dc:title>"
+
+Place = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    """Of its file, without the ending."""
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table] = ()
+    graphs: Sequence[Sequence[dict[str, Any]]] = ()
+    """Rows of star graphs. Each has a `name`, a `caption`, and the `clicks` that graph.js takes."""
+    sessions: Sequence[dict[str, Any]] = ()
+    """Each has its `clicks`, numbered from `first`, its `target` and `outcome`, and the `listed` items."""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    subtitle: str
+    command: str | None
+    sections: Sequence[Section]
+    notes: Sequence[str]
+
+    def html(self) -> str:
+        import jinja2
+
+        # The server's page lends its look and its drawing of a star graph.
+        folders = [
+            str(resources.files("starhop").joinpath(one)) for one in ("experiments/reports", "serving/page")
+        ]
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(folders),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return templates.get_template("report.html").render(vars(self))
+
+    def save(self, path: Place | None, plots: Place | None = None) -> None:
+        """Write the HTML file, and each plot as SVG to the folder `plots`."""
+        check_places(path, plots)
+        if path is not None:
+            with result_file(Path(path), "--report", _REPORT_MARK) as partial:
+                partial.write_text(self.html(), encoding="utf-8", errors="replace")
+        if plots is not None:
+            for plot in (plot for section in self.sections for plot in section.plots):
+                with result_file(Path(plots, f"{plot.name}.svg"), "--plots", _PLOT_MARK) as partial:
+                    partial.write_bytes(plot.svg)
+
+
+def check_places(path: Place | None, plots: Place | None) -> None:
+    """Refuse now what could not be written after a long run."""
+    if plots is not None:
+        try:
+            Path(plots).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SettingsError(f"Cannot make the folder --plots {plots}: {error.strerror}.") from error
+    if path is not None:
+        check_destination(Path(path), "--report", _REPORT_MARK)

@@ -1,0 +1,141 @@
+"""Runs trials until a budget is spent. Each is kept on disk as it ends."""
+
+import json
+import math
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from starhop.errors import LogError
+from starhop.evaluation.metrics import Figures
+from starhop.experiments.cache import key_of
+from starhop.experiments.entries import Entry
+from starhop.experiments.measuring import cause_of
+from starhop.experiments.split import Split
+from starhop.experiments.trials import Tell
+from starhop.experiments.tuning.advisor import Advisor, Record
+from starhop.experiments.tuning.space import Space, described
+from starhop.fitting import VALIDATION_K, fit
+from starhop.models.base import Run
+from starhop.sessions import Sessions
+
+METRICS = (f"recall@{VALIDATION_K}", f"mrr@{VALIDATION_K}")
+"""A trial's merit is their sum."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    trials: int
+    seconds: float = math.inf
+
+    def allows_more(self, done: Sequence[Record]) -> bool:
+        """Whether a trial of the usual length still fits. The first always does."""
+        times = [record["seconds"] for record in done]
+        return not done or (len(done) < self.trials and sum(times) + statistics.median(times) <= self.seconds)
+
+
+class _Pruned(Exception):
+    """Ends a poor trial from inside its training."""
+
+
+@dataclass(frozen=True)
+class Search:
+    entry: Entry
+    space: Space
+    split: Split
+    run: Run
+
+    def result(self, budget: Budget, folder: Path, fresh: bool, tell: Tell) -> dict[str, Any]:
+        """As JSON values. The budget counts the trials that are kept in `folder` too."""
+        path = folder / f"{key_of(self.entry, self.split, self.run, self.run.seed, self.space)}.json"
+        sessions = self.split.history().sessions
+        done: list[Record] = []
+        with FileLock(path.with_suffix(".lock")):
+            kept = [] if fresh else _kept(path)
+            while len(done) < len(kept) and budget.allows_more(done):
+                done.append(kept[len(done)])
+            if reused := len(done):
+                tell(f"{self.entry.label}, trials finished earlier: {reused}. --fresh starts again.")
+            while budget.allows_more(done) and (record := self._next(done, sessions)):
+                done.append(record)
+                partial = path.with_suffix(".partial")
+                partial.write_text(json.dumps(done), encoding="utf-8")
+                partial.replace(path)
+                tell(f"{self.entry.label}, {_news(record, _best(done))}")
+        space = {key: described(values) for key, values in self.space.items()}
+        return {"space": space, "best": _best(done), "trials": done, "reused": reused}
+
+    def _next(self, done: Sequence[Record], sessions: Sessions) -> Record | None:
+        started = time.monotonic()
+        advisor = Advisor(self.space, self.entry.spec.values, done, self.run.seed)
+        settings = advisor.propose() if done else {}
+        if settings is None:
+            return None
+        steps: list[float] = []
+
+        def after_step(merit: float) -> None:
+            steps.append(merit)
+            if done and advisor.is_poor(len(steps) - 1, merit):
+                raise _Pruned
+
+        outcome: dict[str, Any]
+        try:
+            figures = self._validate(settings, sessions, after_step)
+            outcome = {"state": "complete", "merit": _merit(figures), "validation": figures}
+        except _Pruned:
+            outcome = {"state": "pruned"}
+        except Exception as error:  # Whatever some settings cause, others may do well.
+            if not done:
+                raise
+            outcome = {"state": "failed", "error": cause_of(error)}
+        seconds = time.monotonic() - started
+        return {"number": len(done) + 1, "settings": settings, **outcome, "steps": steps, "seconds": seconds}
+
+    def _validate(
+        self, settings: dict[str, Any], sessions: Sessions, after_step: Callable[[float], None]
+    ) -> Figures:
+        """A step is one default epoch's share of the training, so that longer runs are judged no sooner."""
+        spec, epoch, step = self.entry.changed(settings).spec, 0, 0
+
+        def watch(figures: Figures) -> None:
+            nonlocal epoch, step
+            epoch, epochs = epoch + 1, spec.values["epochs"]
+            while epoch < epochs and step < epoch * self.entry.spec.values["epochs"] // epochs:
+                step += 1
+                after_step(_merit(figures))
+
+        run = replace(self.run, repeats=self.split.repeats)
+        return fit(spec, sessions, run, (), watch=watch, finish=False).validation.figures
+
+
+def _merit(figures: Figures) -> float:
+    if not figures["examples"]:
+        raise LogError(
+            "Each validation click repeats an item of its session. Add --repeats to tune for those."
+        )
+    return sum(figures[name] or 0 for name in METRICS)
+
+
+def _best(done: Sequence[Record]) -> Record:
+    """In a tie the earliest, so that the defaults give way only to a gain."""
+    return max(done, key=lambda record: record.get("merit", -1))
+
+
+def _kept(path: Path) -> list[Record]:
+    with suppress(OSError, ValueError):
+        return list(json.loads(path.read_bytes()))
+    return []
+
+
+def _news(record: Record, best: Record) -> str:
+    outcome = f"{record['merit']:.2f}" if "merit" in record else record["state"]
+    return (
+        f"trial {record['number']}: {outcome} after {record['seconds']:.1f} s. "
+        f"The best Recall + MRR is {best['merit']:.2f}, from trial {best['number']}."
+    )

@@ -1,0 +1,159 @@
+"""Tunes one model, or each model of a comparison."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from starhop import choices
+from starhop.errors import SettingsError
+from starhop.experiments.cache import cache_folder
+from starhop.experiments.entries import Entry, parse_entries
+from starhop.experiments.measuring import cause_of
+from starhop.experiments.split import Split, parse_share
+from starhop.experiments.tables import VIEW_TITLES, Table, as_markdown, pairs_of
+from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, teller
+from starhop.experiments.tuning.search import METRICS, Budget, Search
+from starhop.experiments.tuning.space import space_of
+from starhop.logs.spans import parse_span
+from starhop.outputs import result_file
+from starhop.progress import Progress
+from starhop.registry import DEFAULT_MODEL
+from starhop.sessions import SECOND
+from starhop.settings import SettingsFile
+
+DEFAULT_TIME = "30m"
+SETTINGS_MARK = rb'\A\{\r?\n  "model": ".*",\r?\n  "recipe": ".*",\r?\n  "settings": \{'
+"""How a file of `Tuning.save` starts."""
+_SHOWN = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Tuning:
+    result: dict[str, Any]
+    """The JSON of `starhop tune`."""
+
+    def __repr__(self) -> str:
+        return as_markdown([self.table()], self.notes())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The best trial's and the fixed ones, for `starhop.train`."""
+        return dict(self.result["settings"])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file that `train --settings` takes."""
+        content = asdict(SettingsFile(self.result["model"], self.result["recipe"], self.settings))
+        with result_file(Path(path), "--output", SETTINGS_MARK) as partial:
+            partial.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+    def table(self) -> Table:
+        """The best trials and the defaults, one a column."""
+        result = self.result
+        first, *_ = complete = [trial for trial in result["trials"] if trial["state"] == "complete"]
+        best_first = sorted(complete, key=lambda trial: -trial["merit"])
+        shown = [first, *[trial for trial in best_first if trial is not first][:_SHOWN]]
+        rows = [
+            *([name, *(f"{trial['validation'][name]:.2f}" for trial in shown)] for name in METRICS),
+            *(
+                [key, *(str(trial["settings"].get(key, default)) for trial in shown)]
+                for key, default in result["defaults"].items()
+            ),
+        ]
+        title = f"{VIEW_TITLES[result['view']]}: {first['validation']['examples']:,} validation examples"
+        return Table(title, ["", "defaults", *(f"trial {trial['number']}" for trial in shown[1:])], rows)
+
+    def notes(self) -> Iterator[str]:
+        trials, best = self.result["trials"], self.result["best"]
+        states = [trial["state"] for trial in trials]
+        counts = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
+        yield f"Trials: {counts}, in {sum(trial['seconds'] for trial in trials):.0f} s."
+        for trial in [trial for trial in trials if "error" in trial][:_SHOWN]:
+            yield f"Trial {trial['number']} failed with {pairs_of(trial['settings'])}: {trial['error']}"
+        if not self.result["space"]:
+            yield "No setting is left to search. Name some with --vary."
+        elif best["number"] == 1:
+            yield "No trial beat the defaults."
+        else:
+            yield (
+                f"Trial {best['number']} gains {best['merit'] - trials[0]['merit']:.2f} in Recall + MRR. "
+                "The best of many is partly luck, so check the gain on held-out sessions."
+            )
+
+
+def tune(
+    data: Any,
+    model: str = DEFAULT_MODEL,
+    *,
+    time: str | None = None,
+    trials: int | None = None,
+    vary: Mapping[str, str | Iterable[Any]] | None = None,
+    recipe: str = "fast",
+    settings: Mapping[str, Any] | None = None,
+    holdout: str | None = None,
+    newest: float | str = 1,
+    repeats: bool = False,
+    min_count: int = 1,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "auto",
+    cache: str | os.PathLike[str] | None = None,
+    fresh: bool = False,
+    progress: bool | Progress = True,
+    tell: Tell | None = None,
+) -> Tuning:
+    """Search settings until `time`, such as "30m", or the number of `trials` is spent.
+
+    `settings` stay fixed. `vary`, such as {"dropout": "0..0.5", "dim": [32, 64]}, takes the place of the
+    built-in ranges. The sessions of `holdout`, for a log 10% unless given, are never looked at.
+    """
+    (entry,) = parse_entries([model], recipe, settings or {}, model)
+    space, budget, share = space_of(entry, vary), _budget(time, trials), parse_share(newest)
+    run = choices.run(seed, threads, device, progress)
+    whole = Split.of(data, holdout, repeats, min_count, run.progress)
+    search = Search(entry, space, whole.newest(share), run)
+    found = search.result(budget, cache_folder(cache), fresh, tell or teller(progress))
+    chosen = entry.changed(found["best"]["settings"])
+    # Values as their own types, but a first stage with its directory.
+    typed = {
+        key: value if key == "network" else chosen.spec.values[key] for key, value in chosen.settings.items()
+    }
+    return Tuning(
+        {
+            "model": entry.model,
+            "recipe": recipe,
+            "settings": typed,
+            "defaults": {key: entry.spec.values[key] for key in space},
+            **whole.options,
+            "view": whole.view,
+            **found,
+        }
+    )
+
+
+def tune_each(
+    entries: Sequence[Entry], split: Split, bench: Bench, trials: int, tell: Tell
+) -> tuple[list[Entry], dict[str, Any]]:
+    """The entries with their best settings, and each one's search. One whose defaults fail stays as it is."""
+    tuned, searches = [], {}
+    for entry in entries:
+        search = Search(entry, space_of(entry), split, bench.run)
+        try:
+            searches[entry.label] = search.result(Budget(trials), bench.folder, bench.fresh, tell)
+            tuned.append(entry.changed(searches[entry.label]["best"]["settings"]))
+        except Exception as error:  # Whatever a model raises, the others must still run.
+            searches[entry.label] = {"error": cause_of(error)}
+            tuned.append(entry)
+    return tuned, searches
+
+
+def _budget(time: str | None, trials: int | None) -> Budget:
+    count = MOST_TRIALS if trials is None else choices.whole("trials", trials, 1, MOST_TRIALS)
+    if time is None and trials is not None:
+        return Budget(count)
+    span = parse_span(DEFAULT_TIME if time is None else str(time))
+    if span is None:
+        raise SettingsError(f"time is a number with a unit, such as 90s, 30m or 2h, not {time!r}.")
+    return Budget(count, span / SECOND)
