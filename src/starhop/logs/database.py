@@ -31,6 +31,8 @@ class Database:
     connection: duckdb.DuckDBPyConnection
     folder: Path
     """Private, and deleted with the database."""
+    memory: int
+    """The bytes that DuckDB may use."""
     _numbers: Iterator[int] = field(default_factory=count)
 
     def run(self, sql: str) -> list[tuple[Any, ...]]:
@@ -64,10 +66,15 @@ class Database:
         [none] = self.arrays(f"SELECT {name} FROM {table} LIMIT 0")
         return spill.joined((some for [some] in self.pieces(table, name, rows)), rows, none.dtype)
 
-    def limit_memory(self) -> None:
-        [(threads,)] = self.run("SELECT current_setting('threads')")
-        limit = min(max(MEMORY, threads * _MEMORY_PER_THREAD), max(available_bytes() // 2, MEMORY // 5))
-        self.run(f"SET memory_limit = '{limit}B'")
+    def limit_memory(self, share: float = 1) -> None:
+        self.run(f"SET memory_limit = '{int(share * self.memory)}B'")
+
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """Move most tables to disk, for a time in which they are only fetched."""
+        self.limit_memory(0.25)
+        yield
+        self.limit_memory()
 
     def new_name(self) -> str:
         """A name that no table and no file in the folder has yet."""
@@ -86,7 +93,9 @@ def open_database() -> Iterator[Database]:
         with duckdb.connect(config=config) as connection:
             connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'")
             connection.execute("SET enable_progress_bar = false")
-            database = Database(connection, Path(folder))
+            [(threads,)] = connection.execute("SELECT current_setting('threads')").fetchall()
+            memory = min(max(MEMORY, threads * _MEMORY_PER_THREAD), max(available_bytes() // 2, MEMORY // 5))
+            database = Database(connection, Path(folder), memory)
             database.limit_memory()
             yield database
 

@@ -1,6 +1,7 @@
 """Copies the chosen columns of every source into one DuckDB table, and from there into arrays."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from starhop import spill
+from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.logs.columns import Roles, choose_columns, column_names
 from starhop.logs.database import Database, blaming, open_database
@@ -114,7 +116,9 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     broken, negative, digest = (
         database.column("staged", name, total) for name in ("broken", "negative", "digest")
     )
-    columns: dict[str, Any] = {role: _labels(database, role, total) for role in _LABELS if role in roles}
+    numbered = {role: _number(database, role, total) for role in _LABELS if role in roles}
+    with database.making_room() if spill.is_large(total) else nullcontext():
+        columns: dict[str, Any] = {role: _labels(database, role, *numbered[role]) for role in numbered}
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in roles else "user"):
         faults[lost_digits(role)] = columns[role].rounded()
@@ -133,20 +137,25 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     return Rows(unreadable=unreadable, negative=negative, digest=digest, **columns)
 
 
-def _labels(database: Database, role: str, rows: int) -> Labels:
+def _number(database: Database, role: str, rows: int) -> tuple[Ints, int]:
+    """Put a role's distinct names in a table. Returns each row's place in it, and its length."""
     # In order of first appearance, so that later steps walk through memory and do not jump about in it.
     [(count,)] = database.run(
-        f"CREATE TABLE names AS SELECT {role}_name AS name FROM staged GROUP BY 1 ORDER BY min(rowid)"
+        f"CREATE TABLE {role}_names AS SELECT {role}_name AS name FROM staged GROUP BY 1 ORDER BY min(rowid)"
     )
     pairs = f"""SELECT staged.rowid::INT AS row, names.rowid::INT AS code
-        FROM staged JOIN names ON {role}_name = name"""
+        FROM staged JOIN {role}_names AS names ON {role}_name = name"""
     codes = spill.empty(rows, np.int32)
     for places, found in database.result_pieces(pairs, rows):
         codes[places] = found
+    return codes, count
+
+
+def _labels(database: Database, role: str, codes: Ints, count: int) -> Labels:
     names: list[str] = []
-    for [some] in database.pieces("names", "name", count):
+    for [some] in database.pieces(f"{role}_names", "name", count):
         names += some.tolist()
-    database.run("DROP TABLE names")
+    database.run(f"DROP TABLE {role}_names")
     return Labels(codes, names).tidied()
 
 
