@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import asdict
+from unittest import mock
 
 import numpy as np
 import torch
@@ -10,9 +11,16 @@ from starhop.arrays import under
 from starhop.graphs.batch import Batch
 from starhop.inference.star_encoder import StarEncoder
 from starhop.models.base import Job, Run
+from starhop.models.parts import compiled
 from starhop.registry import specify
 from starhop.sessions import Sessions
+from starhop.team import Team
+from starhop.training.candidates import Sampler
+from starhop.training.examples import Source
+from starhop.training.rows import ItemTable
+from starhop.training.step import Learner
 
+CPU = torch.device("cpu")
 SMALL = {"dim": 16, "epochs": 3, "min_steps": 0, "batch_size": 96, "learning_rate": 0.03}
 SMALL_FLAGS = [f"--set={key}={value}" for key, value in SMALL.items()]
 TWO_STAGE = {**SMALL, "epochs": 1, "batch_size": 256, "trees": 30, "from_network": 20, "from_neighbours": 10}
@@ -21,12 +29,25 @@ AWKWARD = [[3], [1, 2], [4, 4], [1, 2, 3, 2, 4], [5, 5, 6, 5, 5, 6], [0, 1, 2, 3
 """One click, a self-loop, repeated items and steps, and more than ten clicks."""
 
 
+def tensor_code():
+    """Within this, the CPU runs what a GPU would."""
+    return mock.patch.object(compiled, "COMPILED_DEVICES", set())
+
+
+def one_step(network, table, sessions, draws=0, rate=0.5):
+    """On all the examples. Returns the learner and the loss."""
+    learner = Learner(network.train(), ItemTable(table.detach(), network.longest_row))
+    source = Source(sessions, network.settings.max_clicks, CPU)
+    sampler = Sampler(sessions.counts(len(table)), draws, 0.5, CPU)
+    return learner, learner.step(source, torch.arange(sessions.example_count), sampler, rate, 0, Team())
+
+
 def prefixes_of(sessions):
     return Sessions.from_lists(sessions).whole()
 
 
 def batch_of(sessions, max_clicks=10):
-    return Batch(prefixes_of(sessions), max_clicks, torch.device("cpu"))
+    return Batch(prefixes_of(sessions), max_clicks, CPU)
 
 
 def job_of(sessions, validate=None):

@@ -94,7 +94,7 @@ def test_the_validation_cut_is_in_time_unless_that_leaves_too_little():
     plain = Sessions.from_lists([[0, 1, 2]] * 4)
     division = divide(replace(plain, times=np.array([0, 1, 2, 3, 4, 5, 6, 7, 20, 8, 9, 10])), 2)
     assert (np.flatnonzero(division.fresh).tolist(), division.by_time) == ([8, 9, 10, 11], True)
-    assert division.newest.ends.tolist() == [10, 11]
+    assert (division.newest.sessions.tolist(), division.newest.targets.tolist()) == ([3, 3], [1, 2])
     division = divide(replace(plain, times=np.array([0, 10, 20, 1, 11, 21, 2, 12, 22, 3, 13, 23])), 2)
     assert (len(division.older.clicks), division.by_time) == (9, False)
 

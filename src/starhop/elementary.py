@@ -33,11 +33,17 @@ def tanh(x: Any) -> Any:
 
 
 @inline
-def from_bfloat16(bits: Any) -> Any:
-    return np.uint32(np.uint32(bits) << np.uint32(16)).view(np.float32)
+def load(value: Any) -> Any:
+    """A float32, from one or from the bits of a bfloat16."""
+    if isinstance(value, np.uint16):
+        return np.uint32(np.uint32(value) << np.uint32(16)).view(np.float32)
+    return _F(value)
 
 
 @inline
-def to_bfloat16(x: Any) -> Any:
-    """The bits of the nearest bfloat16."""
-    return np.uint16((np.float32(x).view(np.uint32) + np.uint32(0x8000)) >> np.uint32(16))
+def store(values: Any, at: Any, x: Any) -> None:
+    """`values[at] = x`, for an array of float32 or of the bits of bfloat16."""
+    if isinstance(values.dtype.type(0), np.uint16):
+        values[at] = np.uint16((_F(x).view(np.uint32) + np.uint32(0x8000)) >> np.uint32(16))
+    else:
+        values[at] = x

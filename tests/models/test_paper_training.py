@@ -10,19 +10,11 @@ from starhop.models.fpmc import bpr_steps
 from starhop.models.parts.session_parallel import Adagrad, bpr_max, lanes
 from starhop.registry import specify
 from starhop.sessions import Sessions
-from starhop.training.candidates import Sampler
-from starhop.training.loop import Trainer
 from starhop.training.plans import first_plan
-from starhop.training.rows import ItemTable
-from tests.support import AWKWARD, batch_of, fitted, network_of, prefixes_of, scores_of
+from starhop.training.step import Learner
+from tests.support import AWKWARD, batch_of, fitted, network_of, one_step, prefixes_of, scores_of
 
 SESSIONS = Sessions.from_lists(AWKWARD)
-
-
-def one_step(network, table):
-    trainer = Trainer(network.train(), ItemTable(table.detach(), network.longest_row), 0)
-    trainer.step(SESSIONS.examples(), Sampler(SESSIONS.counts(12), 0, 0.5, trainer.rng), 0.5)
-    return trainer
 
 
 def test_fpmc_steps_down_the_gradient_of_its_pairwise_loss():
@@ -104,17 +96,18 @@ def test_csrms_memory_is_a_queue_that_prediction_leaves_alone_and_each_epoch_emp
 
 @pytest.mark.parametrize("name", ["csrm", "sr-iem"])
 def test_the_authors_do_not_shuffle(name):
-    plan = first_plan(specify(name, "paper").settings, 2000, np.random.default_rng(0))
-    assert np.concatenate(plan.batches()).tolist() == list(range(2000))
+    plan = first_plan(specify(name, "paper").settings, 2000)
+    assert plan.order(np.random.default_rng(0)).tolist() == list(range(2000))
 
 
 def test_the_step_schedule_first_falls_after_three_whole_epochs():
-    plan = first_plan(specify("sr-gnn", "paper").settings, 1000, np.random.default_rng(0))
+    plan = first_plan(specify("sr-gnn", "paper").settings, 1000)
     assert [plan.rate(step) for step in (0, 29, 30, 60)] == pytest.approx([1e-3, 1e-3, 1e-4, 1e-5])
 
 
 def test_lessrs_rows_never_grow_past_length_one():
-    assert one_step(*network_of("lessr", "paper")).table.rows.norm(dim=1).max() == pytest.approx(1, abs=1e-5)
+    learner, _ = one_step(*network_of("lessr", "paper"), SESSIONS)
+    assert learner.table.rows.norm(dim=1).max() == pytest.approx(1, abs=1e-5)
 
 
 def test_lessr_never_trains_on_a_batch_of_one_and_predicts_for_one():
@@ -127,7 +120,7 @@ def test_hcrnn_updates_its_topic_encoder_first_and_keeps_its_drift_weights_posit
     watched = network.encoder.hidden.weight, network.output.weight
     seen = []
     network.register_forward_pre_hook(lambda *_: seen.append([weight.clone() for weight in watched]))
-    one_step(network, table)
+    one_step(network, table, SESSIONS)
     start, middle = seen
     assert [torch.equal(*pair) for pair in zip(start, middle, strict=True)] == [False, True]
     assert [torch.equal(*pair) for pair in zip(middle, watched, strict=True)] == [True, False]
@@ -146,7 +139,7 @@ def test_stamp_clips_each_tensors_gradient(monkeypatch):
     network, table = network_of("stamp", "paper", clip_norm=1e-3)
     lengths = []
     monkeypatch.setattr(
-        Trainer, "_update", lambda *_: lengths.extend(w.grad.norm().item() for w in network.parameters())
+        Learner, "_update", lambda *_: lengths.extend(w.grad.norm().item() for w in network.parameters())
     )
-    one_step(network, table)
+    one_step(network, table, SESSIONS)
     assert lengths == pytest.approx([1e-3] * 5, rel=1e-2)

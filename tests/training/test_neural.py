@@ -4,12 +4,10 @@ import torch
 
 import starhop
 from starhop.errors import TrainingError
-from starhop.models.parts import gru, norm, sparse
 from starhop.registry import specify
 from starhop.testing.logs import RING, log_of, ring_sessions
-from starhop.training import loss, rows
 from starhop.training.plans import continuing_plan, first_plan
-from tests.support import SMALL, TWO_STAGE, job_of
+from tests.support import SMALL, TWO_STAGE, job_of, tensor_code
 
 
 def train(log, **settings):
@@ -20,10 +18,9 @@ def test_a_sampled_softmax_learns(ring_log):
     assert train(ring_log, negatives=8).facts.validation.figures["mrr@20"] > 90
 
 
-def test_the_tensor_code_that_a_gpu_runs_learns(ring_log, monkeypatch):
-    for module in gru, norm, sparse, loss, rows:
-        monkeypatch.setattr(module, "is_compiled", lambda tensor: False)
-    assert train(ring_log, negatives=8).facts.validation.figures["mrr@20"] > 90
+def test_the_tensor_code_that_a_gpu_runs_learns(ring_log):
+    with tensor_code():
+        assert train(ring_log, negatives=8).facts.validation.figures["mrr@20"] > 90
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -81,12 +78,12 @@ def test_seeds_differ_and_the_callers_random_state_is_untouched(ring_log, ring_m
 
 
 def test_an_epoch_takes_each_example_once_and_newer_ones_later():
-    batches = first_plan(specify("sgnn-hn").settings, 400_000, np.random.default_rng(0)).batches()
-    assert np.array_equal(np.sort(np.concatenate(batches)), np.arange(400_000))
-    assert batches[0].mean() < 100_000 < 300_000 < batches[-1].mean()
+    order = first_plan(specify("sgnn-hn").settings, 400_000).order(np.random.default_rng(0))
+    assert np.array_equal(np.sort(order), np.arange(400_000))
+    assert order[:512].mean() < 100_000 < 300_000 < order[-512:].mean()
 
 
 def test_continuing_takes_every_new_example_and_some_old_ones():
     settings = specify("sgnn-hn", settings={"replay": 2}).settings
-    order = continuing_plan(settings, np.arange(1000) >= 950, np.random.default_rng(0)).order()
+    order = continuing_plan(settings, np.arange(1000) >= 950).order(np.random.default_rng(0))
     assert (sorted(order[order >= 950]), len(set(order))) == (list(range(950, 1000)), 150)

@@ -1,60 +1,105 @@
 """The parts of one training step."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from starhop.sessions import Sessions
 from starhop.training import loss, rows
 from starhop.training.candidates import Sampler
-from tests.support import AWKWARD, batch_of
+from starhop.training.devices import stepping
+from starhop.training.examples import Source
+from starhop.training.step import Learner
+from tests.support import AWKWARD, CPU, batch_of, network_of, one_step, scores_of, tensor_code
 
 BATCH = batch_of(AWKWARD)
-TARGETS = np.array([3, 40, 4, 300, 40, 0], np.int32)
+TARGETS = np.array([3, 40, 4, 300, 40, 0])
 COUNTS = 1 + 3000 // np.arange(1, 601)
 
 
-def sampled(draws, rng):
-    return Sampler(COUNTS, draws, 0.5, rng).candidates(TARGETS, BATCH.graphs.node_items)
+def sampled(draws):
+    clicked = torch.cat([torch.tensor(TARGETS), BATCH.node_items])
+    return Sampler(COUNTS, draws, 0.5, CPU).candidates(clicked, torch.Generator().manual_seed(0))
 
 
-@pytest.fixture(params=["compiled", "tensor"])
-def path(request, monkeypatch):
-    for module in loss, rows:
-        monkeypatch.setattr(module, "is_compiled", lambda tensor: request.param == "compiled")
+def cross_entropy(scores, chosen):
+    """In two parts, as two threads take it."""
+    gradient, parts = torch.empty_like(scores), (slice(0, 2), slice(2, 6))
+    losses = [loss.cross_entropy(scores[own], BATCH, own, chosen, 1 / 6, gradient[own]) for own in parts]
+    return float(sum(losses)), gradient
+
+
+@pytest.fixture(params=[nullcontext, tensor_code])
+def path(request):
+    with request.param():
+        yield
 
 
 def test_candidates_are_distinct_and_hold_every_target_and_click():
-    chosen = sampled(100, np.random.default_rng(0))
-    assert len(set(chosen.items[: chosen.used])) == chosen.used
-    assert chosen.items[chosen.targets].tolist() == TARGETS.tolist()
-    assert chosen.items[chosen.nodes].tolist() == BATCH.graphs.node_items.tolist()
+    chosen = sampled(100)
+    assert len(set(chosen.items[: chosen.used].tolist())) == chosen.used
+    assert chosen.items[chosen.columns].tolist() == TARGETS.tolist() + BATCH.node_items.tolist()
     assert len(chosen.items) == 256
-    assert np.isneginf(chosen.corrections[chosen.used :]).all()
+    assert chosen.corrections[chosen.used :].isneginf().all()
 
 
 def test_corrections_make_the_sampled_total_an_unbiased_estimate():
-    rng = np.random.default_rng(0)
-    sampler, values, estimates = Sampler(COUNTS, 100, 0.5, rng), rng.random(600), []
+    rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
+    sampler, values, estimates = Sampler(COUNTS, 100, 0.5, CPU), torch.tensor(rng.random(600)), []
     for _ in range(400):
-        chosen = sampler.candidates(*np.split(rng.choice(600, 60, p=COUNTS / COUNTS.sum()), [20]))
-        estimates.append(values[chosen.items] @ np.exp(chosen.corrections))
-    assert np.mean(estimates) == pytest.approx(values.sum(), rel=0.02)
+        chosen = sampler.candidates(torch.tensor(rng.choice(600, 60, p=COUNTS / COUNTS.sum())), generator)
+        estimates.append(float(values[chosen.items] @ chosen.corrections.exp().double()))
+    assert np.mean(estimates) == pytest.approx(float(values.sum()), rel=0.02)
+
+
+def test_batches_built_on_the_device_equal_the_compiled_ones():
+    rng = np.random.default_rng(0)
+    plain = Sessions.from_lists([*AWKWARD, *(rng.integers(6, size=n).tolist() for n in range(1, 20))])
+    sessions = replace(plain, events=rng.integers(3, size=len(plain.clicks)).astype(np.int8))
+    chosen = torch.tensor(rng.permutation(sessions.example_count))
+    compiled, targets = Source(sessions, 10, CPU).batch(chosen)
+    with tensor_code():
+        resident, resident_targets = Source(sessions, 10, CPU).batch(chosen)
+    assert targets.tolist() == sessions.examples().targets[chosen].tolist()
+    torch.testing.assert_close((resident.graphs, resident_targets), (compiled.graphs, targets))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", ["sgnn-hn", "hogan", "niser-plus", "sr-gnn", "stamp"])
+def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, threads, monkeypatch):
+    network, table = network_of(name, dropout=0, bfloat16=False)
+    sessions, found = Sessions.from_lists(AWKWARD), []
+    examples = sessions.examples()
+    scores = scores_of(network, table, [examples[at].tolist() for at in range(len(examples))])
+    expected = torch.nn.functional.cross_entropy(scores, torch.tensor(examples.targets).long())
+    weights = list(network.parameters())
+    gradients = torch.autograd.grad(expected, [table, *weights], allow_unused=True)
+
+    monkeypatch.setattr(rows.ItemTable, "step", lambda self, items, grads, *_: found.insert(0, grads))
+    monkeypatch.setattr(Learner, "_update", lambda *_: found.extend([weight.grad for weight in weights]))
+    with stepping(threads, network.separable):
+        _, value = one_step(network, table, sessions)
+    assert value == pytest.approx(expected.item(), rel=1e-4)
+    torch.testing.assert_close(found, list(gradients), rtol=2e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("draws", [0, 100])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 1e-2)])
 def test_cross_entropy_agrees_with_autograd(path, draws, dtype, tolerance):
-    chosen = sampled(draws, np.random.default_rng(0))
+    chosen = sampled(draws)
     torch.manual_seed(0)
     scores = (4 * torch.randn(6, len(chosen.items)) - 20).to(dtype)
     exact = scores.float().clone().requires_grad_()
-    corrections = torch.tensor(chosen.corrections).repeat(6, 1)
+    corrections = chosen.corrections.repeat(6, 1)
     for example, clicks in enumerate(AWKWARD):
         certain = np.isin(chosen.items[: chosen.used], [TARGETS[example], *clicks[-10:]])
         corrections[example, np.flatnonzero(certain)] = 0
-    expected = torch.nn.functional.cross_entropy(exact + corrections, torch.tensor(chosen.targets))
+    expected = torch.nn.functional.cross_entropy(exact + corrections, chosen.columns[:6])
     expected.backward()
-    value, gradient = loss.cross_entropy(scores, BATCH, chosen)
+    value, gradient = cross_entropy(scores, chosen)
     assert value == pytest.approx(expected.item(), rel=1e-5)
     torch.testing.assert_close(gradient.float(), exact.grad, rtol=tolerance, atol=1e-7)
 
@@ -63,7 +108,7 @@ def test_cross_entropy_agrees_with_autograd(path, draws, dtype, tolerance):
 def test_a_score_that_is_not_finite_shows_in_the_loss(path, bad):
     scores = torch.zeros(6, 600)
     scores[2, 77] = bad
-    assert not np.isfinite(loss.cross_entropy(scores, BATCH, sampled(0, None))[0])
+    assert not np.isfinite(cross_entropy(scores, sampled(0))[0])
 
 
 @pytest.mark.parametrize("decoupled", [False, True])

@@ -3,12 +3,10 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Array, Ints, offsets_of, spans
-from starhop.graphs.build import build_graphs
+from starhop.graphs.resident import ResidentPrefixes, offsets_of, spans, tensor_graphs
 from starhop.graphs.steps import Steps
 from starhop.sessions import Prefixes
 
@@ -24,38 +22,36 @@ class Edges(NamedTuple):
 class Batch:
     """Clicks are listed prefix by prefix, oldest first. Nodes are each prefix's distinct items."""
 
-    def __init__(self, prefixes: Prefixes, max_clicks: int, device: torch.device) -> None:
-        self.graphs = build_graphs(prefixes, max_clicks)
+    def __init__(self, prefixes: Prefixes | ResidentPrefixes, max_clicks: int, device: torch.device) -> None:
+        graphs = self.graphs = tensor_graphs(prefixes, max_clicks, device)
         self.device = device
-        self.size = len(prefixes)
-        self.node_count = len(self.graphs.node_items)
-        self.lengths = np.diff(self.graphs.click_offsets)
-
-    def tensor(self, values: Array) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
-
-    def edges(self, sources: Ints, targets: Ints, size: int) -> Edges:
-        return Edges(self.tensor(sources), self.tensor(targets), size)
-
-    @cached_property
-    def node_items(self) -> Tensor:
+        self.size, self.node_count = len(graphs.click_offsets) - 1, len(graphs.node_items)
+        self.node_items = graphs.node_items
         """The item of each node."""
-        return self.tensor(self.graphs.node_items)
+        self.click_nodes = graphs.click_nodes
+        """The node of each click."""
+        self.node_events = None if prefixes.events is None else graphs.node_events
+        """The strongest type among each node's clicks, if clicks have types."""
 
     @cached_property
-    def click_nodes(self) -> Tensor:
-        """The node of each click."""
-        return self.tensor(self.graphs.click_nodes)
+    def lengths(self) -> Tensor:
+        """The clicks of each prefix."""
+        return self.graphs.click_offsets.diff()
+
+    @cached_property
+    def node_offsets(self) -> Tensor:
+        """Where each prefix's nodes start, followed by their number."""
+        return offsets_of(self.graphs.node_owners.bincount())
 
     @cached_property
     def first_clicks(self) -> Tensor:
         """The oldest click of each prefix."""
-        return self.tensor(self.graphs.click_offsets[:-1])
+        return self.graphs.click_offsets[:-1]
 
     @cached_property
     def last_clicks(self) -> Tensor:
         """The newest click of each prefix."""
-        return self.tensor(self.graphs.click_offsets[1:] - 1)
+        return self.graphs.click_offsets[1:] - 1
 
     @cached_property
     def last_nodes(self) -> Tensor:
@@ -65,18 +61,17 @@ class Batch:
     @cached_property
     def clicks(self) -> Edges:
         """From each click to its prefix."""
-        owners = self.graphs.node_owners[self.graphs.click_nodes]
-        return self.edges(np.arange(len(owners)), owners, self.size)
+        return self._to_prefixes(self.graphs.node_owners[self.click_nodes])
 
     @cached_property
     def nodes(self) -> Edges:
         """From each node to its prefix."""
-        return self.edges(np.arange(self.node_count), self.graphs.node_owners, self.size)
+        return self._to_prefixes(self.graphs.node_owners)
 
     @cached_property
     def from_oldest(self) -> Tensor:
         """The position of each click, where the oldest one kept is 0."""
-        return self.tensor(spans(np.zeros_like(self.lengths), self.lengths))
+        return self.clicks.sources - self.first_clicks[self.clicks.targets]
 
     @cached_property
     def from_newest(self) -> Tensor:
@@ -89,12 +84,12 @@ class Batch:
     @cached_property
     def steps(self) -> Steps:
         """For reading each prefix's clicks from the oldest."""
-        return Steps.of(self.lengths, self.device)
+        return Steps.of(self.lengths)
 
     @cached_property
     def backward_steps(self) -> Steps:
         """For reading each prefix's clicks from the newest."""
-        return Steps.of(self.lengths, self.device, backward=True)
+        return Steps.of(self.lengths, backward=True)
 
     @cached_property
     def neighbours(self) -> Edges:
@@ -103,13 +98,13 @@ class Batch:
         Row 2v receives from the predecessors of v, and row 2v + 1 from its successors.
         """
         before, after = self.graphs.edge_sources, self.graphs.edge_targets
-        sources = np.concatenate([2 * before, 2 * after + 1])
-        return self.edges(sources, np.concatenate([2 * after, 2 * before + 1]), 2 * self.node_count)
+        sources = torch.cat([2 * before, 2 * after + 1])
+        return Edges(sources, torch.cat([2 * after, 2 * before + 1]), 2 * self.node_count)
 
     @cached_property
     def node_pairs(self) -> Edges:
         """From each node to each node of its prefix, itself included."""
-        return self._pairs(np.bincount(self.graphs.node_owners))
+        return self._pairs(self.node_offsets.diff())
 
     @cached_property
     def click_pairs(self) -> Edges:
@@ -122,7 +117,10 @@ class Batch:
         sources, targets, size = self.click_pairs
         return Edges(sources[sources <= targets], targets[sources <= targets], size)
 
-    def _pairs(self, sizes: Ints) -> Edges:
-        reach = np.repeat(sizes, sizes)
-        sources = spans(np.repeat(offsets_of(sizes)[:-1], sizes), reach)
-        return self.edges(sources, np.repeat(np.arange(len(reach)), reach), len(reach))
+    def _to_prefixes(self, owners: Tensor) -> Edges:
+        return Edges(torch.arange(len(owners), device=self.device), owners, self.size)
+
+    def _pairs(self, sizes: Tensor) -> Edges:
+        reach = sizes.repeat_interleave(sizes)
+        sources = spans(offsets_of(sizes)[:-1].repeat_interleave(sizes), reach)
+        return Edges(sources, torch.repeat_interleave(reach), len(reach))

@@ -7,6 +7,8 @@ import numpy as np
 from starhop.arrays import Ints, kernel
 from starhop.sessions import Prefixes
 
+_ALL_VIEWS = np.zeros(0, np.int8)
+
 
 class Graphs(NamedTuple):
     """One node for each distinct item of a prefix, and one edge for each distinct step between two clicks.
@@ -20,16 +22,19 @@ class Graphs(NamedTuple):
     node_owners: Ints
     edge_sources: Ints
     edge_targets: Ints
+    node_events: Ints
+    """The strongest type among each node's clicks."""
 
 
 def build_graphs(prefixes: Prefixes, max_clicks: int) -> Graphs:
     """The graphs of the newest `max_clicks` clicks of each prefix."""
     starts = np.maximum(prefixes.starts, prefixes.ends - max_clicks)
-    return Graphs(*_build(prefixes.clicks, starts, np.ascontiguousarray(prefixes.ends)))
+    events = _ALL_VIEWS if prefixes.events is None else prefixes.events
+    return _build(prefixes.clicks, events, starts, np.ascontiguousarray(prefixes.ends))
 
 
 @kernel
-def _build(clicks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+def _build(clicks: Ints, events: Ints, starts: Ints, ends: Ints) -> Graphs:
     total = (ends - starts).sum()
     offsets = np.zeros(len(starts) + 1, np.int64)
     click_nodes, items, owners = (
@@ -38,6 +43,7 @@ def _build(clicks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints, In
         np.empty(total, np.int64),
     )
     sources, targets = np.empty(total, np.int64), np.empty(total, np.int64)
+    strongest = np.zeros(total, np.int64)
     click = nodes = edges = 0
     for owner in range(len(starts)):
         first_node, first_edge = nodes, edges
@@ -49,6 +55,8 @@ def _build(clicks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints, In
                 items[node], owners[node] = clicks[at], owner
                 nodes += 1
             click_nodes[click] = node
+            if len(events):
+                strongest[node] = max(strongest[node], events[at])
             if at > starts[owner]:
                 source, edge = click_nodes[click - 1], first_edge
                 while edge < edges and (sources[edge] != source or targets[edge] != node):
@@ -58,4 +66,5 @@ def _build(clicks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints, In
                     edges += 1
             click += 1
         offsets[owner + 1] = click
-    return offsets, click_nodes, items[:nodes], owners[:nodes], sources[:edges], targets[:edges]
+    steps = sources[:edges], targets[:edges]
+    return Graphs(offsets, click_nodes, items[:nodes], owners[:nodes], *steps, strongest[:nodes])

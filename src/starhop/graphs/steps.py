@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-
-from starhop.arrays import Ints, offsets_of
 
 
 class Steps(NamedTuple):
@@ -20,13 +17,11 @@ class Steps(NamedTuple):
     """The place of each element in `order`."""
 
     @classmethod
-    def of(cls, lengths: Ints, device: torch.device, backward: bool = False) -> "Steps":
+    def of(cls, lengths: Tensor, backward: bool = False) -> "Steps":
         """For sequences that lie end to end. Backward, each is read from its own last element."""
-        longest_first = np.argsort(-lengths, kind="stable")
-        offsets = offsets_of(lengths)
-        origins, stride = (offsets[1:] - 1, -1) if backward else (offsets[:-1], 1)
-        sizes = [int((lengths > step).sum()) for step in range(lengths.max())]
-        order = np.concatenate(
-            [origins[longest_first[:size]] + stride * step for step, size in enumerate(sizes)]
-        )
-        return cls(torch.from_numpy(order).to(device), sizes, torch.from_numpy(np.argsort(order)).to(device))
+        ends, longest_first = lengths.cumsum(0), lengths.argsort(descending=True, stable=True)
+        origins, stride = (ends - 1, -1) if backward else (ends - lengths, 1)
+        steps = torch.arange(int(lengths.max()), device=lengths.device)[:, None]
+        running = steps < lengths[longest_first]
+        order = (origins[longest_first] + stride * steps)[running]
+        return cls(order, running.sum(1).tolist(), order.argsort())

@@ -11,6 +11,7 @@ from starhop.sessions import Prefixes, Sessions
 
 _QUERY_LEVELS = 4095
 """Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
+_ROWS_AT_ONCE = 4096
 
 
 class Catalogue(NamedTuple):
@@ -26,13 +27,22 @@ class Catalogue(NamedTuple):
 
     @classmethod
     def of(cls, rows: Floats) -> "Catalogue":
-        units = rows - rows.mean(1, keepdims=True)
-        inverse_lengths = 1 / np.maximum(np.linalg.norm(units, axis=1), np.float32(1e-12))
-        units *= inverse_lengths[:, None]
-        steps = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
-        codes = np.rint(units / steps[:, None]).astype(np.int8)
-        error = np.linalg.norm(units - codes * steps[:, None], axis=1).max(keepdims=True)
+        inverse_lengths, steps = np.empty((2, len(rows)), np.float32)
+        codes, error = np.empty(rows.shape, np.int8), np.zeros(1, np.float32)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            own = slice(first, first + _ROWS_AT_ONCE)
+            units, inverse_lengths[own] = cls.units(rows[own])
+            steps[own] = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
+            codes[own] = np.rint(units / steps[own, None])
+            error = np.maximum(error, np.linalg.norm(units - codes[own] * steps[own, None], axis=1).max())
         return cls(rows, inverse_lengths, codes, steps, error)
+
+    @staticmethod
+    def units(rows: Floats) -> tuple[Floats, Floats]:
+        """The rows as they are scored, and the factor that gave each its length."""
+        centred = rows - rows.mean(1, keepdims=True)
+        factors = 1 / np.maximum(np.linalg.norm(centred, axis=1), np.float32(1e-12))
+        return centred * factors[:, None], factors
 
     def vectors(self, chosen: slice = slice(None)) -> Floats:
         centred: Floats = self.rows[chosen] - self.rows[chosen].mean(1, keepdims=True)
@@ -80,8 +90,7 @@ def _top(
             items[row],
             scores[row],
         )
-        step = max(np.abs(query).max(), 1e-12) / _QUERY_LEVELS
-        _scan(catalogue.codes, catalogue.steps, np.rint(query / step).astype(np.int16), rough)
+        step = _scan(catalogue.codes, catalogue.steps, query, rough)
         top_of_row(rough, struck, blocked, best, best_scores)
         error = catalogue.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
         floor = np.float32(best_scores[-1] - 2 * error)
@@ -97,6 +106,16 @@ def _top(
 
 
 @kernel
+def best_of(codes: Ints, steps: Floats, query: Floats, count: int) -> Ints:
+    """The rows whose codes score highest."""
+    rough, count = np.empty(len(codes), np.float32), min(count, len(codes))
+    rows, scores = np.full(count, -1, np.int32), np.full(count, -np.inf)
+    _scan(codes, steps, query, rough)
+    top_of_row(rough, rows[:0], np.zeros(0, np.bool_), rows, scores)
+    return rows
+
+
+@kernel
 def _above(values: Floats, floor: np.float32) -> Ints:
     places, count = np.empty(len(values), np.int32), 0
     for first in range(0, len(values), 64):
@@ -108,12 +127,16 @@ def _above(values: Floats, floor: np.float32) -> Ints:
 
 
 @kernel
-def _scan(codes: Ints, steps: Floats, query: Ints, out: Floats) -> None:
+def _scan(codes: Ints, steps: Floats, vector: Floats, out: Floats) -> float:
+    """Rough scores, in units of the step that is returned."""
+    step = max(np.abs(vector).max(), 1e-12) / _QUERY_LEVELS
+    query = np.rint(vector / step).astype(np.int16)
     for item in range(len(codes)):
         total = np.int32(0)
         for i in range(len(query)):
             total = np.int32(total + np.int32(codes[item, i]) * np.int32(query[i]))
         out[item] = np.float32(total) * steps[item]
+    return float(step)
 
 
 @vector_kernel

@@ -26,10 +26,9 @@ def recent_clicks(sessions: Sessions) -> Floats:
 def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
     """The prefixes without their clicks on rows beyond a catalogue of this size."""
     kept = prefixes.clicks < items
-    before = offsets_of(kept)
-    return replace(
-        prefixes, clicks=prefixes.clicks[kept], starts=before[prefixes.starts], ends=before[prefixes.ends]
-    )
+    before, events = offsets_of(kept), None if prefixes.events is None else prefixes.events[kept]
+    starts, ends = before[prefixes.starts], before[prefixes.ends]
+    return replace(prefixes, clicks=prefixes.clicks[kept], starts=starts, ends=ends, events=events)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from starhop.arrays import Array, Floats, Ints, kernel, vector_kernel, within
 from starhop.elementary import sigmoid, tanh
 from starhop.graphs.build import Graphs, build_graphs
 from starhop.inference.catalogue import Catalogue, Queries
+from starhop.inference.index import Index, IndexedQueries
 from starhop.inference.lists import Lists, Rules
-from starhop.sessions import Prefixes, SomePrefixes
+from starhop.sessions import EVENTS, Prefixes, SomePrefixes
 
 _PREFIXES_AT_ONCE = 256
 
@@ -33,6 +34,8 @@ class Weights(NamedTuple):
     from_context_bias: Floats
     importance: Floats
     fuse: Floats
+    events: Floats
+    """For each type but the view, a gain beside a shift on the input rows."""
     layers: int
     input_length: float
     from_newest: bool
@@ -56,6 +59,8 @@ class StarEncoder:
             return _affine(left.T.copy(), right.T.copy(), _NO_BIAS) * np.float32(len(left) ** -0.5)
 
         self.catalogue = Catalogue(arrays["rows"], **within(arrays, "serving"))
+        self.index = Index(self.catalogue, found) if (found := within(arrays, "index")) else None
+        untyped = np.zeros((len(EVENTS) - 1, 2 * arrays["rows"].shape[1]), np.float32)
         self.weights = Weights(
             *affine("layer.graph.messages"),
             *affine("layer.graph.cell.from_input"),
@@ -68,6 +73,7 @@ class StarEncoder:
             *affine("attention.from_context"),
             saved["attention.vector"],
             saved["fuse.weight"],
+            saved.get("events", untyped),
             int(settings["layers"]),
             float(settings["input_length"]),
             settings["positions"] == "newest",
@@ -76,7 +82,8 @@ class StarEncoder:
 
     def scored(self, prefixes: Prefixes) -> Queries:
         graphs = build_graphs(prefixes, len(self.weights.positions))
-        return Queries(self.catalogue, prefixes, _encode_all(self.weights, self.catalogue.rows, graphs))
+        asked = self.catalogue, prefixes, _encode_all(self.weights, self.catalogue.rows, graphs)
+        return IndexedQueries(*asked, self.index) if self.index else Queries(*asked)
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         return prefixes.chunks(_PREFIXES_AT_ONCE)
@@ -100,6 +107,10 @@ def _encode_all(weights: Weights, rows: Floats, graphs: Graphs) -> Floats:
             _copy(rows[graphs.node_items[first + node]], nodes[node])
             if weights.input_length:
                 _normalise(nodes[node], weights.input_length)
+            event = graphs.node_events[first + node]
+            for i in range(dim if event else 0):
+                gain, shift = weights.events[event - 1, i], weights.events[event - 1, dim + i]
+                nodes[node, i] += nodes[node, i] * gain + shift
         while edge < len(graphs.edge_sources) and graphs.edge_sources[edge] <= last:
             edge += 1
         sources, targets = (

@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
-from starhop.arrays import Array, Mask
+from starhop.arrays import Array, Ints, Mask
+from starhop.checkpoints import Checkpoints
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.progress import SILENT, Progress
 from starhop.sessions import Prefixes, Sessions
+from starhop.team import Team
 
 Arrays = Mapping[str, Array]
 Value = TypeVar("Value")
@@ -30,6 +33,8 @@ class Run:
     repeats: bool = False
     """Whether to aim at the papers' view, in which a prefix's own items can be targets."""
     progress: Progress = SILENT
+    team: Team = field(default_factory=Team)
+    checkpoints: Checkpoints | None = None
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,13 @@ class Job:
     """Scores a predictor on later sessions, for choices such as when to stop. Higher is better."""
     after_epoch: Callable[[Predictor], None] | None = None
     """Is shown a network after each epoch of its first training."""
+    known_items: int = 0
+    """In an update, the model's items, of which the sessions may lack some."""
 
-    @property
+    @cached_property
     def items(self) -> int:
         """The size of the catalogue. Items are numbered by their first click, so earlier data has fewer."""
-        return int(self.sessions.clicks.max()) + 1
+        return max(int(self.sessions.clicks.max()) + 1, self.known_items)
 
 
 class Described:
@@ -55,7 +62,7 @@ class Described:
     Settings: ClassVar[type[Any]]
     """A frozen dataclass of `setting` fields."""
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    """For `fast` and `paper`, the settings that differ from the dataclass's defaults."""
+    """For each recipe, the settings that differ from the dataclass's defaults."""
     paper: ClassVar[str] = ""
     reconstruction: ClassVar[bool] = False
     """Whether the equations had to be guessed from an incomplete source."""
@@ -69,6 +76,9 @@ class Described:
 class Recommender(Described, ABC, Generic[SettingsType]):
     """A model over item rows. Ids, splits, unknown clicks and files are handled for it."""
 
+    shares_work: ClassVar[bool] = False
+    """Whether several processes can train it together."""
+
     def __init__(self, settings: SettingsType) -> None:
         self.settings = settings
         self.notes: list[str] = []
@@ -80,6 +90,9 @@ class Recommender(Described, ABC, Generic[SettingsType]):
     @abstractmethod
     def fit(self, job: Job) -> None:
         """Learn from nothing."""
+
+    def resume(self, arrays: Arrays, kept: Ints, run: Run) -> None:
+        """Get ready to `extend` a saved model, whose item `kept[i]` is now item `i`."""
 
     def extend(self, job: Job, fresh: Mask) -> None:
         """Learn from a longer history, of which the marked clicks are new. It may have more items."""

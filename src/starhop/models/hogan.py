@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -52,11 +51,11 @@ class GraphAttention(nn.Module):
     def forward(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Edges, Tensor]:
         """The nodes, then the edges of both directions with weights that sum to 1 for each node."""
         before, after = batch.graphs.edge_sources, batch.graphs.edge_targets
-        before, after, loops = before[before != after], after[before != after], np.arange(batch.node_count)
+        before, after, loops = before[before != after], after[before != after], batch.nodes.sources
         # As in `Batch.neighbours`, row 2v is node v's incoming side and row 2v + 1 its outgoing side.
-        sides = batch.edges(
-            np.concatenate([2 * before, 2 * loops, 2 * after + 1, 2 * loops + 1]),
-            np.concatenate([2 * after, 2 * loops, 2 * before + 1, 2 * loops + 1]),
+        sides = Edges(
+            torch.cat([2 * before, 2 * loops, 2 * after + 1, 2 * loops + 1]),
+            torch.cat([2 * after, 2 * loops, 2 * before + 1, 2 * loops + 1]),
             2 * batch.node_count,
         )
         projected, scores = self.project(nodes), nodes.new_zeros(len(sides.sources))
@@ -111,7 +110,7 @@ class Hogan(Network[HoganSettings]):
 
     def __init__(self, settings: HoganSettings) -> None:
         super().__init__(settings)
-        dim = settings.dim
+        dim, self.separable = settings.dim, not settings.target_attention
         self.dropout = Dropout(settings.dropout)
         self.scale = Scale(settings.scale, settings.easing)
         self.graph = GraphAttention(dim, settings.graph_attention)
@@ -132,14 +131,13 @@ class Hogan(Network[HoganSettings]):
     def candidates(self, rows: Tensor) -> Tensor:
         return unit(rows) if self.settings.scale else rows
 
+    def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
+        return self._encode(batch, nodes)[0]
+
     def scores(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
         session, clicks = self._encode(batch, nodes)
-        scores = logits(unit(session) * self.scale.value if self.settings.scale else session, candidates)
-        return (
-            scores + self._target_scores(batch, clicks, candidates)
-            if self.settings.target_attention
-            else scores
-        )
+        scores = logits(session, candidates)
+        return scores if self.separable else scores + self._target_scores(batch, clicks, candidates)
 
     def _encode(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         settings = self.settings
@@ -161,13 +159,14 @@ class Hogan(Network[HoganSettings]):
             )
         else:
             overall = mean(clicks, batch.clicks)
-        return self.mix(torch.cat([overall, current], 1)), clicks
+        session = self.mix(torch.cat([overall, current], 1))
+        return unit(session) * self.scale.value if settings.scale else session, clicks
 
     def _target_scores(self, batch: Batch, clicks: Tensor, candidates: Tensor) -> Tensor:
         """For each candidate, a softmax over the prefix's clicks decides which of them speak for it."""
         owners, ones = batch.clicks, clicks.new_ones(len(clicks))
         fits = logits(self.target_key(clicks), candidates).float()
-        peaks = torch.segment_reduce(fits.detach(), "max", lengths=batch.tensor(batch.lengths))
+        peaks = torch.segment_reduce(fits.detach(), "max", lengths=batch.lengths)
         weights = (fits - peaks[owners.targets]).exp()
         votes = weights * logits(self.target_value(clicks), candidates)
         return weighted_sum(votes, owners, ones) / weighted_sum(weights, owners, ones)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -42,13 +41,13 @@ class EdgeOrderLayer(nn.Module):
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
         nodes = self.norm(nodes)
         result = self.own(nodes)
-        arrivals = np.delete(np.arange(len(batch.graphs.click_nodes)), batch.graphs.click_offsets[:-1])
+        arrivals = batch.from_oldest.nonzero()[:, 0]
         if len(arrivals):
-            arrivals = arrivals[np.argsort(batch.graphs.click_nodes[arrivals], kind="stable")]
-            reached, degrees = np.unique(batch.graphs.click_nodes[arrivals], return_counts=True)
-            messages = take(self.dropout(nodes), batch.tensor(batch.graphs.click_nodes[arrivals - 1]))
-            states = self.received(self.gru.over(messages, Steps.of(degrees, batch.device)))
-            finals = batch.edges(np.cumsum(degrees) - 1, reached, batch.node_count)
+            arrivals = arrivals[batch.click_nodes[arrivals].argsort(stable=True)]
+            reached, degrees = torch.unique_consecutive(batch.click_nodes[arrivals], return_counts=True)
+            messages = take(self.dropout(nodes), batch.click_nodes[arrivals - 1])
+            states = self.received(self.gru.over(messages, Steps.of(degrees)))
+            finals = Edges(degrees.cumsum(0) - 1, reached, batch.node_count)
             result = result + weighted_sum(states, finals, states.new_ones(len(reached)))
         return self.activation.forward(result)
 

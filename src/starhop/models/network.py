@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from starhop.arrays import Array, Floats
+from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
-from starhop.models.base import Described, setting
+from starhop.inference.scored import Scorer
+from starhop.models.base import Arrays, Described, setting
 from starhop.models.parts.dense import logits
 from starhop.progress import Advance
 from starhop.sessions import Sessions
@@ -92,6 +93,9 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     """If set, longer rows of the table are shortened to this, in place, before they are used."""
     trains_itself = False
     """Whether `own_epoch` takes the place of the shared loop."""
+    separable = False
+    """Whether `scores` is left as it is, and `candidates` has no weight, state or dropout. The work on the
+    candidates then runs beside `forward`, on a second thread."""
 
     def __init__(self, settings: SettingsType) -> None:
         super().__init__()
@@ -138,6 +142,14 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
         """Arrays to save for a predictor that runs without PyTorch."""
         return {}
+
+    def index_arrays(self, rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
+        """More of those, with which that predictor searches a large catalogue."""
+        return {}
+
+    def predictor(self, arrays: Arrays) -> Scorer | None:
+        """That predictor, from all that is saved."""
+        return None
 
     def new_rows(self, count: int) -> Tensor:
         """Rows for items that have not been trained yet."""

@@ -1,15 +1,18 @@
 """SGNN-HN: star graph neural networks with highway networks. Equation numbers are the paper's."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from starhop.arrays import Array, Floats
+from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
+from starhop.inference import index
 from starhop.inference.catalogue import Catalogue
-from starhop.models.base import setting
+from starhop.inference.star_encoder import StarEncoder, is_compiled_form
+from starhop.models.base import Arrays, setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, linear
@@ -18,8 +21,9 @@ from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.joins import JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
-from starhop.models.parts.sparse import attend, edge_dot, edge_softmax, mean, take, weighted_sum
-from starhop.sessions import Sessions
+from starhop.models.parts.sparse import attend, mean, take
+from starhop.models.parts.star import exchange
+from starhop.sessions import EVENTS, Sessions
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,11 @@ class StarLayer(nn.Module):
         nodes = self.graph(batch, nodes)  # Eq. 3 and 4
         # (W h) . (W' s) = h . (W^T W' s), so both matrices are applied once a session and not once a node.
         gate_probe = linear(self.gate_key(star), self.gate_query.weight.T)
-        gate = (edge_dot(nodes, gate_probe, batch.nodes) * nodes.shape[1] ** -0.5).sigmoid()  # Eq. 6
-        nodes = torch.lerp(nodes, take(star, batch.nodes.targets), gate[:, None])  # Eq. 5
         star_probe = linear(self.star_query(star), self.star_key.weight.T)
-        fits = edge_dot(nodes, star_probe, batch.nodes) * nodes.shape[1] ** -0.5
-        attention = edge_softmax(fits, batch.nodes)  # Eq. 8
+        result = exchange(batch, nodes, star, gate_probe, star_probe)  # Eq. 5 to 8
         if self.seen is not None:
-            self.seen.append((gate, attention))
-        return nodes, weighted_sum(nodes, batch.nodes, attention)  # Eq. 7
+            self.seen.append((result.gate, result.attention))
+        return result.nodes, result.star
 
 
 class StarlessLayer(nn.Module):
@@ -95,6 +96,8 @@ _LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLaye
 class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
     paper = "Cai, Pan, Song and Zhang, 2022"
+    separable = True
+    events: nn.Parameter | None
     recipes = {
         "fast": {"negatives": 4096, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
         "paper": {
@@ -124,9 +127,13 @@ class SgnnHn(Network[SgnnHnSettings]):
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, dim) * 0.02)
         self.attention = AdditiveAttention(dim, context=2 * dim)  # W0 to W3, and b
         self.fuse = Linear(2 * dim, dim, bias=False)  # W4
+        self.register_parameter("events", None)
 
     def precompute(self, sessions: Sessions, items: int) -> None:
         self.scale.fit(sessions)
+        if sessions.events is not None and self.events is None:
+            # For each type but the view, a gain and a shift on the input rows. Not in the paper.
+            self.events = nn.Parameter(self.positions.new_zeros((len(EVENTS) - 1, 2 * self.settings.dim)))
 
     def initialise(self) -> None:
         super().initialise()
@@ -136,6 +143,9 @@ class SgnnHn(Network[SgnnHnSettings]):
         settings = self.settings
         if settings.input_length:
             nodes = unit(nodes, centred=True) * settings.input_length
+        if self.events is not None and batch.node_events is not None:
+            gain, shift = take(functional.pad(self.events, (0, 0, 1, 0)), batch.node_events).chunk(2, 1)
+            nodes = nodes * (1 + gain) + shift
         nodes, star = self._propagate(batch, self.dropout(nodes))
         positions = take(self.positions, batch.positions(settings.positions))
         clicks = take(nodes, batch.click_nodes) + positions  # Eq. 12
@@ -150,6 +160,14 @@ class SgnnHn(Network[SgnnHnSettings]):
 
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
         return {name: values for name, values in Catalogue.of(rows)._asdict().items() if name != "rows"}
+
+    def index_arrays(self, rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
+        wanted = len(rows) >= index.FEWEST_ITEMS and is_compiled_form(asdict(self.settings))
+        return index.index_arrays(rows, clicks, threads) if wanted else {}
+
+    def predictor(self, arrays: Arrays) -> StarEncoder | None:
+        settings = asdict(self.settings)
+        return StarEncoder(settings, arrays) if is_compiled_form(settings) else None
 
     def _propagate(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         states, star = [nodes], mean(nodes, batch.nodes)  # Eq. 1 and 2

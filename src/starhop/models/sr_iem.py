@@ -43,6 +43,6 @@ class SrIem(Network[SrIemSettings]):
         totals = clicks.new_zeros(pairs.size).scatter_add(
             0, pairs.targets, affinities * (pairs.sources != pairs.targets)
         )
-        others = (batch.tensor(batch.lengths)[batch.clicks.targets] - 1).clamp_min(1)
+        others = (batch.lengths[batch.clicks.targets] - 1).clamp_min(1)
         overall = weighted_sum(clicks, batch.clicks, edge_softmax(totals / others, batch.clicks))
         return self.output.forward(torch.cat([overall, take(clicks, batch.last_clicks)], 1))

@@ -79,8 +79,8 @@ class TwoStage(Recommender[TwoStageSettings]):
                 evidence = Evidence.of(job.sessions, job.items)
                 reranker = rivals[""] = Reranker(self._scorer, evidence, ranker, settings, job.run.repeats)
         self._neighbours.fit(job)
-        best = max(rivals, key=lambda name: job.validate(rivals[name]))
-        self._kept, self.notes = rivals[best], list(network.notes)
+        best = job.run.team.from_lead(max(rivals, key=lambda name: job.validate(rivals[name])))
+        self._kept, self.notes = rivals.get(best, network), list(network.notes)
         if best:
             cause = (
                 "The ranker gained nothing on validation"

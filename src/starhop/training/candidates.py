@@ -3,23 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from starhop.arrays import Floats, Ints, kernel
+from starhop.arrays import Ints
 
 _WIDTH_STEP = 256
 
 
 class Candidates(NamedTuple):
-    items: Ints
+    items: Tensor
     """Distinct items, then padding that repeats item 0."""
     used: int
     """The number of items before the padding."""
-    corrections: Floats
+    corrections: Tensor
     """What to add to each column's score: minus the log of the item's chance of being here."""
-    targets: Ints
-    """The column of each example's target."""
-    nodes: Ints
-    """The column of each node's item."""
+    columns: Tensor
+    """The column of each item that had to be here."""
 
 
 class Sampler:
@@ -29,46 +30,41 @@ class Sampler:
     close to its inputs. Without them it misjudges how often a click is repeated.
     """
 
-    def __init__(self, counts: Ints, draws: int, power: float, rng: np.random.Generator) -> None:
-        self._draws, self._rng = draws, rng
-        self._columns = np.full(len(counts), -1, np.int64)
+    def __init__(self, counts: Ints, draws: int, power: float, device: torch.device) -> None:
+        self._draws = draws if draws < len(counts) else 0
         weights = np.maximum(counts, 1) ** float(power)
-        self._cumulative = np.cumsum(weights / weights.sum())
-        self._draw_rates = draws * weights / weights.sum()
-        self._click_shares = counts / counts.sum()
+        weights /= weights.sum()
+        self._cumulative = torch.tensor(np.cumsum(weights)[:-1], device=device)
+        rates = np.stack([draws * weights, counts / counts.sum()], 1)
+        self._rates = torch.tensor(rates, dtype=torch.float32, device=device)
+        self._columns = torch.empty(len(counts), dtype=torch.int64, device=device)
 
-    def candidates(self, targets: Ints, nodes: Ints) -> Candidates:
-        size = len(self._columns)
-        if not self._draws or size <= self._draws:
-            return Candidates(
-                np.arange(size), size, np.zeros(size, np.float32), targets.astype(np.int64), nodes
-            )
-        drawn = np.minimum(
-            np.searchsorted(self._cumulative, np.sort(self._rng.random(self._draws))), size - 1
+    def candidates(self, clicked: Tensor, generator: torch.Generator) -> Candidates:
+        size, device = len(self._columns), clicked.device
+        if not self._draws:
+            return Candidates(torch.arange(size, device=device), size, self._rates.new_zeros(size), clicked)
+        # Summed exponential gaps are uniform draws that come sorted, so the search runs through memory once.
+        places = (
+            self._cumulative.new_empty(self._draws + 1)
+            .uniform_(generator=generator)
+            .neg_()
+            .log1p_()
+            .cumsum_(0)
         )
-        items, columns = _distinct(np.concatenate([targets, nodes, drawn]), self._columns)
-        rates = self._draw_rates[items] + (len(targets) + len(nodes)) * self._click_shares[items]
-        corrections = -np.log(-np.expm1(-rates))
+        wanted = torch.cat([clicked, torch.searchsorted(self._cumulative, places[:-1] / places[-1])])
+        numbers = torch.arange(len(wanted), device=device)
+        firsts = self._columns.scatter_reduce_(0, wanted, numbers, "amin", include_self=False).gather(
+            0, wanted
+        )
+        is_first = firsts == numbers
+        items, columns = wanted[is_first], is_first.cumsum(0).gather(0, firsts[: len(clicked)]) - 1
+        drawn, shares = self._rates.index_select(0, items).T
+        corrections = -torch.log(-torch.expm1(-(drawn + len(clicked) * shares)))
         # A few fixed widths, because oneDNN compiles a kernel for each shape.
-        padding = -len(items) % _WIDTH_STEP
+        padding = 0, -len(items) % _WIDTH_STEP
         return Candidates(
-            np.concatenate([items, np.zeros(padding, np.int64)]),
+            functional.pad(items, padding),
             len(items),
-            np.concatenate([corrections, np.full(padding, -np.inf)]).astype(np.float32),
-            columns[: len(targets)],
-            columns[len(targets) : len(targets) + len(nodes)],
+            functional.pad(corrections, padding, value=-torch.inf),
+            columns,
         )
-
-
-@kernel
-def _distinct(values: Ints, scratch: Ints) -> tuple[Ints, Ints]:
-    """The distinct values and each value's place among them. `scratch` is all -1, before and after."""
-    distinct, places, count = np.empty_like(values), np.empty_like(values), 0
-    for at, value in enumerate(values):
-        if scratch[value] < 0:
-            scratch[value], distinct[count] = count, value
-            count += 1
-        places[at] = scratch[value]
-    for value in distinct[:count]:
-        scratch[value] = -1
-    return distinct[:count], places

@@ -1,117 +1,125 @@
-"""The training loop."""
+"""The training loop: epochs, the choice of the best one, and checkpoints."""
 
 import math
-from collections.abc import Generator, Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from starhop.arrays import Array, under, within
 from starhop.errors import TrainingError
-from starhop.graphs.batch import Batch
 from starhop.models.base import Job
-from starhop.models.network import Network
-from starhop.models.parts.dense import bfloat16_products
-from starhop.models.parts.sparse import take
-from starhop.sessions import Examples, Sessions
-from starhop.training.candidates import Candidates, Sampler
-from starhop.training.devices import has_bfloat16
-from starhop.training.loss import cross_entropy
+from starhop.models.parts.compiled import is_compiled
+from starhop.progress import Advance
+from starhop.training.candidates import Sampler
+from starhop.training.devices import stepping
+from starhop.training.examples import Source
 from starhop.training.plans import Plan
-from starhop.training.rows import ItemTable
+from starhop.training.state import load_state, state_of
+from starhop.training.step import Learner
 
 
-class Trainer:
-    """Holds the optimisers, so that a later plan continues where an earlier one stopped."""
+@dataclass
+class Phase:
+    """One plan, carried out. Each step's random draws follow from its place, so a run can resume anywhere."""
 
-    def __init__(self, network: Network[Any], table: ItemTable, seed: int) -> None:
-        self.network, self.table, self.settings = network, table, network.settings
-        self.rng = np.random.default_rng(seed)
-        self.device = table.rows.device
-        self._bfloat16 = self.settings.bfloat16 and has_bfloat16(self.device)
-        self._optimiser = _optimiser(network)
+    learner: Learner
+    job: Job
+    source: Source
+    plan: Plan
+    number: int
+    """Among the run's phases."""
+    end_epoch: Callable[[], float | None] = lambda: None
+    """May return a validation score. The best epoch is then kept, and `patience` applies."""
+    best_epoch: int | None = None
+    _best_score: float = -1.0
+    _best: dict[str, Array] = field(default_factory=dict)
 
-    def epochs(self, job: Job, plan: Plan, label: str) -> Generator[int, None, None]:
-        """Train, yielding the number of each epoch as it ends."""
-        examples = job.sessions.examples()
-        counts = job.sessions.counts(job.items)
-        sampler = Sampler(counts, self.settings.negatives, self.settings.negative_power, self.rng)
-        with job.run.progress.task(label, plan.epochs * plan.steps) as advance:
-            for epoch in range(plan.epochs):
-                self.network.train().start_epoch()
-                for step, chosen in enumerate(plan.batches(), epoch * plan.steps):
-                    if not math.isfinite(self.step(examples.take(chosen), sampler, plan.rate(step))):
-                        raise diverged(self.settings.learning_rate, f"the loss at step {step + 1:,}")
-                    advance(1)
-                yield epoch
+    def run(self, label: str) -> None:
+        plan, network, first = self.plan, self.learner.network, self._resume()
+        if first:
+            label = f"{label}, from the checkpoint at step {first:,}"
+        with self.job.run.progress.task(label, plan.epochs * plan.steps - first) as advance:
+            for epoch in range(first // plan.steps, plan.epochs):
+                rng = np.random.default_rng([self.job.run.seed, self.number, epoch])
+                network.train()
+                if network.trains_itself:
+                    self._own_epoch(rng, advance)
+                else:
+                    self._epoch(range(max(first, epoch * plan.steps), (epoch + 1) * plan.steps), rng, advance)
+                if self._has_stalled(epoch):
+                    break
+        if self._best:
+            load_state(self.learner, self._best)
 
-    def own_epochs(self, job: Job, sessions: Sessions, epochs: int, label: str) -> Generator[int, None, None]:
-        """The same, for a network that trains itself."""
-        with job.run.progress.task(label, epochs * sessions.example_count) as advance:
-            for epoch in range(epochs):
-                self.network.train().own_epoch(self.table.rows, sessions, self.rng, advance)
-                yield epoch
-
-    def step(self, examples: Examples, sampler: Sampler, rate: float) -> float:
-        """One update. Returns the mean cross-entropy."""
-        settings = self.settings
-        batch = Batch(examples, settings.max_clicks, self.device)
-        candidates = sampler.candidates(examples.targets, batch.graphs.node_items)
-        items = batch.tensor(candidates.items)
-        rows, weights = self.table.fetch(items), list(self.network.parameters())
-        if first := self.network.updated_first():
-            self._backward(batch, rows, candidates, first)
-            self._update(rate)
-            weights = [weight for weight in weights if all(weight is not other for other in first)]
-        loss = self._backward(batch, rows, candidates, [rows, *weights])
-        self._update(rate)
-        assert rows.grad is not None
-        used = slice(candidates.used)
-        self.table.step(
-            items[used],
-            rows.grad[used],
-            rate * settings.row_rate,
-            settings.weight_decay,
-            settings.decoupled_decay,
+    def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> None:
+        learner, plan, run, settings = self.learner, self.plan, self.job.run, self.learner.settings
+        counts = self.job.sessions.counts(self.job.items)
+        sampler = Sampler(counts, settings.negatives, settings.negative_power, learner.device)
+        order, seeds = (
+            torch.from_numpy(plan.order(rng)).to(learner.device),
+            rng.integers(2**62, size=plan.steps),
         )
-        self.network.after_step()
-        return loss
+        if len(order) // plan.steps < run.team.size:
+            raise TrainingError(
+                "There are more processes than examples in a step. Start fewer, or raise batch_size."
+            )
+        with stepping(run.threads, learner.network.separable and is_compiled(learner.device)):
+            for step in steps:
+                self._save_if_due(step)
+                at = step % plan.steps
+                if not at:
+                    learner.network.start_epoch()
+                chosen = order[len(order) * at // plan.steps : len(order) * (at + 1) // plan.steps]
+                loss = learner.step(self.source, chosen, sampler, plan.rate(step), int(seeds[at]), run.team)
+                if not math.isfinite(loss):
+                    raise diverged(settings.learning_rate, f"the loss at step {step + 1:,}")
+                advance(1)
 
-    def _backward(
-        self, batch: Batch, rows: Tensor, candidates: Candidates, learners: Sequence[Tensor]
-    ) -> float:
-        network = self.network
-        with bfloat16_products(self._bfloat16):
-            nodes = take(rows, batch.tensor(candidates.nodes))
-            scores = network.scores(batch, nodes, network.candidates(rows))
-            extra = network.extra_loss(batch, nodes)
-        loss, gradient = cross_entropy(scores, batch, candidates)
-        if extra is None:
-            scores.backward(gradient, inputs=learners)  # type: ignore[no-untyped-call]
-        else:
-            torch.autograd.backward([scores, extra], [gradient, None], inputs=learners)
-        if self.settings.clip_norm:
-            for learner in learners:
-                torch.nn.utils.clip_grad_norm_(learner, self.settings.clip_norm)
-        return loss
+    def _own_epoch(self, rng: np.random.Generator, advance: Advance) -> None:
+        """On the sessions that the plan's examples come from."""
+        sessions, done = self.job.sessions, 0
+        sessions = sessions.take(
+            np.unique(sessions.examples_at(self.source.ends[self.plan.order(rng)]).sessions)
+        )
 
-    def _update(self, rate: float) -> None:
-        for group in self._optimiser.param_groups:
-            group["lr"] = rate
-        self._optimiser.step()
-        self._optimiser.zero_grad()
+        def by_examples(examples: int) -> None:
+            nonlocal done
+            before, done = done, done + examples * self.plan.steps
+            advance(done // sessions.example_count - before // sessions.example_count)
 
+        self.learner.network.own_epoch(self.learner.table.rows, sessions, rng, by_examples)
 
-def _optimiser(network: Network[Any]) -> torch.optim.Adam:
-    decay, decoupled = network.settings.weight_decay, network.settings.decoupled_decay
-    matrices = [weight for weight in network.parameters() if weight.ndim > 1]
-    vectors = [weight for weight in network.parameters() if weight.ndim <= 1]
-    groups: list[dict[str, Any]] = [
-        {"params": matrices},
-        {"params": vectors, "weight_decay": 0 if decoupled else decay},
-    ]
-    return torch.optim.Adam(groups, weight_decay=decay, decoupled_weight_decay=decoupled, fused=True)
+    def _has_stalled(self, epoch: int) -> bool:
+        score = self.end_epoch()
+        if score is None:
+            return False
+        if self.best_epoch is None or score > self._best_score:
+            self._best_score, self.best_epoch = score, epoch
+            self._best = {name: values.copy() for name, values in state_of(self.learner).items()}
+        return epoch - self.best_epoch >= self.learner.settings.patience
+
+    def _save_if_due(self, step: int) -> None:
+        checkpoints = self.job.run.checkpoints
+        if checkpoints and self.job.run.team.leads and checkpoints.due:
+            place = np.array([step, self.best_epoch or 0, self._best_score])
+            arrays = under("now", state_of(self.learner)) | under("best", self._best)
+            checkpoints.save(self.number, {"place": place, **arrays})
+
+    def _resume(self) -> int:
+        """The step to go on from."""
+        run = self.job.run
+        saved = run.team.from_lead(
+            run.checkpoints.load(self.number) if run.checkpoints and run.team.leads else None
+        )
+        if saved is None:
+            return 0
+        load_state(self.learner, within(saved, "now"))
+        step, best_epoch, self._best_score = saved["place"].tolist()
+        if best := within(saved, "best"):
+            self._best, self.best_epoch = best, int(best_epoch)
+        return int(step)
 
 
 def diverged(learning_rate: float, what: str) -> TrainingError:

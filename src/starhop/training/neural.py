@@ -1,129 +1,160 @@
 """Makes a recommender of any network."""
 
-import copy
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Floats, Mask, under, within
+from starhop.arrays import Floats, Ints, Mask, under, within
+from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
+from starhop.inference import index
 from starhop.inference.lists import Lists, Rules
-from starhop.inference.scored import DenseScores
-from starhop.models.base import Arrays, Job, Recommender
+from starhop.inference.scored import DenseScores, Scored, Scorer
+from starhop.models.base import Arrays, Job, Recommender, Run
 from starhop.models.network import Network, NetworkSettings
+from starhop.models.parts.dense import Product, products
 from starhop.sessions import Prefixes, SomePrefixes
-from starhop.training.devices import choose_device, isolated, thread_limit
-from starhop.training.loop import Trainer, diverged
+from starhop.training.devices import choose_device, fastest_product, isolated, thread_limit
+from starhop.training.examples import Source
+from starhop.training.loop import Phase, diverged
 from starhop.training.plans import continuing_plan, first_plan
 from starhop.training.rows import ItemTable
+from starhop.training.state import load_weights, weights_of
+from starhop.training.step import Learner
 
-_SCORES_AT_ONCE = 2**22
+_SCORES_AT_ONCE = 2**23 - 2**20
+_BULK = 32
+"""Prefixes are scored in multiples of this."""
 
 
 class NeuralRecommender(Recommender[NetworkSettings]):
+    shares_work = True
     network: Network[Any]
     rows: Tensor
-    _candidates: Tensor
-    _trainer: Trainer
+    _table: ItemTable
+    _clicks: Ints
 
     def __init__(self, network_type: type[Network[Any]], settings: NetworkSettings) -> None:
         super().__init__(settings)
         self._network_type = network_type
+        self._learner: Learner | None = None
         self._threads: int | None = None
+        self._phases = 0
 
     def fit(self, job: Job) -> None:
-        device, self._threads = choose_device(job.run.device), job.run.threads
+        device, self._phases = choose_device(job.run.device), 0
         with isolated(job.run.seed, job.run.threads, device):
             self.network = self._network_type(self.settings)
             self.network.initialise()
+            if self.network.trains_itself and job.run.team.size > 1:
+                raise TrainingError(
+                    "With these settings the model trains in one process only. Use --recipe fast."
+                )
             self.network.precompute(job.sessions, job.items)
-            table = ItemTable(self.network.new_rows(job.items).to(device), self.network.longest_row)
-            trainer = self._trainer = Trainer(self.network.to(device), table, job.run.seed)
-            plan, label = (
-                first_plan(self.settings, job.sessions.example_count, trainer.rng),
-                "Training the network",
-            )
-            if self.network.trains_itself:
-                self._keep_best(job, trainer.own_epochs(job, job.sessions, plan.epochs, label))
-            else:
-                self._keep_best(job, trainer.epochs(job, plan, label))
-            self._settle(self._trainer.table.rows)
+            self._table = ItemTable(self.network.new_rows(job.items).to(device), self.network.longest_row)
+            self._learner = Learner(self.network.to(device), self._table)
+            plan, source = first_plan(self.settings, job.sessions.example_count), self._source(job)
+            phase = Phase(self._learner, job, source, plan, 0, lambda: self._end_epoch(job))
+            phase.run("Training the network")
+        if phase.best_epoch is not None:
+            self.notes.append(f"Epoch {phase.best_epoch + 1} scored best on validation and was kept.")
+        self._settle(self._table.rows)
+
+    def resume(self, arrays: Arrays, kept: Ints, run: Run) -> None:
+        self.restore(arrays)
+        device = choose_device(run.device)
+        self._table = ItemTable(torch.from_numpy(arrays["rows"][kept]).to(device), self.network.longest_row)
+        self._table.squares[:] = torch.from_numpy(arrays["row_squares"][kept, None])
+        self._table.steps, self._threads = int(arrays["row_steps"][0]), run.threads
+        self.network.to(device)
+        self._settle(self._table.rows)
 
     def extend(self, job: Job, fresh: Mask) -> None:
-        trainer, examples, label = self._trainer, job.sessions.examples(), "Learning the newest sessions"
-        with isolated(int(trainer.rng.integers(2**63)), job.run.threads, trainer.device):
+        device, self._phases = self.rows.device, self._phases + 1
+        with isolated(job.run.seed + (self._phases << 31), job.run.threads, device):
             self.network.precompute(job.sessions, job.items)
-            self.network.to(trainer.device)
-            trainer.table.append(self.network.new_rows(job.items - len(self.rows)))
-            plan = continuing_plan(self.settings, fresh[examples.ends], trainer.rng)
-            if self.network.trains_itself:
-                newest = job.sessions.take(np.unique(examples.sessions[plan.order()]))
-                list(trainer.own_epochs(job, newest, plan.epochs, label))
-            else:
-                list(trainer.epochs(job, plan, label))
-            self._settle(trainer.table.rows)
+            self.network.to(device)
+            self._table.append(self.network.new_rows(job.items - len(self.rows)))
+            self._settle(self._table.rows)  # Frees the old table.
+            self._learner, source = self._learner or Learner(self.network, self._table), self._source(job)
+            if (new := fresh[source.ends]).any():
+                plan = continuing_plan(self.settings, new)
+                Phase(self._learner, job, source, plan, self._phases).run("Learning the newest sessions")
+        self._settle(self._table.rows)
 
-    def _keep_best(self, job: Job, epochs: Generator[int, None, None]) -> None:
-        best_score, best_epoch, best = -1.0, 0, None
-        for epoch in epochs:
-            if self.settings.patience or job.after_epoch:
-                self._settle(self._trainer.table.rows)
-            if job.after_epoch:
-                job.after_epoch(self)
-            if self.settings.patience:
-                score = job.validate(self)
-                if score > best_score:
-                    best_score, best_epoch, best = score, epoch, copy.deepcopy(self._trainer)
-                elif epoch - best_epoch >= self.settings.patience:
-                    epochs.close()
-        if best is not None:
-            self._trainer, self.network = best, best.network
-            self.notes.append(f"Epoch {best_epoch + 1} scored best on validation and was kept.")
+    def _source(self, job: Job) -> Source:
+        self._threads, self._clicks = job.run.threads, job.sessions.counts(job.items)
+        return Source(job.sessions, self.settings.max_clicks, self._table.rows.device)
+
+    def _end_epoch(self, job: Job) -> float | None:
+        if self.settings.patience or job.after_epoch:
+            self._settle(self._table.rows)
+        if job.after_epoch:
+            job.after_epoch(self)
+        return job.run.team.from_lead(job.validate(self)) if self.settings.patience else None
 
     @torch.no_grad()
     def _settle(self, rows: Tensor) -> None:
         """Get ready to predict."""
         self.rows = rows
-        self._candidates = self.network.eval().candidates(rows)
-        if not all(weight.isfinite().all() for weight in (self._candidates, *self.network.parameters())):
+        for name in "_candidates", "_indexed", "_saved":
+            vars(self).pop(name, None)
+        if not all(weight.norm().isfinite() for weight in (rows, *self.network.eval().parameters())):
             raise diverged(self.settings.learning_rate, "a weight")
+
+    @cached_property
+    @torch.no_grad()
+    def _candidates(self) -> Tensor:
+        return self.network.candidates(self.rows)
+
+    @cached_property
+    def _indexed(self) -> Scorer | None:
+        """While training on a large catalogue, the predictor that will serve it, in place of a full scan."""
+        if self._learner is None or len(self.rows) < index.FEWEST_ITEMS:
+            return None
+        return self.network.predictor(self.arrays())
 
     @torch.no_grad()
     def scores(self, prefixes: Prefixes) -> Floats:
         """A score for each prefix and item."""
         batch = Batch(prefixes, self.settings.max_clicks, self.rows.device)
-        with thread_limit(self._threads):
+        product = Product.PLAIN if len(prefixes) < _BULK else fastest_product(batch.device, bfloat16=False)
+        with thread_limit(self._threads), products(product):
             return self.network.scores(batch, self.rows[batch.node_items], self._candidates).cpu().numpy()
 
-    def scored(self, prefixes: Prefixes) -> DenseScores:
-        return DenseScores(prefixes, self.scores(prefixes))
+    def scored(self, prefixes: Prefixes) -> Scored:
+        return (
+            self._indexed.scored(prefixes) if self._indexed else DenseScores(prefixes, self.scores(prefixes))
+        )
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
-        return prefixes.chunks(min(512, max(16, _SCORES_AT_ONCE // len(self.rows))))
+        return prefixes.chunks(min(512, _BULK * max(1, _SCORES_AT_ONCE // _BULK // len(self.rows))))
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return Lists.joined([self.scored(chunk).top(rules) for chunk in self.chunks(prefixes)])
 
     def arrays(self) -> Arrays:
+        return self._saved
+
+    @cached_property
+    def _saved(self) -> Arrays:
         rows = self.rows.cpu().numpy()
-        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
         return {
             "rows": rows,
-            **under("weights", weights),
+            # Without the size of a row's past gradients, an update would take its first faint one for news.
+            "row_squares": self._table.squares.mean(1).cpu().numpy(),
+            "row_steps": np.array([self._table.steps]),
+            **under("weights", weights_of(self.network)),
             **under("serving", self.network.serving_arrays(rows)),
+            **under("index", self.network.index_arrays(rows, self._clicks, self._threads or 1)),
         }
 
     def restore(self, arrays: Arrays) -> None:
         with torch.random.fork_rng(devices=[]):
             self.network = self._network_type(self.settings)
-        weights = {name: torch.from_numpy(values) for name, values in within(arrays, "weights").items()}
-        # A precomputed buffer's shape depends on the data, so a new network cannot know it.
-        for name, _ in list(self.network.named_buffers()):
-            if name in weights:
-                owner, _, attribute = name.rpartition(".")
-                setattr(self.network.get_submodule(owner), attribute, weights[name])
-        self.network.load_state_dict(weights)
+        load_weights(self.network, within(arrays, "weights"))
         self._settle(torch.from_numpy(arrays["rows"]))

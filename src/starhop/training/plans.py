@@ -12,21 +12,18 @@ from starhop.models.network import NetworkSettings
 _WARM_UP_STEPS = 50
 _SMALLEST_BATCH = 16
 _MOST_CONTINUING_EPOCHS = 3
+_KEYS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
 class Plan:
     epochs: int
     steps: int
-    """In each epoch."""
-    order: Callable[[], Ints]
+    """In each epoch. Their batches differ in size by at most one."""
+    order: Callable[[np.random.Generator], Ints]
     """Draws the examples of one epoch."""
     peak_rate: float
     schedule: str
-
-    def batches(self) -> list[Ints]:
-        """One epoch, in batches that differ in size by at most one."""
-        return np.array_split(self.order(), self.steps)
 
     def rate(self, step: int) -> float:
         if self.schedule == "step":
@@ -37,25 +34,34 @@ class Plan:
         return self.peak_rate * min(1, (step + 1) / min(_WARM_UP_STEPS, total / 5)) * (1 - step / total)
 
 
-def first_plan(settings: NetworkSettings, examples: int, rng: np.random.Generator) -> Plan:
+def first_plan(settings: NetworkSettings, examples: int) -> Plan:
     """Training from nothing, on examples that are numbered oldest first."""
 
-    def order() -> Ints:
-        if not settings.shuffle:
-            return np.arange(examples)
-        return np.argsort(rng.random(examples) + settings.recency * np.linspace(0, 1, examples))
+    def order(rng: np.random.Generator) -> Ints:
+        """By a uniform draw plus age. Each key goes above its example's number, for one sort in place."""
+        packed = np.arange(examples)
+        if settings.shuffle:
+            bits = examples.bit_length()
+            for part in np.array_split(packed, examples // _KEYS_AT_ONCE + 1):
+                keys = (rng.random(len(part)) + settings.recency * part / examples) / (1 + settings.recency)
+                part |= (keys * 2 ** (62 - bits)).astype(np.int64) << bits
+            packed.sort()
+            packed &= 2**bits - 1
+        return packed
 
     steps = _steps(examples, _batch_size(settings, examples))
     return Plan(settings.epochs, steps, order, settings.learning_rate, settings.schedule)
 
 
-def continuing_plan(settings: NetworkSettings, fresh: Mask, rng: np.random.Generator) -> Plan:
-    """A short run on the marked examples, mixed with older ones so that those are not forgotten."""
-    new, old = np.flatnonzero(fresh), np.flatnonzero(~fresh)
-    replayed = min(len(old), round(settings.replay * len(new)))
+def continuing_plan(settings: NetworkSettings, fresh: Mask) -> Plan:
+    """A short run on the marked examples, mixed with the latest others so that those are not forgotten."""
+    new = np.flatnonzero(fresh)
+    replayed = min(len(fresh) - len(new), round(settings.replay * len(new)))
+    first = max(len(fresh) - len(new) - 4 * replayed, 0)
+    old = first + np.flatnonzero(~fresh[first:])
 
-    def order() -> Ints:
-        chosen = np.concatenate([new, rng.choice(old[-4 * replayed :], replayed, replace=False)])
+    def order(rng: np.random.Generator) -> Ints:
+        chosen = np.concatenate([new, rng.choice(old, replayed, replace=False)])
         return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
     rate = settings.learning_rate * settings.continue_rate

@@ -13,15 +13,16 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 class ItemTable:
     def __init__(self, rows: Tensor, longest: float | None = None) -> None:
         self._longest = longest
-        self.rows = self._shortened(rows)
-        self._means, self._squares = torch.zeros_like(rows), torch.zeros_like(rows)
-        self._steps = 0
+        self.rows = self.means = self.squares = rows[:0]
+        self.steps = 0
+        self.append(rows)
 
     def append(self, rows: Tensor) -> None:
-        rows = self._shortened(rows.to(self.rows.device))
-        self.rows = torch.cat([self.rows, rows])
-        self._means = torch.cat([self._means, torch.zeros_like(rows)])
-        self._squares = torch.cat([self._squares, torch.zeros_like(rows)])
+        size = len(self.rows) + len(rows)
+        self.rows, self.means, self.squares = (
+            _grown(table, size) for table in (self.rows, self.means, self.squares)
+        )
+        self.rows[size - len(rows) :] = self._shortened(rows)
 
     def fetch(self, items: Tensor) -> Tensor:
         """A copy of these rows that collects a gradient."""
@@ -29,6 +30,7 @@ class ItemTable:
 
     def step(self, items: Tensor, grads: Tensor, rate: float, decay: float, decoupled: bool = False) -> None:
         """One step on distinct items."""
+        self.steps += 1
         if decoupled:
             self.rows[items] *= 1 - rate * decay
         self._adam(items, grads, rate, 0 if decoupled else decay)
@@ -39,18 +41,25 @@ class ItemTable:
         return rows if self._longest is None else rows.renorm(2, 0, self._longest)
 
     def _adam(self, items: Tensor, grads: Tensor, rate: float, decay: float) -> None:
-        self._steps += 1
-        correction = (1 - BETA2**self._steps) ** 0.5
-        rate, epsilon = rate * correction / (1 - BETA1**self._steps), EPSILON * correction
+        correction = (1 - BETA2**self.steps) ** 0.5
+        rate, epsilon = rate * correction / (1 - BETA1**self.steps), EPSILON * correction
         if is_compiled(self.rows):
-            tables = array(self.rows), array(self._means), array(self._squares), array(items), array(grads)
+            tables = array(self.rows), array(self.means), array(self.squares), array(items), array(grads)
             _adam(*tables, *np.array([rate, decay, epsilon], np.float32))
             return
         rows = self.rows[items]
         grads = grads + decay * rows
-        means = self._means[items] = self._means[items].lerp(grads, 1 - BETA1)
-        squares = self._squares[items] = self._squares[items].lerp(grads * grads, 1 - BETA2)
+        means = self.means[items] = self.means[items].lerp(grads, 1 - BETA1)
+        squares = self.squares[items] = self.squares[items].lerp(grads * grads, 1 - BETA2)
         self.rows[items] = rows - rate * means / (squares.sqrt() + epsilon)
+
+
+def _grown(table: Tensor, size: int) -> Tensor:
+    """With rows of zeros added. NumPy asks for huge pages, on which scattered rows are quicker to reach."""
+    shape = size, table.shape[1]
+    grown = torch.from_numpy(np.zeros(shape, np.float32)) if table.is_cpu else table.new_zeros(shape)
+    grown[: len(table)] = table
+    return grown
 
 
 @vector_kernel
@@ -65,9 +74,9 @@ def _adam(
     epsilon: float,
 ) -> None:
     for at, item in enumerate(items):
-        row, mean, square, given = rows[item], means[item], squares[item], grads[at]
-        for i in range(len(row)):
-            grad = given[i] + decay * row[i]
-            mean[i] += np.float32(1 - BETA1) * (grad - mean[i])
-            square[i] += np.float32(1 - BETA2) * (grad * grad - square[i])
-            row[i] -= rate * mean[i] / (np.sqrt(square[i]) + epsilon)
+        for i in range(rows.shape[1]):
+            grad = grads[at, i] + decay * rows[item, i]
+            mean = means[item, i] + np.float32(1 - BETA1) * (grad - means[item, i])
+            square = squares[item, i] + np.float32(1 - BETA2) * (grad * grad - squares[item, i])
+            means[item, i], squares[item, i] = mean, square
+            rows[item, i] -= rate * mean / (np.sqrt(square) + epsilon)

@@ -1,40 +1,80 @@
 """Each compiled kernel agrees with autograd on the tensor code that runs on a GPU."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 from starhop import elementary
 from starhop.graphs.batch import Edges
-from starhop.models.parts import dense, gru, norm, sparse
+from starhop.models.parts import dense, gru, norm, sparse, star
+from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dropout import Dropout
+from starhop.models.parts.gated_graph import GatedGraphLayer
+from starhop.models.parts.highway import Highway
+from tests.support import AWKWARD, batch_of, tensor_code
 
 EDGES = Edges(torch.tensor([0, 0, 3, 4, 2, 2]), torch.tensor([1, 2, 2, 2, 0, 0]), 4)
+BATCH = batch_of(AWKWARD)
+NODES, PREFIXES = (BATCH.node_count, 19), (BATCH.size, 19)
 CASES = {
-    "take": (sparse, lambda x: sparse.take(x, EDGES.sources), [(5, 19)]),
-    "weighted_sum": (sparse, lambda x, w: sparse.weighted_sum(x, EDGES, w), [(5, 19), (6,)]),
-    "mean": (sparse, lambda x: sparse.mean(x, EDGES), [(5, 19)]),
-    "edge_dot": (sparse, lambda x, y: sparse.edge_dot(x, y, EDGES), [(5, 19), (4, 19)]),
-    "attend": (sparse, lambda q, k, v: sparse.attend(q, k, v, EDGES), [(4, 19), (5, 19), (5, 3)]),
-    "unit": (norm, norm.unit, [(5, 37)]),
-    "centred": (norm, lambda x: norm.unit(x, centred=True), [(5, 37)]),
-    "gru_gates": (gru, gru.gru_gates, [(5, 111), (5, 111), (5, 37)]),
+    "take": (lambda x: sparse.take(x, EDGES.sources), [(5, 19)]),
+    "weighted_sum": (lambda x, w: sparse.weighted_sum(x, EDGES, w), [(5, 19), (6,)]),
+    "mean": (lambda x: sparse.mean(x, EDGES), [(5, 19)]),
+    "edge_dot": (lambda x, y: sparse.edge_dot(x, y, EDGES), [(5, 19), (4, 19)]),
+    "attend": (lambda q, k, v: sparse.attend(q, k, v, EDGES), [(4, 19), (5, 19), (5, 3)]),
+    "unit": (norm.unit, [(5, 37)]),
+    "centred": (lambda x: norm.unit(x, centred=True), [(5, 37)]),
+    "gru_gates": (gru.gru_gates, [(5, 111), (5, 111), (5, 37)]),
+    "star": (lambda *inputs: torch.cat(star.exchange(BATCH, *inputs)[:2]), [NODES, *[PREFIXES] * 3]),
+}
+LAYERS = {
+    "linear": (lambda: dense.Linear(19, 8), lambda layer, x: layer(x), [(1100, 19)]),
+    "one row": (lambda: dense.Linear(19, 8), lambda layer, x: layer(x), [(1, 19)]),
+    "gated graph": (lambda: GatedGraphLayer(19), lambda layer, x: layer(BATCH, x), [NODES]),
+    "highway": (lambda: Highway(19, 2), lambda layer, *states: layer(states), [NODES, NODES]),
+    "pool": (
+        lambda: AdditiveAttention(7, rows=19, context=19),
+        lambda layer, *inputs: layer.pool(*inputs, BATCH.nodes, softmax=False),
+        [NODES, PREFIXES],
+    ),
 }
 
 
-def value_and_gradients(function, shapes):
+def value_and_gradients(function, shapes, weights=()):
     torch.manual_seed(0)
     inputs = [(3 * torch.randn(shape)).requires_grad_() for shape in shapes]
     value = function(*inputs)
-    return value, torch.autograd.grad(value, inputs, torch.randn(value.shape))
+    return value, *torch.autograd.grad(value, [*inputs, *weights], torch.randn(value.shape))
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_kernel_agrees_with_autograd(name, monkeypatch):
-    module, function, shapes = CASES[name]
-    compiled = value_and_gradients(function, shapes)
-    monkeypatch.setattr(module, "is_compiled", lambda tensor: False)
-    torch.testing.assert_close(compiled, value_and_gradients(function, shapes), rtol=1e-4, atol=1e-4)
+def test_kernel_agrees_with_autograd(name):
+    compiled = value_and_gradients(*CASES[name])
+    with tensor_code():
+        torch.testing.assert_close(compiled, value_and_gradients(*CASES[name]), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("product", dense.Product)
+@pytest.mark.parametrize("name", LAYERS)
+def test_layer_agrees_with_autograd_with_each_kind_of_product(name, product):
+    if product is dense.Product.ONEDNN and not torch.backends.mkldnn.is_available():
+        pytest.skip("this PyTorch has no oneDNN")
+    build, call, shapes = LAYERS[name]
+    torch.manual_seed(1)
+    layer, rounded = build(), product is dense.Product.BFLOAT16
+    case = partial(call, layer), shapes, list(layer.parameters())
+    with dense.products(product):
+        found = value_and_gradients(*case)
+    with tensor_code():
+        expected = value_and_gradients(*case)
+    errors = [
+        float((ours - exact).detach().norm() / exact.detach().norm())
+        for ours, exact in zip(found, expected, strict=True)
+    ]
+    assert max(errors) < (0.01 if rounded else 1e-5)
+    assert (errors[0] > 1e-4) == rounded
 
 
 def test_the_cell_is_pytorchs():
@@ -43,17 +83,6 @@ def test_the_cell_is_pytorchs():
     theirs.weight_hh, theirs.bias_hh = ours.from_state.parameters()
     inputs, state = torch.randn(3, 5), torch.randn(3, 7)
     torch.testing.assert_close(ours(inputs, state), theirs(inputs, state))
-
-
-@pytest.mark.parametrize("rows", [1, 33, 600])
-def test_bfloat16_products_and_their_gradients_are_close_to_float32(rows):
-    shapes = [(rows, 16), (8, 16), (8,)]
-    with dense.bfloat16_products(True):
-        value, gradients = value_and_gradients(dense.linear, shapes)
-    exact_value, exact_gradients = value_and_gradients(dense.linear, shapes)
-    assert not torch.equal(value, exact_value)
-    for rounded, exact in zip([value, *gradients], [exact_value, *exact_gradients], strict=True):
-        assert (rounded - exact).norm() < 0.01 * exact.norm()
 
 
 def test_exp_is_as_accurate_as_float32_and_keeps_nan():
@@ -73,3 +102,12 @@ def test_dropout_drops_its_rate_keeps_the_mean_and_is_off_for_prediction():
     assert (dropout(ones) == 0).float().mean() == pytest.approx(0.3, abs=0.005)
     assert dropout(ones).mean() == pytest.approx(1, abs=0.01)
     assert dropout.eval()(ones) is ones
+
+
+def test_dropout_passes_gradients_through_what_it_kept_and_draws_anew_each_time():
+    torch.manual_seed(0)
+    dropout, ones = Dropout(0.5), torch.ones(300, 300, requires_grad=True)
+    first, second = dropout(ones), dropout(ones)
+    assert torch.equal(torch.autograd.grad(first.sum(), ones)[0], first)
+    for one, other in (first, second), (first[1:], first[:-1]), (first[:, 1:], first[:, :-1]):
+        assert (one == other).float().mean() == pytest.approx(0.5, abs=0.01)

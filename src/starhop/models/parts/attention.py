@@ -1,12 +1,17 @@
 """Additive attention, which nearly every model reads a session out with."""
 
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from starhop.arrays import Array, Floats, Ints, vector_kernel
+from starhop.elementary import load, sigmoid, store
 from starhop.graphs.batch import Edges
-from starhop.models.parts.dense import Linear
+from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.parts.dense import PRODUCT, Linear
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
 
 
@@ -33,5 +38,83 @@ class AdditiveAttention(nn.Module):
 
     def pool(self, rows: Tensor, context: Tensor, owners: Edges, softmax: bool) -> Tensor:
         """Each session's rows, summed with their scores, or the softmax of those, as weights."""
+        if is_compiled(rows) and self.gate is torch.sigmoid and not softmax:
+            inputs = rows, self.from_context(context), self.from_row.weight, self.vector
+            return _Pool.apply(owners.targets, *inputs)  # type: ignore[no-any-return,no-untyped-call]
         scores = self(rows, context, owners)
         return weighted_sum(rows, owners, edge_softmax(scores, owners) if softmax else scores)
+
+
+class _Pool(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, owners: Tensor, rows: Tensor, contexts: Tensor, weight: Tensor, vector: Tensor
+    ) -> Tensor:
+        product, out = PRODUCT.get(), rows.new_zeros((len(contexts), rows.shape[1]))
+        operand, weight = product.copy(rows), weight.to(product.dtype)
+        gates, scores = np.empty((len(rows), len(vector)), np.float32), np.empty(len(rows), np.float32)
+        arrays = array(owners), array(rows), array(vector), gates, scores
+        _pool(array(product.times(operand, weight.T)), array(contexts), *arrays, array(out))
+        ctx.kept = product, operand, weight, arrays
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        (product, operand, weight, arrays), (grad,) = ctx.kept, grads
+        to_rows, to_vector = grad.new_empty(arrays[1].shape), grad.new_zeros(len(weight))
+        to_hidden, to_contexts = (
+            product.operand(to_rows, len(weight)),
+            grad.new_zeros((len(grad), len(weight))),
+        )
+        _pool_backward(array(grad), *arrays, *map(array, (to_hidden, to_rows, to_contexts, to_vector)))
+        to_rows.add_(product.times(to_hidden, weight)[: len(to_rows)])
+        return None, to_rows, to_contexts, product.times(to_hidden.T, operand).float(), to_vector
+
+
+@vector_kernel
+def _pool(
+    hidden: Array,
+    contexts: Floats,
+    owners: Ints,
+    rows: Floats,
+    vector: Floats,
+    gates: Floats,
+    scores: Floats,
+    out: Floats,
+) -> None:
+    for row, owner in enumerate(owners):
+        score = np.float32(0)
+        for i in range(len(vector)):
+            gates[row, i] = sigmoid(load(hidden[row, i]) + contexts[owner, i])
+            score += gates[row, i] * vector[i]
+        scores[row] = score
+        for i in range(rows.shape[1]):
+            out[owner, i] += score * rows[row, i]
+
+
+@vector_kernel
+def _pool_backward(
+    grads: Floats,
+    owners: Ints,
+    rows: Floats,
+    vector: Floats,
+    gates: Floats,
+    scores: Floats,
+    to_hidden: Array,
+    to_rows: Floats,
+    to_contexts: Floats,
+    to_vector: Floats,
+) -> None:
+    hidden = np.empty(len(vector), np.float32)
+    for row, owner in enumerate(owners):
+        score, to_score = scores[row], np.float32(0)
+        for i in range(rows.shape[1]):
+            to_score += grads[owner, i] * rows[row, i]
+            to_rows[row, i] = score * grads[owner, i]
+        for i in range(len(vector)):
+            hidden[i] = to_score * vector[i] * gates[row, i] * (np.float32(1) - gates[row, i])
+        for i in range(len(vector)):
+            to_vector[i] += to_score * gates[row, i]
+        for i in range(len(vector)):
+            to_contexts[owner, i] += hidden[i]
+            store(to_hidden, (row, i), hidden[i])

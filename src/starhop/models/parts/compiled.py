@@ -1,14 +1,26 @@
 """The bridge between tensors and compiled loops."""
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from starhop.arrays import Array
 
+COMPILED_DEVICES = {"cpu"}
+"""Elsewhere each operation runs as tensor code. The tests empty this, to run that code without a GPU."""
 
-def is_compiled(tensor: Tensor) -> bool:
-    """Whether compiled loops handle this tensor. On other devices each operation runs as tensor code."""
-    return tensor.device.type == "cpu"
+
+def is_compiled(where: Tensor | torch.device) -> bool:
+    return (where.device if isinstance(where, Tensor) else where).type in COMPILED_DEVICES
 
 
 def array(tensor: Tensor) -> Array:
-    return tensor.detach().contiguous().numpy()
+    """A bfloat16 tensor comes as its bits, which `elementary.load` and `store` understand."""
+    if tensor.dtype == torch.bfloat16:
+        tensor = tensor.view(torch.uint16)
+    return np.ascontiguousarray(tensor.numpy(force=True))
+
+
+def blocks(tensor: Tensor, width: int) -> Array:
+    """With the last axis cut into blocks. A loop over `[row, block, i]` is vectorised; `[row, j + i]` not."""
+    return array(tensor).reshape(*tensor.shape[:-1], -1, width)

@@ -1,38 +1,74 @@
-"""Matrix products, in bfloat16 while training asks for it."""
+"""Matrix products, taken in the way that suits the processor while training asks for it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import Enum
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_BFLOAT16 = ContextVar("bfloat16", default=False)
+
+class Product(Enum):
+    """Weights, their gradients and the results of `linear` are float32 with each of these."""
+
+    PLAIN = "PyTorch's float32"
+    ONEDNN = "oneDNN's float32"
+    BFLOAT16 = "bfloat16"
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self is Product.BFLOAT16 else torch.float32
+
+    def times(self, left: Tensor, right: Tensor) -> Tensor:
+        if self is Product.ONEDNN:
+            return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")  # type: ignore[no-any-return]
+        return left @ right
+
+    def operand(self, like: Tensor, width: int) -> Tensor:
+        """An unfilled row for each of `like`. Zeros pad it, because oneDNN compiles a kernel a shape."""
+        rows = len(like)
+        step = 1 if self is Product.PLAIN else 32 if rows < 1024 else 128
+        padded = like.new_empty((-(-rows // step) * step, width), dtype=self.dtype)
+        if len(padded) > rows:
+            padded[rows:].zero_()
+        return padded
+
+    def copy(self, matrix: Tensor) -> Tensor:
+        """The matrix as an operand."""
+        if self is Product.PLAIN or not len(matrix) % 128:
+            return matrix.detach().to(self.dtype)
+        padded = self.operand(matrix, matrix.shape[1])
+        padded[: len(matrix)] = matrix
+        return padded
+
+
+PRODUCT = ContextVar("product", default=Product.PLAIN)
 
 
 @contextmanager
-def bfloat16_products(enabled: bool) -> Iterator[None]:
-    """Round the inputs of every product below to bfloat16. Weights and activations stay float32."""
-    token = _BFLOAT16.set(enabled)
+def products(kind: Product) -> Iterator[None]:
+    """How this thread takes every product below."""
+    token = PRODUCT.set(kind)
     try:
         yield
     finally:
-        _BFLOAT16.reset(token)
+        PRODUCT.reset(token)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _BFLOAT16.get():
-        return _RoundedLinear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
-    return functional.linear(inputs, weight, bias)
+    if PRODUCT.get() is Product.PLAIN:
+        return functional.linear(inputs, weight, bias)
+    return _Linear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
 
 
 def logits(sessions: Tensor, candidates: Tensor) -> Tensor:
     """Every session against every candidate. The result is large, so it stays in the product's precision."""
-    if _BFLOAT16.get():
-        sessions, candidates = sessions.bfloat16(), candidates.bfloat16()
-    return functional.linear(sessions, candidates)
+    if PRODUCT.get() is Product.BFLOAT16:
+        return functional.linear(sessions.bfloat16(), candidates.bfloat16())
+    return linear(sessions, candidates)
 
 
 class Linear(nn.Linear):
@@ -47,29 +83,21 @@ class Linear(nn.Linear):
             block.diagonal().add_(multiple)
 
 
-def _rounded(matrix: Tensor) -> Tensor:
-    """A bfloat16 copy, padded to one of a few heights, because oneDNN compiles a kernel for each shape."""
-    rows, width = matrix.shape
-    step = 128 if rows > 512 else 32
-    padded = matrix.new_empty((-(-rows // step) * step, width), dtype=torch.bfloat16)
-    padded[:rows] = matrix
-    padded[rows:] = 0
-    return padded
-
-
-class _RoundedLinear(torch.autograd.Function):
+class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.inputs, ctx.weight = _rounded(inputs), weight.bfloat16()
-        outputs: Tensor = (ctx.inputs @ ctx.weight.T)[: len(inputs)].float()
-        return outputs if bias is None else outputs.add_(bias)
+        product = ctx.product = PRODUCT.get()
+        ctx.inputs, ctx.weight = product.copy(inputs), weight.to(product.dtype)
+        outputs = product.times(ctx.inputs, ctx.weight.T)[: len(inputs)].float()
+        # Detached, because autograd refuses in-place changes to a view that a function returns.
+        return (outputs if bias is None else outputs.add_(bias)).detach()
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        (grad,) = grads
-        rounded = _rounded(grad)
+        (grad,), product = grads, ctx.product
+        operand = product.copy(grad)
         return (
-            (rounded @ ctx.weight)[: len(grad)].float(),
-            (rounded.T @ ctx.inputs).float(),
+            product.times(operand, ctx.weight)[: len(grad)].float(),
+            product.times(operand.T, ctx.inputs).float(),
             grad.sum(0) if ctx.needs_input_grad[2] else None,
         )

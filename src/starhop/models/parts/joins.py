@@ -7,20 +7,9 @@ from torch import Tensor, nn
 
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.gru import GruCell
+from starhop.models.parts.highway import Highway
 
 JoinName = Literal["highway", "none", "average", "attention", "gru", "concat", "gating"]
-
-
-class Highway(nn.Module):
-    """Eq. 10 and 11 of SGNN-HN: a gate for each component chooses between the first and the last state."""
-
-    def __init__(self, dim: int, count: int) -> None:
-        super().__init__()
-        self.gate = Linear(2 * dim, dim, bias=False)
-
-    def forward(self, states: list[Tensor]) -> Tensor:
-        first, last = states[0], states[-1]
-        return torch.lerp(last, first, self.gate(torch.cat([first, last], 1)).sigmoid())
 
 
 class Last(nn.Identity):

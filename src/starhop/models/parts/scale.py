@@ -30,10 +30,15 @@ class Scale(nn.Module):
         super().__init__()
         self._easing: float | None = easing
         self.register_buffer("value", torch.tensor(float(scale)))
+        self.register_load_state_dict_post_hook(_settled)  # type: ignore[no-untyped-call]
 
     def fit(self, sessions: Sessions) -> None:
-        """Only the first call counts, so that training continues at the scale that it began with."""
+        """Only a new network's first call counts, so training continues at the scale it began with."""
         if self._easing is not None:
             decades = math.log10(_AMPLE_EXAMPLES / max(sessions.example_count, 1))
             self.value *= self._easing ** min(max(decades, 0), _MOST_DECADES)
             self._easing = None
+
+
+def _settled(scale: Scale, keys: object) -> None:
+    scale._easing = None

@@ -1,0 +1,83 @@
+"""Finds the best items of a large catalogue: the most clicked by an exact scan, and the rest through Faiss.
+
+Faiss's lists are clusters of item vectors, of which a search reads those nearest to the session's.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, kernel
+from starhop.inference.catalogue import Catalogue, Queries, best_of
+from starhop.inference.lists import NO_ITEM, Lists, Rules
+
+FEWEST_ITEMS = 200_000
+"""Below this the exact scan is about as quick. `benchmarks/index.py` measures it."""
+SCANNED = 32_768
+PROBES = 48
+_ROWS_AT_ONCE = 65_536
+_SAMPLE_OF_A_LIST = 48
+
+
+def index_arrays(rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
+    import faiss
+
+    order = np.argsort(-clicks, kind="stable")
+    head, tail, dim = np.sort(order[:SCANNED]), np.sort(order[SCANNED:]), rows.shape[1]
+    lists, metric = round(2 * len(tail) ** 0.5), faiss.METRIC_INNER_PRODUCT
+    searcher = faiss.index_factory(dim, f"IVF{lists},SQ8", metric)
+    searcher.by_residual, searcher.cp.spherical, searcher.cp.min_points_per_centroid = False, True, 1
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(threads)
+    try:
+        searcher.train(Catalogue.units(rows[tail[:: max(1, len(tail) // (_SAMPLE_OF_A_LIST * lists))]])[0])
+        for part in np.array_split(tail, len(tail) // _ROWS_AT_ONCE + 1):
+            searcher.add_with_ids(Catalogue.units(rows[part])[0], part)
+    finally:
+        faiss.omp_set_num_threads(before)
+    return {"head": head.astype(np.int32), "faiss": faiss.serialize_index(searcher)}
+
+
+class Index:
+    def __init__(self, catalogue: Catalogue, arrays: Mapping[str, Array]) -> None:
+        import faiss
+
+        self.head = arrays["head"]
+        self.head_codes, self.head_steps = catalogue.codes[self.head], catalogue.steps[self.head]
+        self.searcher = faiss.deserialize_index(arrays["faiss"])
+        self.searcher.nprobe = PROBES
+
+
+@dataclass(frozen=True)
+class IndexedQueries(Queries):
+    index: Index
+
+    def top(self, rules: Rules) -> Lists:
+        index, lists = self.index, Lists.empty(len(self.prefixes), rules.k)
+        clicks, starts, ends = rules.struck(self.prefixes)
+        for row, query in enumerate(self.vectors):  # Faiss rounds differently in a batch.
+            struck = clicks[starts[row] : ends[row]]
+            count = (rules.k + 10) * (1 if rules.blocked is None else 4) + len(struck)
+            tail = index.searcher.search(query[None], count)[1][0]
+            head = index.head[best_of(index.head_codes, index.head_steps, query, count)]
+            allowed = [_allowed(found, struck, rules.mask) for found in (head, tail)]
+            if min(map(len, allowed)) >= rules.k:
+                items = np.sort(np.concatenate(allowed))
+                scores = Queries(self.catalogue, self.prefixes, query[None]).at(items[None])[0]
+                best = np.argsort(-scores, kind="stable")[: rules.k]
+                lists.items[row], lists.scores[row] = items[best], scores[best]
+            else:  # The rules leave too few, so only a full scan can tell what comes next.
+                exact = Queries(self.catalogue, self.prefixes.take(slice(row, row + 1)), query[None])
+                lists.items[row], lists.scores[row] = exact.top(rules)
+        return lists
+
+
+@kernel
+def _allowed(found: Ints, struck: Ints, blocked: Array) -> Ints:
+    allowed, count = np.empty(len(found), np.int32), 0
+    for item in found:
+        if item != NO_ITEM and not (len(blocked) and blocked[item]) and not (struck == item).any():
+            allowed[count] = item
+            count += 1
+    return allowed[:count]

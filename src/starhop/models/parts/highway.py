@@ -1,0 +1,80 @@
+"""Eq. 10 and 11 of SGNN-HN: a gate for each component chooses between a node's first and last state."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from starhop.arrays import Array, Floats, vector_kernel
+from starhop.elementary import load, sigmoid, store
+from starhop.models.parts.compiled import array, blocks, is_compiled
+from starhop.models.parts.dense import PRODUCT, Linear
+
+
+class Highway(nn.Module):
+    def __init__(self, dim: int, count: int) -> None:
+        super().__init__()
+        self.gate = Linear(2 * dim, dim, bias=False)
+
+    def forward(self, states: list[Tensor]) -> Tensor:
+        first, last = states[0], states[-1]
+        if is_compiled(first):
+            return _Highway.apply(first, last, self.gate.weight)  # type: ignore[no-any-return,no-untyped-call]
+        return torch.lerp(last, first, self.gate(torch.cat([first, last], 1)).sigmoid())
+
+
+class _Highway(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, first: Tensor, last: Tensor, weight: Tensor) -> Tensor:
+        product, dim, out = PRODUCT.get(), first.shape[1], first.new_empty(first.shape)
+        both, weight = product.operand(first, 2 * dim), weight.to(product.dtype)
+        arrays = array(first), array(last), np.empty(first.shape, np.float32)
+        _beside(*arrays[:2], blocks(both, dim))
+        _choose(array(product.times(both, weight.T)), *arrays, array(out))
+        ctx.kept = product, both, weight, arrays
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, ...]:
+        (product, both, weight, arrays), grad = ctx.kept, grads[0].contiguous()
+        to_openings, to_states = product.operand(grad, len(weight)), grad.new_empty((2, *grad.shape))
+        _to_openings(array(grad), *arrays, array(to_openings))
+        to_both = blocks(product.times(to_openings, weight), len(weight))
+        _to_states(array(grad), arrays[2], to_both, array(to_states))
+        return *to_states, product.times(to_openings.T, both).float()
+
+
+@vector_kernel
+def _beside(first: Floats, last: Floats, both: Array) -> None:
+    for node in range(len(first)):
+        for i in range(first.shape[1]):
+            store(both, (node, 0, i), first[node, i])
+        for i in range(first.shape[1]):
+            store(both, (node, 1, i), last[node, i])
+
+
+@vector_kernel
+def _choose(openings: Array, first: Floats, last: Floats, gates: Floats, out: Floats) -> None:
+    for node in range(len(first)):
+        for i in range(first.shape[1]):
+            gates[node, i] = sigmoid(load(openings[node, i]))
+        for i in range(first.shape[1]):
+            out[node, i] = last[node, i] + gates[node, i] * (first[node, i] - last[node, i])
+
+
+@vector_kernel
+def _to_openings(grads: Floats, first: Floats, last: Floats, gates: Floats, out: Array) -> None:
+    for node in range(len(first)):
+        for i in range(first.shape[1]):
+            slope = gates[node, i] * (np.float32(1) - gates[node, i])
+            store(out, (node, i), grads[node, i] * (first[node, i] - last[node, i]) * slope)
+
+
+@vector_kernel
+def _to_states(grads: Floats, gates: Floats, to_both: Array, out: Floats) -> None:
+    for node in range(len(grads)):
+        for i in range(grads.shape[1]):
+            out[0, node, i] = load(to_both[node, 0, i]) + grads[node, i] * gates[node, i]
+        for i in range(grads.shape[1]):
+            out[1, node, i] = load(to_both[node, 1, i]) + grads[node, i] * (np.float32(1) - gates[node, i])

@@ -1,0 +1,56 @@
+"""A learner's whole state as arrays, for checkpoints and for going back to the best epoch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from starhop.arrays import Array, under, within
+from starhop.models.base import Arrays
+from starhop.models.network import Network
+from starhop.training.step import Learner
+
+_TABLES = "rows", "means", "squares"
+
+
+def state_of(learner: Learner) -> dict[str, Array]:
+    """On the CPU, these share the learner's memory."""
+    moments = learner.optimiser.state_dict()["state"]
+    tensors = {name: getattr(learner.table, name) for name in _TABLES}
+    for number, own in moments.items():
+        tensors |= under(f"adam.{number}", own)
+    arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+    return arrays | under("weights", weights_of(learner.network)) | {"steps": np.array(learner.table.steps)}
+
+
+def load_state(learner: Learner, arrays: Arrays) -> None:
+    load_weights(learner.network, within(arrays, "weights"))
+    learner.network.to(learner.device)
+    for name in _TABLES:
+        getattr(learner.table, name).copy_(torch.from_numpy(arrays[name]))
+    learner.table.steps = int(arrays["steps"])
+    moments: dict[int, dict[str, Any]] = {}
+    for key, values in within(arrays, "adam").items():
+        number, _, name = key.partition(".")
+        moments.setdefault(int(number), {})[name] = torch.tensor(values)
+    learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": moments})
+
+
+def weights_of(network: Network[Any]) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: Network[Any], arrays: Arrays) -> None:
+    """A new network cannot know the shape of a precomputed buffer, or whether the data calls for a weight."""
+    weights, buffers = (
+        {name: torch.tensor(values) for name, values in arrays.items()},
+        dict(network.named_buffers()),
+    )
+    for name, values in weights.items():
+        path, _, attribute = name.rpartition(".")
+        if name in buffers:
+            setattr(network.get_submodule(path), attribute, values)
+        elif not path and getattr(network, attribute, False) is None:
+            setattr(network, attribute, nn.Parameter(values))
+    network.load_state_dict(weights)
