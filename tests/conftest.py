@@ -6,7 +6,7 @@ import torch
 
 import starhop
 from starhop.cli.main import main
-from starhop.logs.shop import write_shop
+from starhop.logs.shop import write_shop, write_shop_items
 from starhop.testing.logs import log_of, ring_sessions
 from tests.support import SMALL, TWO_STAGE
 
@@ -42,6 +42,28 @@ def shop_folder(shop, tmp_path_factory):
     """The default model with its ranker, saved. Tests must not change it."""
     folder = tmp_path_factory.mktemp("model")
     starhop.train(shop, settings=TWO_STAGE, holdout="10%", threads=1).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def items_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "items.csv"
+    write_shop_items(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def typed_shop(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "typed.csv"
+    write_shop(path, 4000, events=True)
+    return starhop.read_log(path)
+
+
+@pytest.fixture(scope="session")
+def full_folder(typed_shop, items_file, tmp_path_factory):
+    """The default model, trained with event types and a catalogue. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("model")
+    starhop.train(typed_shop, settings=TWO_STAGE, items=items_file, holdout="10%", threads=1).save(folder)
     return folder
 
 

@@ -1,7 +1,7 @@
 """Small builders that several test files share."""
 
 import csv
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from unittest import mock
 
 import numpy as np
@@ -113,3 +113,13 @@ def write_csv(path, log):
         for owner, item, time in zip(sessions.owners, sessions.clicks, sessions.times, strict=True):
             writer.writerow([log.session_ids[owner], log.items.ids[item], time // 10**6])
     return path
+
+
+def ids(result):
+    return [item.id for item in result.items]
+
+
+def part(log, first, end=None):
+    """The log of these sessions alone."""
+    end = len(log.sessions) if end is None else end
+    return replace(log, sessions=log.sessions.between(first, end), session_ids=log.session_ids[first:end])

@@ -13,7 +13,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 if TYPE_CHECKING:
     from starhop.answers import Recommendation
-    from starhop.api import evaluate, load, read_log, train, update
+    from starhop.api import evaluate, load, read_items, read_log, rollback, train, update
     from starhop.experiments.compare import compare
     from starhop.experiments.studies.study import study
     from starhop.experiments.tuning.tune import tune
@@ -28,7 +28,9 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "read_items",
     "read_log",
+    "rollback",
     "study",
     "train",
     "tune",

@@ -13,6 +13,8 @@ class Item:
     """Orders one list. Scores are not comparable between lists or models."""
     reasons: list[Reason] | None = None
     """With `explain`, the strongest first."""
+    title: str | None = None
+    """From the catalogue, if the model has one."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Click:
     id: str
     weight: float
     """The click's share in the network's scores for this list. The weights sum to 1."""
+    title: str | None = None
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,29 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from starhop import choices, registry
+from starhop import choices, registry, updating
 from starhop.arrays import under, within
-from starhop.errors import LogError, ModelFolderError, SettingsError
+from starhop.checkpoints import SECONDS, Checkpoints
+from starhop.errors import LogError, ModelFolderError, SettingsError, UpdateError
 from starhop.evaluation.metrics import Figures
-from starhop.fitting import BASELINES, fit
+from starhop.fitting import BASELINES, count_events, fit, run_key, saved_arrays
+from starhop.guards import Report, judge_catalogue
 from starhop.inference.engine import recent_clicks
 from starhop.logs.benchmark import Benchmark, is_benchmark, read_benchmark
 from starhop.logs.history import training_history
 from starhop.logs.log import Log
+from starhop.logs.window import default_size, first_window
 from starhop.model import Model
+from starhop.products import Products
 from starhop.progress import Progress
 from starhop.scoring import Evaluation, score
+from starhop.shelf.describing import attributes_for
+from starhop.shelf.shelf import coverage, require_fit, shelf_arrays
 from starhop.store.contents import Contents
 from starhop.store.manifest import Facts, Trained
-from starhop.store.read import damaged, read_folder
+from starhop.store.read import damaged, read_folder, read_manifest
+from starhop.store.write import roll_back
+from starhop.team import Team
 
 
 def read_log(source: Any, *more: Any, **options: Any) -> Log | Benchmark:
@@ -37,20 +45,36 @@ def read_log(source: Any, *more: Any, **options: Any) -> Log | Benchmark:
     return read_benchmark(folders[0])
 
 
+def read_items(
+    source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None
+) -> Products:
+    """Read a catalogue from a file or a table. docs/catalogue.md has the rules."""
+    from starhop.logs.products import read_products
+
+    given = {"encoding": encoding, "columns": dict(columns or {})}
+    products = read_products(source, encoding=encoding, columns=columns)
+    return replace(products, reading={name: value for name, value in given.items() if value})
+
+
 def train(
     data: Any,
     model: str = registry.DEFAULT_MODEL,
     *,
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
+    items: Any = None,
     holdout: str | None = None,
     repeats: bool = False,
     min_count: int = 1,
+    keep: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "auto",
     baselines: bool = True,
     watch: Callable[[Figures], None] | None = None,
+    checkpoints: str | os.PathLike[str] | None = None,
+    checkpoint_seconds: float = SECONDS,
+    team: Team | None = None,
     progress: bool | Progress = True,
 ) -> Model:
     """Train a model on what `read_log` returns, or on anything that it reads.
@@ -59,14 +83,32 @@ def train(
     training at lists that may hold the session's own items. Items with fewer than `min_count` training
     clicks are left out. `baselines` also validates a popularity and a neighbour model, for comparison.
     `watch` is called with a network's validation figures after each epoch.
+
+    `items` is a catalogue: what `read_items` returns, or anything that it reads. `keep` is the most clicks
+    that the model remembers for `update`. `checkpoints` names the folder that the model will be saved to:
+    a run that was killed then goes on where it was.
     """
     spec = registry.specify(model, recipe, settings)
     run = choices.run(seed, threads, device, progress)
+    products = _as_products(items, {})
     data = as_data(data, seed=seed, progress=run.progress)
-    run = replace(run, repeats=repeats or isinstance(data, Benchmark))
+    run = replace(run, repeats=repeats or isinstance(data, Benchmark), team=team or run.team)
     history = training_history(data, holdout, choices.whole("min_count", min_count, 1))
-    sessions = history.sessions
-    fitted = fit(spec, sessions, run, [name for name in BASELINES if baselines and name != model], watch)
+    sessions, ids = history.sessions, history.items.ids
+    keep = default_size(sessions) if keep is None else choices.window_size(keep)
+    window = first_window(history, data, keep)
+    if products is not None:
+        require_fit(products, ids, recent_clicks(sessions))
+    if checkpoints is not None or run.team.size > 1:
+        key = run_key(spec, sessions, run)
+        run = replace(
+            run,
+            checkpoints=None
+            if checkpoints is None
+            else Checkpoints(Path(checkpoints), key, checkpoint_seconds),
+        )
+    others = [name for name in BASELINES if baselines and name != model]
+    fitted = fit(spec, sessions, run, others, watch, attributes=attributes_for(products, ids))
     facts = Facts(
         release=metadata.version("starhop"),
         model=spec.name,
@@ -88,18 +130,71 @@ def train(
         validation=fitted.validation,
         reading=data.reading if isinstance(data, Log) else {},
         notes=fitted.notes,
+        events=count_events(sessions),
+        keep=keep,
     )
-    arrays = {
-        **under("model", fitted.recommender.arrays()),
-        **under(
-            "catalogue", {"clicks": sessions.counts(len(history.items)), "lately": recent_clicks(sessions)}
-        ),
-        "trained_sessions": history.boundary.trained,
-    }
+    arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
     # Built from its arrays, as `load` would, so that saving cannot change a list.
     return _assemble(
-        Contents(facts, history.items.ids, arrays), spec.settings.network if spec.first_stage else model
+        _stocked(Contents(facts, ids, arrays), products), spec.settings.network if spec.first_stage else model
     )
+
+
+def update(
+    model: Model | str | os.PathLike[str],
+    data: Any = None,
+    *,
+    items: Any = None,
+    force: bool = False,
+    keep: int | None = None,
+    threads: int | None = None,
+    device: str = "auto",
+    progress: bool | Progress = True,
+) -> Model:
+    """A model that has also learned the new clicks in a log, or has a new catalogue, or both.
+
+    The given model, or folder, is left as it is. The result's `report` says what was found. Past the limits
+    in docs/updating.md this raises `UpdateError`, unless `force` is set.
+    """
+    model = model if isinstance(model, Model) else load(model)
+    facts, contents, report = model.facts, model.contents, Report()
+    if data is None and items is None:
+        raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
+    keep = facts.keep if keep is None else choices.window_size(keep)
+    run = choices.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
+    run, products = replace(run, repeats=facts.view == "papers"), _as_products(items, facts.catalogue_reading)
+    stocked, lately = model.shelf.products if model.shelf else None, contents.arrays["catalogue.lately"]
+    if products is not None:
+        require_fit(products, contents.ids, lately)
+        report.catalogue_percent = coverage(products, contents.ids, lately)
+        if stocked is not None:
+            report.problems += judge_catalogue(
+                report.catalogue_percent, coverage(stocked, contents.ids, lately)
+            )
+    arrival = None
+    if data is not None:
+        updating.window_of(model)
+        log = as_data(data, like=facts.reading, progress=run.progress)
+        if not isinstance(log, Log):
+            raise LogError("An update takes logs, and not a benchmark folder.")
+        arrival = updating.receive(model, log, run, report)
+    if report.problems and not force:
+        ending = "Nothing was written. If the data is right, give --force."
+        raise UpdateError("\n".join(["The update was refused.", *report.lines(), *report.problems, ending]))
+    products = stocked if products is None else products
+    if arrival and report.clicks:
+        contents = updating.learn(model, arrival, products, keep, run, report)
+    if report.clicks or items is not None:
+        contents = replace(_stocked(contents, products), version=None)
+    updated = _assemble(replace(contents, is_update=True), model.code)
+    updated.report = report
+    return updated
+
+
+def rollback(folder: str | os.PathLike[str]) -> str:
+    """Swap the model in a folder for the one that its last update replaced. Returns that one's version."""
+    roll_back(Path(folder))
+    return read_manifest(Path(folder)).version
 
 
 def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
@@ -126,9 +221,21 @@ def evaluate(
 
 def _assemble(contents: Contents, code: str | None) -> Model:
     facts = contents.facts
-    return Model(
-        contents, registry.restore(facts.model, facts.settings, within(contents.arrays, "model"), code)
-    )
+    predictor = registry.restore(facts.model, facts.settings, within(contents.arrays, "model"), code)
+    return Model(contents, predictor, code)
+
+
+def _as_products(items: Any, reading: Mapping[str, Any]) -> Products | None:
+    return items if items is None or isinstance(items, Products) else read_items(items, **reading)
+
+
+def _stocked(contents: Contents, products: Products | None) -> Contents:
+    """With this catalogue in place of any other."""
+    if products is None:
+        return contents
+    shelf = shelf_arrays(products, contents.ids, contents.arrays["catalogue.clicks"])
+    facts = contents.facts.model_copy(update={"catalogue_reading": products.reading})
+    return replace(contents, facts=facts, arrays={**contents.arrays, **under("shelf", shelf)})
 
 
 def as_data(data: Any, **options: Any) -> Log | Benchmark:

@@ -9,13 +9,15 @@ from starhop.errors import SettingsError
 from starhop.logs.log import Log
 from starhop.model import Model
 from starhop.progress import Progress
+from starhop.sessions import EVENTS
 
 MARK = rb'\A\{"session": .*, "items": \[[{\]]|starhop-lists'
 """Tells an earlier file of lists from a log, in either format."""
 
 _ITEMS_AT_ONCE = 20_000
 _COLUMNS = """{
-    session: 'VARCHAR', items: 'STRUCT(id VARCHAR, score DOUBLE)[]', unknown: 'VARCHAR[]', fallback: 'BOOLEAN'
+    session: 'VARCHAR', items: 'STRUCT(id VARCHAR, score DOUBLE%s)[]',
+    unknown: 'VARCHAR[]', fallback: 'BOOLEAN'
 }"""
 
 
@@ -40,7 +42,8 @@ def write_lists(
     with open_database() as database:
         staged = database.folder / "lists.jsonl"
         _write(staged, lines)
-        source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {_COLUMNS})"
+        columns = _COLUMNS % (", title VARCHAR" if model.shelf else "")
+        source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {columns})"
         options = (
             "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384, KV_METADATA {kind: 'starhop-lists'}"
         )
@@ -62,8 +65,18 @@ def _lines(model: Model, log: Log, progress: Progress, k: int, rules: dict[str, 
         for first in range(0, len(sessions), step):
             numbers = range(first, min(first + step, len(sessions)))
             results = model.recommend_many(
-                ([ids[item] for item in sessions[at]] for at in numbers), k, **rules
+                ([ids[item] for item in sessions[at]] for at in numbers),
+                k,
+                events=_events(log, numbers),
+                **rules,
             )
             for at, result in zip(numbers, results, strict=True):
                 yield json.dumps({"session": log.session_ids[at], **result.as_dict()}) + "\n"
             advance(len(numbers))
+
+
+def _events(log: Log, numbers: range) -> list[list[str]] | None:
+    events, offsets = log.sessions.events, log.sessions.offsets
+    if events is None:
+        return None
+    return [[EVENTS[event] for event in events[offsets[at] : offsets[at + 1]]] for at in numbers]

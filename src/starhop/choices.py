@@ -13,6 +13,7 @@ from starhop.settings import suggestions
 
 DEVICES = ("auto", "cpu", "cuda")
 LARGEST_K = 1000
+SMALLEST_WINDOW = 1000
 MOST_DEFAULT_THREADS = 8
 
 
@@ -28,6 +29,10 @@ def list_lengths(k: int | Iterable[int]) -> list[int]:
     if not ks:
         raise SettingsError("Give at least one k.")
     return ks
+
+
+def window_size(keep: int) -> int:
+    return whole("keep", keep, SMALLEST_WINDOW)
 
 
 def watcher(progress: bool | Progress) -> Progress:

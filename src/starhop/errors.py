@@ -19,3 +19,7 @@ class TrainingError(StarhopError):
 
 class ModelFolderError(StarhopError):
     """A model folder cannot be read or written."""
+
+
+class UpdateError(StarhopError):
+    """A model cannot be updated, or the new data is past a limit."""

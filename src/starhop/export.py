@@ -36,7 +36,7 @@ def export(model: Model, folder: Path) -> None:
             graph, vectors, ids = (Path(scratch, name) for name in FILES)
             graph.write_bytes(inliner.inline_local_functions(onnx_encoder(encoder)).SerializeToString())
             np.save(vectors, encoder.catalogue.vectors())
-            ids.write_text(json.dumps(model.items.ids))
+            ids.write_text(json.dumps(model.contents.ids))
             for path in graph, vectors, ids:
                 path.replace(folder / path.name)
     except OSError as error:

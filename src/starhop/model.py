@@ -2,45 +2,63 @@
 
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from starhop.answers import Click, Item, Recommendation
+from starhop.answers import Item, Recommendation
 from starhop.arrays import Floats, Ints, within
+from starhop.asking import Events, Ids, event_numbers, texts
 from starhop.errors import SettingsError
-from starhop.inference.engine import Engine
-from starhop.inference.lists import NO_ITEM, Predictor, Rules
+from starhop.explaining import explained
+from starhop.inference.engine import Engine, known_clicks
+from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
 from starhop.inference.scored import Scorer
 from starhop.inference.sparse import Popularity
 from starhop.inference.star_encoder import StarEncoder
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.logs.split import Boundary
-from starhop.ranking.reasons import POPULAR_LATELY, click_weights, reasons
 from starhop.ranking.reranker import Reranker
-from starhop.sessions import Sessions
+from starhop.sessions import Prefixes, Sessions
+from starhop.shelf.filters import Filters
+from starhop.shelf.newcomers import WithNewcomers
+from starhop.shelf.shelf import Shelf
 from starhop.store.contents import Contents
 from starhop.store.write import write_folder
 
-Ids = Iterable[str | int]
+if TYPE_CHECKING:
+    from starhop.guards import Report
 
 
 class Model:
-    """Made by `starhop.train` and `starhop.load`. Several threads may use one."""
+    """Made by `starhop.train`, `starhop.update` and `starhop.load`. Several threads may use one."""
 
-    def __init__(self, contents: Contents, predictor: Predictor) -> None:
-        self._contents = contents
-        catalogue = within(contents.arrays, "catalogue")
-        self.facts = contents.facts
+    def __init__(self, contents: Contents, predictor: Predictor, code: str | None = None) -> None:
+        self.contents, self.code, self.facts = contents, code, contents.facts
         self.version = contents.version
         """A hash that names the saved model. None for one that did not come from a folder."""
-        self.items = ItemIndex(contents.ids)
-        self.clicks: Ints = catalogue["clicks"]
+        self.report: Report | None = None
+        """What the update that returned this model found."""
+        self.shelf = Shelf(arrays) if (arrays := within(contents.arrays, "shelf")) else None
+        newcomers = self.shelf.newcomers if self.shelf else []
+        self.items = ItemIndex([*contents.ids, *newcomers])
+        """The trained items, and then those known only from the catalogue."""
+        clicks, lately = (contents.arrays[f"catalogue.{name}"] for name in ("clicks", "lately"))
+        self.clicks: Ints = np.pad(clicks, (0, len(newcomers)))
         """The training clicks on each item."""
-        self.engine = Engine(predictor, Popularity(catalogue["lately"]))
+        if self.shelf and isinstance(predictor, Reranker):
+            predictor = replace(predictor, attributes=self.shelf.attributes)
+        self.predictor = predictor
+        """Of the trained items."""
+        self.engine = Engine(predictor, Popularity(np.pad(lately, (0, len(newcomers)))))
+        if self.shelf and newcomers:
+            unlike = int((self.shelf.stand_ins == NO_ITEM).sum())
+            self.engine = Engine(WithNewcomers(predictor, self.shelf), self.engine.lately, unlike)
         self.boundary = Boundary(self.facts.cutoff, contents.arrays["trained_sessions"])
         first = predictor.network if isinstance(predictor, Reranker) else predictor
         self.network = first if isinstance(first, Scorer) else None
@@ -54,97 +72,134 @@ class Model:
         clicks: Ids,
         k: int = 10,
         *,
+        events: Events | None = None,
         repeats: bool = False,
         exclude: Ids = (),
         only: Ids | None = None,
+        categories: Iterable[str] | None = None,
+        brands: Iterable[str] | None = None,
+        min_price: float | None = None,
+        max_price: float | None = None,
+        max_per_category: int | None = None,
         explain: bool = False,
     ) -> Recommendation:
         """The k items most likely to be clicked after `clicks`, which are given oldest first.
 
-        The session's own items are left out unless `repeats` is set. If `only` is given, no other item is
-        listed. `explain` adds each item's reasons and each click's weight.
+        `events` gives each click's type, such as "cart". The session's own items are left out unless
+        `repeats` is set. If `only` is given, no other item is listed. The rules from `categories` to
+        `max_per_category` need a catalogue. `explain` adds each item's reasons and each click's weight.
         """
-        clicks = _texts(clicks, "clicks")
-        (result,) = self.recommend_many([clicks], k, repeats=repeats, exclude=exclude, only=only)
-        return self._explained(result, clicks, repeats) if explain else result
+        filters = Filters(categories, brands, min_price, max_price, max_per_category)
+        asked, unknown = self._prefixes([clicks], [events])
+        (result,) = self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters), filters)
+        return (
+            explained(self, result, known_clicks(asked, self.engine.readable), repeats) if explain else result
+        )
 
     def recommend_many(
         self,
         sessions: Iterable[Ids],
         k: int = 10,
         *,
+        events: Iterable[Events | None] | None = None,
         repeats: bool = False,
         exclude: Ids = (),
         only: Ids | None = None,
+        **rules: Any,
     ) -> list[Recommendation]:
-        """`recommend` for each of several sessions, in less time."""
-        rules = self._rules(k, repeats, exclude, only)
-        known, unknown = [], []
-        for session in sessions:
-            clicks = _texts(session, "clicks")
-            rows = self.items.rows(clicks).tolist()
-            known.append([row for row in rows if row != UNKNOWN])
-            unknown.append(
-                list({click: 0 for click, row in zip(clicks, rows, strict=True) if row == UNKNOWN})
-            )
-        lists, fallback = self.engine.top(Sessions.from_lists(known).whole(), rules)
-        return [
-            Recommendation(self._listed(lists.items[at], lists.scores[at]), unknown[at], bool(fallback[at]))
-            for at in range(len(known))
-        ]
+        """`recommend` for each of several sessions, in less time. `events` has a list for each."""
+        filters, sessions = Filters(**rules), list(sessions)
+        asked, unknown = self._prefixes(sessions, [None] * len(sessions) if events is None else list(events))
+        return self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters), filters)
 
     def similar(self, item: str | int, k: int = 10) -> Recommendation:
-        """The items with the nearest vectors. Without SGNN-HN, those that tend to follow this one."""
-        rows = self.items.rows(_texts([item], "item"))
-        if rows[0] == UNKNOWN or not isinstance(self.network, StarEncoder):
+        """The items with the nearest vectors. Without SGNN-HN, or for a new item, those that follow it."""
+        rows, trained = self.items.rows(texts([item], "item")), len(self.contents.ids)
+        if not 0 <= rows[0] < trained or not isinstance(self.network, StarEncoder):
             return self.recommend([item], k)
-        lists = self.network.catalogue.like(rows[0]).top(self._rules(k, False, (), None))
+        filters, cosines = Filters(), self.network.catalogue.like(rows[0])
+        rules = self._rules(k, False, (), None, filters)
+        lists = filters.varied(self.shelf, cosines.top, rules, rows) if self.shelf else cosines.top(rules)
         return Recommendation(self._listed(lists.items[0], lists.scores[0]), [], False)
 
-    def search(self, text: str, k: int = 20) -> list[str]:
-        """The ids that hold every word of the text, in any case, most popular first."""
-        words, ids = text.casefold().split(), (self.items.ids[row] for row in self.engine.lately.order)
-        return list(islice((item for item in ids if all(map(item.casefold().__contains__, words))), k))
+    def title(self, item: str | int) -> str | None:
+        """From the catalogue, where it has one."""
+        (row,) = self.items.rows(texts([item], "item"))
+        return None if row == UNKNOWN else self._title(row)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model to a new or empty folder, or in place of an earlier model."""
-        write_folder(Path(folder), self._contents)
+    def search(self, text: str, k: int = 20) -> list[str]:
+        """The ids of the items whose id and title hold every word of the text, most popular first."""
+        words, ids = text.casefold().split(), self.items.ids
+
+        def matches(row: int) -> bool:
+            name = f"{ids[row]} {self._title(row) or ''}" if self.shelf else ids[row]
+            return all(map(name.casefold().__contains__, words))
+
+        return [ids[row] for row in islice(filter(matches, self.engine.lately.order), k)]
+
+    def save(self, folder: str | os.PathLike[str], *, replaces: str | None = None) -> str:
+        """Write the model to a new or empty folder, or in place of an earlier model. Returns its version.
+
+        An updated model keeps the one that it replaces, for `starhop.rollback`. With `replaces`, nothing is
+        written unless the folder still holds that version.
+        """
+        return write_folder(Path(folder), self.contents, replaces)
+
+    def _prefixes(
+        self, sessions: Sequence[Ids], events: Sequence[Events | None]
+    ) -> tuple[Prefixes, list[list[str]]]:
+        """The clicks that have a row, and for each session the ids that the model cannot read."""
+        if len(events) != len(sessions):
+            raise SettingsError(f"events has {len(events)} lists for {len(sessions)} sessions.")
+        found, unknown, types, readable = [], [], [], self.engine.readable
+        for session, own in zip(sessions, events, strict=True):
+            clicks = texts(session, "clicks")
+            rows = self.items.rows(clicks).tolist()
+            found.append([row for row in rows if row != UNKNOWN])
+            unknown.append(
+                list({click: 0 for click, row in zip(clicks, rows, strict=True) if not 0 <= row < readable})
+            )
+            numbered = event_numbers(own, len(clicks), self.facts.events)
+            types += [number for number, row in zip(numbered, rows, strict=True) if row != UNKNOWN]
+        asked = Sessions.from_lists(found).whole()
+        return replace(asked, events=np.array(types, np.int8)) if self.facts.events else asked, unknown
+
+    def _answers(
+        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, filters: Filters
+    ) -> list[Recommendation]:
+        engine, shelf = self.engine, self.shelf
+        known = known_clicks(asked, engine.readable) if engine.unreadable else asked
+        if shelf and len(asked) and (engine.unreadable or filters.needs_variety(shelf)):
+
+            def ask(at: int, rules: Rules) -> Lists:
+                return engine.top(known.take(slice(at, at + 1)), rules)[0]
+
+            lists = Lists.joined(
+                [filters.varied(shelf, partial(ask, at), rules, asked[at]) for at in range(len(asked))]
+            )
+        else:
+            lists, _ = engine.top(known, rules)
+        return [
+            Recommendation(self._listed(lists.items[at], lists.scores[at]), unknown[at], not length)
+            for at, length in enumerate(known.lengths.tolist())
+        ]
 
     def _listed(self, rows: Ints, scores: Floats) -> list[Item]:
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-        return [Item(self.items.ids[row], score) for row, score in pairs if row != NO_ITEM]
+        return [
+            Item(self.items.ids[row], score, None, self._title(row)) for row, score in pairs if row != NO_ITEM
+        ]
 
-    def _explained(self, result: Recommendation, clicks: list[str], repeats: bool) -> Recommendation:
-        rows, listed = self.items.rows(clicks), self.items.rows(item.id for item in result.items)
-        rows, ids = rows[rows != UNKNOWN], self.items.ids
-        why, weighted = [[POPULAR_LATELY] for _ in listed], []
-        if len(rows) and len(listed):
-            why = reasons(self.engine.predictor, rows, listed, repeats, ids)
-            if self.network is not None:
-                weights = click_weights(self.network, rows, listed).tolist()
-                weighted = [Click(ids[row], weight) for row, weight in zip(rows, weights, strict=True)]
-        items = [replace(item, reasons=own) for item, own in zip(result.items, why, strict=True)]
-        return replace(result, items=items, clicks=weighted)
+    def _title(self, row: int) -> str | None:
+        return self.shelf.title(row) if self.shelf else None
 
-    def _rules(self, k: int, repeats: bool, exclude: Ids, only: Ids | None) -> Rules:
+    def _rules(self, k: int, repeats: bool, exclude: Ids, only: Ids | None, filters: Filters) -> Rules:
         if not isinstance(k, numbers.Integral) or k < 1:
             raise SettingsError(f"k must be a whole number of at least 1, not {k!r}.")
-        excluded, blocked = _texts(exclude, "exclude"), None
+        excluded, blocked = texts(exclude, "exclude"), filters.blocked(self.shelf)
         if excluded or only is not None:
-            blocked = np.full(len(self.items) + 1, only is not None)  # Unknown ids land in the last place.
-            blocked[self.items.rows(_texts(() if only is None else only, "only"))] = False
-            blocked[self.items.rows(excluded)] = True
-            blocked = blocked[:-1]
+            named = np.full(len(self.items) + 1, only is not None)  # Unknown ids land in the last place.
+            named[self.items.rows(texts(() if only is None else only, "only"))] = False
+            named[self.items.rows(excluded)] = True
+            blocked = named[:-1] if blocked is None else blocked | named[:-1]
         return Rules(min(int(k), len(self.items)), repeats, blocked)
-
-
-def _texts(ids: Ids, name: str) -> list[str]:
-    """Ids as text. A whole number stands for its digits."""
-    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-        raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
-    texts = []
-    for item in ids:
-        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
-            raise SettingsError(f"{name} holds {item!r}. An item id is text or a whole number.")
-        texts.append(str(item))
-    return texts

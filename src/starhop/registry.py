@@ -40,7 +40,7 @@ MODELS = {
     "lessr": "starhop.models.lessr:Lessr",
 }
 DEFAULT_MODEL = "starhop"
-RECIPES = ("fast", "paper")
+RECIPES = ("fast", "best", "paper")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +92,10 @@ def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None 
     if recipe not in RECIPES:
         raise SettingsError(f"There is no recipe {recipe!r}. {suggestions(recipe, RECIPES)}")
     kind = model_class(name)
-    values = {**kind.recipes.get(recipe, {}), **(settings or {})}
+    base = (
+        kind.recipes.get("fast", {}) if recipe == "best" else {}
+    )  # `best` lists how it departs from `fast`.
+    values = {**base, **kind.recipes.get(recipe, {}), **(settings or {})}
     if kind is not TwoStage:
         return Spec(short_name(name), recipe, kind, checked(kind.Settings, values, name))
     own, others = _two_stage_settings(values)
@@ -103,21 +106,32 @@ def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None 
 
 def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | None) -> Predictor:
     """A trained model, from what its folder holds. The only file that this runs is the caller's `code`."""
-    if is_own_code(name):
-        if code is None or not is_own_code(code):
-            raise ModelFolderError(
-                f"This model was trained with the code {name}, which runs only if you name it. "
-                "If you trust that file, pass it as --code FILE.py:CLASS (in Python, code=)."
-            )
-        name = code
-    elif name == "starhop":
+    if name == "starhop":
         own, others = _two_stage_settings(settings)
         return restore_two_stage(own, arrays, lambda weights: restore(own.network, others, weights, code))
-    elif name == "sgnn-hn" and is_compiled_form(settings):
+    if name == "sgnn-hn" and is_compiled_form(settings):
         return StarEncoder(settings, arrays)
-    recommender = specify(name, settings=settings).build()
+    recommender = respecify(name, settings, code).build()
     recommender.restore(arrays)
     return recommender
+
+
+def respecify(name: str, settings: Mapping[str, Any], code: str | None) -> Spec:
+    """For the name and settings in a folder, which may not choose what code runs."""
+    if name == "starhop":
+        settings = {**settings, "network": _trusted(settings["network"], code)}
+    return specify(_trusted(name, code), settings=settings)
+
+
+def _trusted(name: str, code: str | None) -> str:
+    if not is_own_code(name):
+        return name
+    if code is None or not is_own_code(code):
+        raise ModelFolderError(
+            f"This model was trained with the code {name}, which runs only if you name it. "
+            "If you trust that file, pass it as --code FILE.py:CLASS (in Python, code=)."
+        )
+    return code
 
 
 def _two_stage_settings(values: Mapping[str, Any]) -> tuple[TwoStageSettings, dict[str, Any]]:

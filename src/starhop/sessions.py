@@ -70,14 +70,14 @@ class Sessions:
         lengths = self.offsets[1:][chosen] - starts
         offsets = spill.stored(offsets_of(lengths))
         at = (spans(starts[part], lengths[part]) for part in _pieces(offsets))
-        return self._of_clicks(spill.joined(at, int(offsets[-1]), np.int64), offsets)
+        return self.of_clicks(spill.joined(at, int(offsets[-1]), np.int64), offsets)
 
     def keep(self, kept: Mask) -> "Sessions":
         """Only the marked clicks. Sessions left with none are dropped."""
         lengths = self.marked_lengths(kept)
         offsets = spill.stored(offsets_of(lengths[lengths > 0]))
         leading = slice(offsets[-1])
-        return self._of_clicks(leading if kept[leading].all() else kept, offsets)
+        return self.of_clicks(leading if kept[leading].all() else kept, offsets)
 
     def marked_lengths(self, marked: Mask) -> Ints:
         """The number of marked clicks in each session."""
@@ -95,9 +95,9 @@ class Sessions:
     def between(self, first: int, end: int) -> "Sessions":
         """The sessions from `first` up to `end`, which share their clicks with these."""
         offsets = self.offsets[first : end + 1]
-        return self._of_clicks(slice(offsets[0], offsets[-1]), offsets - offsets[0] if first else offsets)
+        return self.of_clicks(slice(offsets[0], offsets[-1]), offsets - offsets[0] if first else offsets)
 
-    def _of_clicks(self, at: Ints | Mask | slice, offsets: Ints) -> "Sessions":
+    def of_clicks(self, at: Ints | Mask | slice, offsets: Ints) -> "Sessions":
         times, events = (None if one is None else spill.gather(one, at) for one in (self.times, self.events))
         return Sessions(spill.gather(self.clicks, at), offsets, times, events)
 

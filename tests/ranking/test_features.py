@@ -96,4 +96,4 @@ def test_the_rankers_loss_agrees_with_autograd():
 @pytest.mark.parametrize(("correction", "weight"), [(0.01, 0.7), (0.3, 0.9), (2, 0.95), (-2, 0.7)])
 def test_a_correction_is_scaled_down_only_as_far_as_that_is_cheap(correction, weight):
     questions = Questions(np.zeros((2, len(COLUMN)), np.float32), np.array([0, 2]), np.array([0]))
-    assert cautious_weight(questions, np.array([correction, 0.0]), caution=0.0135) == weight
+    assert cautious_weight(questions, np.zeros(2), np.array([correction, 0.0]), caution=0.0135) == weight

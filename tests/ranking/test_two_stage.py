@@ -14,17 +14,13 @@ from starhop.ranking.columns import GROUPS, NAMES
 from starhop.ranking.reranker import Reranker
 from starhop.testing import ModelContract
 from starhop.testing.logs import RING, log_of, ring_sessions
-from tests.support import SMALL, TWO_STAGE, job_of
+from tests.support import SMALL, TWO_STAGE, ids, job_of
 
 VISIT = ["Rustic Tent", "Rustic Sleeping Bag"]
 
 
 def train(log, settings=TWO_STAGE, **options):
     return starhop.train(log, settings=settings, threads=1, **options)
-
-
-def ids(result):
-    return [item.id for item in result.items]
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["new items", "repeats"])
@@ -138,7 +134,7 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 def test_a_group_of_features_can_be_left_out(shop):
     names = train(shop, {**TWO_STAGE, "without": "neighbours"}).engine.predictor.ranker.names
-    assert set(NAMES) - set(names) == set(GROUPS["neighbours"])
+    assert set(NAMES) - set(names) == {*GROUPS["neighbours"], *GROUPS["events"], *GROUPS["attributes"]}
 
 
 def test_reasons_state_true_counts_and_change_no_list(shop, model):

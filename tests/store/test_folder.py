@@ -72,7 +72,7 @@ def test_a_reader_follows_a_model_that_is_replaced_under_it(folder, other, monke
     manifests = [read.read_manifest(folder)]
     other.save(folder)
     manifests.append(read.read_manifest(folder))
-    monkeypatch.setattr(read, "read_manifest", lambda folder: manifests.pop(0))
+    monkeypatch.setattr(read, "read_manifest", lambda *_: manifests.pop(0))
     assert starhop.load(folder).facts.model == "s-pop"
 
 

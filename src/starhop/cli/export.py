@@ -20,7 +20,7 @@ def export(
 
     model = api.load(folder)
     export(model, output)
-    if model.network is not model.engine.predictor:
+    if model.network is not model.predictor:
         remark("This is the model's network alone. Its lists are less accurate than those of both stages.")
     if as_json:
         print_json({"folder": str(output), "files": FILES, "version": model.version})

@@ -19,6 +19,7 @@ from starhop.cli import (
     study,
     train,
     tune,
+    update,
 )
 from starhop.cli.output import remark
 from starhop.errors import StarhopError
@@ -34,6 +35,8 @@ for command in (
     demo.demo,
     inspect.inspect,
     train.train,
+    update.update,
+    update.rollback,
     evaluate.evaluate,
     recommend.recommend,
     serve.serve,

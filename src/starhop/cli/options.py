@@ -8,17 +8,20 @@ import typer
 
 from starhop.cli.log_options import describe_reading
 from starhop.cli.output import remark
+from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
     from starhop.logs.benchmark import Benchmark
     from starhop.logs.log import Log
+    from starhop.products import Products
 
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Logs, or one benchmark folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
 Code = Annotated[
     str | None, typer.Option(metavar="FILE.py:CLASS", help="Run this code to open a model of your own.")
 ]
-Recipe = Annotated[str, typer.Option(metavar="fast|paper", help="Starhop's settings, or the authors'.")]
+RECIPE = typer.Option(metavar="fast|best|paper", help="Starhop's settings, slower ones, or the authors'.")
+Recipe = Annotated[str, RECIPE]
 Holdout = Annotated[
     str | None, typer.Option(metavar="7d|10%", help="Keep the newest sessions unseen, to score the model on.")
 ]
@@ -31,6 +34,46 @@ Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where networ
 Ks = Annotated[
     list[int] | None, typer.Option("-k", metavar="N", help="List length, 20 by default. Repeatable.")
 ]
+Items = Annotated[
+    str | None, typer.Option("--items", metavar="FILE", help="A catalogue: ids, titles, prices and so on.")
+]
+ItemsColumns = Annotated[
+    list[str] | None,
+    typer.Option("--items-column", metavar="ROLE=NAME", help="A column of the catalogue. Repeatable."),
+]
+ItemsEncoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a catalogue that is not UTF-8.")]
+Keep = Annotated[
+    int | None, typer.Option(metavar="N", help="The most clicks that the model remembers for updates.")
+]
+
+
+def read_catalogue(
+    items: str | None,
+    pairs: list[str] | None,
+    encoding: str | None,
+    like: dict[str, Any],
+    tell: Callable[[str], None],
+) -> "Products | None":
+    """Read --items as the last catalogue was read, but for the options given, and tell what was decided."""
+    from starhop import api
+
+    if items is None:
+        if pairs or encoding:
+            raise SettingsError("--items-column and --items-encoding go with --items FILE.")
+        return None
+    columns = dict(like.get("columns", {}))
+    for role, equals, name in (pair.partition("=") for pair in pairs or []):
+        if not equals:
+            raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
+        columns[role.strip()] = name.strip()
+    products = api.read_items(items, encoding=encoding or like.get("encoding"), columns=columns)
+    roles = ", ".join(f"{role}: {name}" for role, name in products.columns.items())
+    for line in (
+        f"The catalogue has {len(products):,} items, {products.available.sum():,} available ({roles}).",
+        *products.notes,
+    ):
+        tell(line)
+    return products
 
 
 def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Log | Benchmark":

@@ -29,6 +29,16 @@ def recommend(
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="List no other items. Repeatable.")
     ] = None,
+    categories: Annotated[
+        list[str] | None,
+        typer.Option("--category", metavar="NAME", help="List no other categories. Repeatable."),
+    ] = None,
+    brands: Annotated[
+        list[str] | None, typer.Option("--brand", metavar="NAME", help="List no other brands. Repeatable.")
+    ] = None,
+    min_price: Annotated[float | None, typer.Option(metavar="PRICE")] = None,
+    max_price: Annotated[float | None, typer.Option(metavar="PRICE")] = None,
+    max_per_category: Annotated[int | None, typer.Option(metavar="N")] = None,
     sessions: Annotated[
         list[str] | None,
         typer.Option(metavar="LOG", help="Make a list for each session of a log. Repeatable."),
@@ -43,9 +53,13 @@ def recommend(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """List the items that a session is most likely to click next."""
+    """List the items that a session is most likely to click next.
+
+    With the items of one session, --events gives the type of each, as in --events view,cart.
+    """
     from starhop import api
 
+    events = None if sessions else reading.pop("events", None)
     if (
         bool(sessions) != (output is not None)
         or (sessions and (clicks or explain))
@@ -57,6 +71,12 @@ def recommend(
         )
     model = api.load(folder, code)
     rules: dict[str, Any] = {"k": k, "repeats": repeats, "exclude": exclude or [], "only": only or None}
+    rules |= {
+        "categories": categories or None,
+        "brands": brands or None,
+        "max_per_category": max_per_category,
+    }
+    rules |= {"min_price": min_price, "max_price": max_price}
     if sessions and output:
         count = _write_lists(model, sessions, output, reading, rules)
         if as_json:
@@ -64,7 +84,9 @@ def recommend(
         else:
             say(f"Wrote the lists of {count:,} sessions to {output}.")
         return
-    result = model.recommend(clicks or [], explain=explain, **rules)
+    result = model.recommend(
+        clicks or [], events=None if events is None else events.split(","), explain=explain, **rules
+    )
     if as_json:
         print_json({**result.as_dict(), "version": model.version})
     else:
@@ -93,18 +115,22 @@ def print_recommendation(result: "Recommendation") -> None:
         remark(f"Skipped clicks on items that the model has not seen: {', '.join(result.unknown)}")
     if result.fallback:
         remark("With no known click, this list is what is popular lately.")
-    rows = [[str(rank), item.id, f"{item.score:.3f}"] for rank, item in enumerate(result.items, 1)]
-    if result.clicks is None:
-        print_table(["rank", "item", "score"], rows, text_columns=2)
-        return
-    why = ("\n".join(reason.text for reason in item.reasons or []) for item in result.items)
-    print_table(
-        ["rank", "item", "score", "why"],
-        ([*row, text] for row, text in zip(rows, why, strict=True)),
-        text_columns=4,
-    )
+    columns = {
+        "rank": [str(rank) for rank in range(1, len(result.items) + 1)],
+        "item": [item.id for item in result.items],
+        "title": [item.title or "" for item in result.items],
+        "score": [f"{item.score:.3f}" for item in result.items],
+        "why": ["\n".join(reason.text for reason in item.reasons or []) for item in result.items],
+    }
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    if shown:
+        print_table(
+            list(shown), zip(*shown.values(), strict=True), text_columns=len(shown) - ("why" not in shown)
+        )
+    else:
+        remark("The rules leave no item to list.")
     if result.clicks:
         say(
             "The network's weight on each click: "
-            + ", ".join(f"{click.id} {click.weight:.0%}" for click in result.clicks)
+            + ", ".join(f"{click.title or click.id} {click.weight:.0%}" for click in result.clicks)
         )

@@ -1,6 +1,8 @@
 """`starhop train`."""
 
+import os
 import time
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +13,9 @@ from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, print_table, remark, say
 
 if TYPE_CHECKING:
+    from starhop.model import Model
     from starhop.store.manifest import Facts
+    from starhop.team import Team
 
 
 @with_log_options
@@ -19,13 +23,23 @@ def train(
     data: options.Data,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The folder to write.")],
     model: Annotated[str | None, typer.Option(metavar="NAME", help="See `starhop models`.")] = None,
-    recipe: options.Recipe = "fast",
+    recipe: Annotated[str | None, options.RECIPE] = None,
+    settings_file: Annotated[
+        Path | None, typer.Option("--settings", metavar="FILE", help="Settings that `tune` wrote.")
+    ] = None,
     pairs: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
     ] = None,
+    items: options.Items = None,
+    items_columns: options.ItemsColumns = None,
+    items_encoding: options.ItemsEncoding = None,
     holdout: options.Holdout = None,
     repeats: options.AimAtRepeats = False,
     min_count: options.MinCount = 1,
+    keep: options.Keep = None,
+    checkpoint_seconds: Annotated[
+        float, typer.Option(metavar="N", min=0, help="The least time between two checkpoints.")
+    ] = 60,
     seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
     threads: options.Threads = None,
     device: options.Device = "auto",
@@ -38,30 +52,49 @@ def train(
     from starhop import api, registry
     from starhop.bars import Bars
     from starhop.logs.log import Log
-    from starhop.settings import parse_settings
+    from starhop.progress import SILENT
+    from starhop.settings import SettingsFile, parse_settings, read_settings
     from starhop.store.write import check_writable
 
-    name, settings, progress = model or registry.DEFAULT_MODEL, parse_settings(pairs or []), Bars()
+    given = parse_settings(pairs or [])
+    file = read_settings(settings_file, [model, given.get("network")]) if settings_file else SettingsFile()
+    name, recipe = model or file.model or registry.DEFAULT_MODEL, recipe or file.recipe or "fast"
+    settings = file.settings | given
     registry.specify(name, recipe, settings)
-    check_writable(output)
-    log = options.read_data(data, remark if as_json else say, seed=seed, progress=progress, **reading)
-    trained = api.train(
-        log,
-        name,
-        recipe=recipe,
-        settings=settings,
-        holdout=holdout,
-        repeats=repeats,
-        min_count=min_count,
-        seed=seed,
-        threads=threads,
-        device=device,
-        progress=progress,
-    )
+    with _team(device) as team:
+        progress, tell = Bars(), remark if as_json else say
+        if team.leads:
+            check_writable(output)
+        else:
+            progress, tell = SILENT, lambda text: None  # type: ignore[assignment]
+        products = options.read_catalogue(items, items_columns, items_encoding, {}, tell)
+        log = options.read_data(data, tell, seed=seed, progress=progress, **reading)
+        trained = api.train(
+            log,
+            name,
+            recipe=recipe,
+            settings=settings,
+            items=products,
+            holdout=holdout,
+            repeats=repeats,
+            min_count=min_count,
+            keep=keep,
+            seed=seed,
+            threads=threads,
+            device=device,
+            checkpoints=output,
+            checkpoint_seconds=checkpoint_seconds,
+            team=team,
+            progress=progress,
+        )
+        shares = team.gather(team.examples) if team.size > 1 else [1]
+    if not team.leads:
+        return
     trained.save(output)
     facts, seconds = trained.facts, time.monotonic() - started
     if not as_json:
         print_training(facts)
+        print_shelf(trained)
         say(f"\nSaved to {output} after {seconds:.0f} s.")
         return
     print_json(
@@ -72,12 +105,31 @@ def train(
             "validation": facts.validation.figures,
             "baselines": facts.validation.baselines,
             "seconds": seconds,
-            "examples_by_process": [facts.trained.examples],
+            "examples_by_process": [round(facts.trained.examples * own / sum(shares)) for own in shares],
             "trained": facts.trained.model_dump(exclude={"dropped"}),
             "dropped": {**(log.dropped if isinstance(log, Log) else {}), **facts.trained.dropped},
             "notes": facts.notes,
         }
     )
+
+
+def _team(device: str) -> "AbstractContextManager[Team]":
+    from starhop.team import Team
+
+    if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
+        return nullcontext(Team())
+    from starhop.training.processes import joined
+
+    return joined(device)
+
+
+def print_shelf(model: "Model") -> None:
+    if shelf := model.shelf:
+        missing = int((shelf.places < 0).sum())
+        say(
+            f"\nItems known from the catalogue alone: {len(shelf.newcomers):,}. "
+            f"Clicked items that it lacks, which are never listed: {missing:,}."
+        )
 
 
 def print_training(facts: "Facts") -> None:

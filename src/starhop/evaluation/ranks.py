@@ -38,7 +38,7 @@ def rank_examples(
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
         examples = examples.take(~is_repeat(examples))
-    known = known_clicks(examples, engine.items)
+    known = known_clicks(examples, engine.readable)
     ranks = np.zeros(len(examples), np.int32)
     best_ranks, listed = np.zeros(engine.items, np.int32), np.zeros(engine.items, np.int64)
     with progress.task(label, len(examples)) as advance:

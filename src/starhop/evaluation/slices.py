@@ -7,6 +7,7 @@ import numpy as np
 from starhop.arrays import Ints, Mask
 from starhop.evaluation.metrics import Figures, gains
 from starhop.evaluation.ranks import Ranking, is_repeat
+from starhop.sessions import EVENTS
 
 _LENGTHS = {"1": (1, 1), "2": (2, 2), "3-4": (3, 4), "5-9": (5, 9), "10+": (10, np.inf)}
 _CLICKS = {"under 5": (0, 4), "5+": (5, np.inf), "5-19": (5, 19), "20-99": (20, 99), "100+": (100, np.inf)}
@@ -14,7 +15,7 @@ _TOP_SHARE = 0.01
 
 
 def slices(ranking: Ranking, clicks: Ints, ks: Sequence[int]) -> dict[str, dict[str, Figures]]:
-    """By the prefix's length, by the target's clicks in training, and by whether the target is a repeat."""
+    """By the target's type, its clicks in training and whether it is a repeat, and by the prefix's length."""
 
     def among(chosen: Mask) -> Figures:
         means: Figures = {"examples": int(chosen.sum())}
@@ -27,7 +28,10 @@ def slices(ranking: Ranking, clicks: Ints, ks: Sequence[int]) -> dict[str, dict[
         return {name: among((low <= values) & (values <= high)) for name, (low, high) in bands.items()}
 
     repeats = is_repeat(ranking.examples)
+    events = ranking.examples.events
+    types = {name: (number, float(number)) for number, name in enumerate(EVENTS)}
     return {
+        **({} if events is None else {"event": banded(events[ranking.examples.ends], types)}),
         "length": banded(ranking.examples.lengths, dict(_LENGTHS)),
         "popularity": banded(_target_clicks(ranking, clicks), dict(_CLICKS)),
         "repeat": {"repeat": among(repeats), "new": among(~repeats)},

@@ -11,16 +11,22 @@ from starhop.sessions import DAY, Prefixes, Sessions, SomePrefixes
 
 _HALF_LIFE_SHARE = 0.1
 _LONGEST_HALF_LIFE = 7 * DAY
+_TIMES_SAMPLED = 4_000_000
 
 
-def recent_clicks(sessions: Sessions) -> Floats:
+def recent_clicks(sessions: Sessions, items: int = 0) -> Floats:
     """Clicks on each item, where a click counts half once a tenth of the log, or a week, has gone by."""
-    halvings = (len(sessions) - 1 - sessions.owners) / (_HALF_LIFE_SHARE * len(sessions))
-    if sessions.times is not None:
-        # A percentile, so that one stray date in the future cannot age every other click.
-        now = np.quantile(sessions.times, 0.99)
-        halvings = np.maximum(halvings, (now - sessions.times) / _LONGEST_HALF_LIFE)
-    return np.bincount(sessions.clicks, 0.5**halvings).astype(np.float64)
+    totals, later = np.zeros(max(items, int(sessions.clicks.max()) + 1)), len(sessions) - 1
+    times = sessions.times
+    # A percentile, so that one stray date in the future cannot age every other click.
+    now = 0 if times is None else np.quantile(times[:: len(times) // _TIMES_SAMPLED + 1], 0.99)
+    for part in sessions.parts():
+        halvings = (later - part.owners) / (_HALF_LIFE_SHARE * len(sessions))
+        if part.times is not None:
+            halvings = np.maximum(halvings, (now - part.times) / _LONGEST_HALF_LIFE)
+        totals += np.bincount(part.clicks, 0.5**halvings, len(totals))
+        later -= len(part)
+    return totals
 
 
 def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
@@ -35,10 +41,16 @@ def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
 class Engine:
     predictor: Predictor
     lately: Popularity
+    unreadable: int = 0
+    """So many items, the last ones, can be listed but say nothing as clicks."""
 
     @property
     def items(self) -> int:
         return len(self.lately.order)
+
+    @property
+    def readable(self) -> int:
+        return self.items - self.unreadable
 
     def top(self, prefixes: Prefixes, rules: Rules) -> tuple[Lists, Mask]:
         """Lists for prefixes of known items, and which of them fell back on what is popular lately."""

@@ -5,6 +5,7 @@ Faiss's lists are clusters of item vectors, of which a search reads those neares
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def index_arrays(rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
     order = np.argsort(-clicks, kind="stable")
     head, tail, dim = np.sort(order[:SCANNED]), np.sort(order[SCANNED:]), rows.shape[1]
     lists, metric = round(2 * len(tail) ** 0.5), faiss.METRIC_INNER_PRODUCT
-    searcher = faiss.index_factory(dim, f"IVF{lists},SQ8", metric)
+    searcher: Any = faiss.index_factory(dim, f"IVF{lists},SQ8", metric)
     searcher.by_residual, searcher.cp.spherical, searcher.cp.min_points_per_centroid = False, True, 1
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(threads)
@@ -46,7 +47,7 @@ class Index:
         self.head = arrays["head"]
         self.head_codes, self.head_steps = catalogue.codes[self.head], catalogue.steps[self.head]
         self.searcher = faiss.deserialize_index(arrays["faiss"])
-        self.searcher.nprobe = PROBES
+        faiss.extract_index_ivf(self.searcher).nprobe = PROBES
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from starhop import spill
-from starhop.arrays import Mask
+from starhop.arrays import Ints, Mask
 from starhop.errors import LogError
 from starhop.items import ItemIndex
 from starhop.logs.benchmark import Benchmark
@@ -26,6 +26,8 @@ class History:
     boundary: Boundary
     dropped: dict[str, int]
     """Clicks of training sessions that were left out, by reason."""
+    places: Ints
+    """Of the sessions, in the data."""
 
 
 def training_history(data: Log | Benchmark, holdout: str | None, min_count: int) -> History:
@@ -54,6 +56,7 @@ def training_history(data: Log | Benchmark, holdout: str | None, min_count: int)
         data.items.take(order),
         Boundary(cutoff_time(sessions, first), trained),
         {reason: count for reason, count in dropped.items() if count},
+        spill.stored(np.flatnonzero(sessions.marked_lengths(kept))),
     )
     spill.release()
     return history

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from starhop.arrays import Array, Ints, Mask
 from starhop.checkpoints import Checkpoints
 from starhop.inference.lists import Lists, Predictor, Rules
+from starhop.products import Attributes
 from starhop.progress import SILENT, Progress
-from starhop.sessions import Prefixes, Sessions
+from starhop.sessions import Examples, Prefixes, Sessions
 from starhop.team import Team
+
+MOST_CLICKS_SEARCHED = 10_000_000
 
 Arrays = Mapping[str, Array]
 Value = TypeVar("Value")
@@ -49,11 +52,16 @@ class Job:
     """Is shown a network after each epoch of its first training."""
     known_items: int = 0
     """In an update, the model's items, of which the sessions may lack some."""
+    attributes: Attributes | None = None
 
     @cached_property
     def items(self) -> int:
         """The size of the catalogue. Items are numbered by their first click, so earlier data has fewer."""
         return max(int(self.sessions.clicks.max()) + 1, self.known_items)
+
+    def recent(self) -> "Job":
+        """With no more sessions than are worth searching for neighbours."""
+        return replace(self, sessions=self.sessions.newest(MOST_CLICKS_SEARCHED), known_items=self.items)
 
 
 class Described:
@@ -91,8 +99,15 @@ class Recommender(Described, ABC, Generic[SettingsType]):
     def fit(self, job: Job) -> None:
         """Learn from nothing."""
 
-    def resume(self, arrays: Arrays, kept: Ints, run: Run) -> None:
-        """Get ready to `extend` a saved model, whose item `kept[i]` is now item `i`."""
+    def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
+        """Get ready to `extend` a saved model, whose item `kept[i]` is now item `i`.
+
+        A model that returns False is updated by training it again on the sessions that its folder keeps.
+        """
+        return False
+
+    def review(self, earlier: Job, later: Examples) -> None:
+        """Between `resume` and `extend`: learn from how the saved model does on sessions new to it."""
 
     def extend(self, job: Job, fresh: Mask) -> None:
         """Learn from a longer history, of which the marked clicks are new. It may have more items."""

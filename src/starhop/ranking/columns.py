@@ -37,6 +37,16 @@ GROUPS = {
         "last_clicks",
     ),
     "popularity": ITEM_FEATURES,
+    "events": ("last_event", "own_event", "carts", "purchases", "cart_rate", "purchase_rate"),
+    "attributes": (
+        *("same_category", "same_brand", "same_group", "category_share", "brand_share", "group_share"),
+        *("like_last", "like_session", "price", "price_over_last", "price_over_session"),
+    ),
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(NAMES)}
+
+
+def groups_for(events: bool, attributes: bool) -> list[str]:
+    """The last two groups exist only where the data has what they need."""
+    return [group for group in GROUPS if {"events": events, "attributes": attributes}.get(group, True)]

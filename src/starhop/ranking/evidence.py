@@ -7,10 +7,12 @@ import numpy as np
 from starhop.arrays import Floats, Ints
 from starhop.evaluation.ranks import is_repeat
 from starhop.models.parts.neighbours import SessionIndex
-from starhop.sessions import DAY, Sessions
+from starhop.sessions import DAY, EVENTS, Sessions
 
 ITEM_FEATURES = ("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate")
 _LONGEST_UNIT = 7 * DAY
+_PRIOR_CLICKS = 10
+_NO_RATES = np.zeros((0, len(EVENTS) - 1), np.float32)
 
 
 class Evidence(NamedTuple):
@@ -24,13 +26,25 @@ class Evidence(NamedTuple):
     """How much each session counts as a neighbour: less if it is long, and less if it is old."""
     item_features: Floats
     """One row an item, with the columns `ITEM_FEATURES`."""
+    event_rates: Floats = _NO_RATES
+    """Where clicks have types, the shares of each item's that were carts and purchases."""
 
     @classmethod
     def of(cls, sessions: Sessions, items: int) -> "Evidence":
         index, ages = SessionIndex.of(sessions, items), _ages(sessions)
         weights = (0.25 + 0.5 ** (ages / 2)) / np.sqrt(np.bincount(index.postings))
         features = _item_features(sessions, items, ages[sessions.owners])
-        return cls(*index, (0.5**ages).astype(np.float32), weights.astype(np.float32), features)
+        by_session = (0.5**ages).astype(np.float32), weights.astype(np.float32)
+        return cls(*index, *by_session, features, _event_rates(sessions, items))
+
+
+def _event_rates(sessions: Sessions, items: int) -> Floats:
+    if sessions.events is None:
+        return _NO_RATES
+    pairs = sessions.clicks * np.int64(len(EVENTS)) + sessions.events
+    counts = np.bincount(pairs, minlength=items * len(EVENTS)).reshape(items, -1)
+    smoothed = counts + _PRIOR_CLICKS * counts.sum(0) / counts.sum()
+    return np.ascontiguousarray(smoothed[:, 1:] / smoothed.sum(1, keepdims=True), np.float32)
 
 
 def _ages(sessions: Sessions) -> Floats:

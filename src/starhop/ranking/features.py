@@ -10,9 +10,11 @@ from starhop.inference.lists import NO_ITEM, Rules, offer, sort_heap
 from starhop.inference.scored import Scored
 from starhop.models.base import setting
 from starhop.models.parts.neighbours import latest_items
+from starhop.products import Attributes
 from starhop.ranking import walks
-from starhop.ranking.columns import COLUMN, NAMES
+from starhop.ranking.columns import COLUMN, GROUPS, NAMES
 from starhop.ranking.evidence import Evidence
+from starhop.ranking.extras import add_attributes, add_events
 from starhop.ranking.walks import (
     AFTER,
     AFTER_LATELY,
@@ -32,7 +34,7 @@ MAX_CLICKS = 50
 """The newest clicks of a prefix that the evidence is gathered for."""
 MOST_OWN = 20
 
-_WIDTH = len(NAMES)
+_NO_EVENTS = np.zeros(0, np.int8)
 _SCORE, _GAP, _RANK, _SHARE = (COLUMN[f"network_{name}"] for name in ("score", "gap", "rank", "share"))
 _CO_CLICKS, _SESSIONS, _VOTES, _ITEM = (
     COLUMN["next_0"],
@@ -74,7 +76,7 @@ class Candidates(NamedTuple):
 
     items: Ints
     features: Floats
-    """For each prefix and candidate, the columns `NAMES`."""
+    """For each prefix and candidate, the first `feature_count` of the columns `NAMES`."""
 
     @property
     def present(self) -> Mask:
@@ -89,27 +91,49 @@ class Candidates(NamedTuple):
         return self.features[:, :, _SCORE]
 
 
+def feature_count(evidence: Evidence, attributes: Attributes | None) -> int:
+    """Rows end before the groups that the data cannot fill."""
+    if attributes is not None:
+        return len(NAMES)
+    return COLUMN[GROUPS["attributes" if len(evidence.event_rates) else "events"][0]]
+
+
 def find_candidates(
-    evidence: Evidence, prefixes: Prefixes, scored: Scored, settings: CandidateSettings
+    evidence: Evidence,
+    prefixes: Prefixes,
+    scored: Scored,
+    settings: CandidateSettings,
+    attributes: Attributes | None = None,
 ) -> Candidates:
     """They do not depend on a request's rules, so excluding one item never reorders the others."""
     proposed = scored.top(Rules(settings.from_network)).items
     shape = len(prefixes), settings.width
-    items, features = np.full(shape, NO_ITEM, np.int32), np.zeros((*shape, _WIDTH), np.float32)
+    items, features = (
+        np.full(shape, NO_ITEM, np.int32),
+        np.zeros((*shape, feature_count(evidence, attributes)), np.float32),
+    )
     limits = (
         settings.from_neighbours,
         settings.compared_sessions,
         settings.similar_sessions,
         settings.co_click_sessions,
     )
-    _gather(evidence, prefixes.clicks, prefixes.starts, prefixes.ends, proposed, limits, items, features)
+    clicks, bounds = prefixes.clicks, (prefixes.starts, prefixes.ends)
+    tallies = walks.own_tallies(len(evidence.item_features))
+    _gather(evidence, tallies, clicks, *bounds, proposed, limits, items, features)
     _add_network(scored.at(items), items, features)
+    if len(evidence.event_rates):
+        events = _NO_EVENTS if prefixes.events is None else prefixes.events
+        add_events(evidence.event_rates, clicks, events, *bounds, items, features)
+    if attributes is not None:
+        add_attributes(attributes, clicks, *bounds, items, features)
     return Candidates(items, features)
 
 
 @kernel
 def _gather(
     evidence: Evidence,
+    tallies: Tallies,
     clicks: Ints,
     starts: Ints,
     ends: Ints,
@@ -119,7 +143,6 @@ def _gather(
     features: Floats,
 ) -> None:
     from_neighbours, compared, similar, co_click_sessions = limits
-    tallies = walks.new_tallies(len(evidence.item_features))
     for row in range(len(starts)):
         prefix = clicks[starts[row] : ends[row]]
         own, ages = latest_items(prefix[-MAX_CLICKS:])

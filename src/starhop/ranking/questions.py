@@ -7,24 +7,25 @@ from starhop.evaluation.ranks import is_repeat
 from starhop.inference.engine import known_clicks
 from starhop.inference.scored import Scorer
 from starhop.models.base import Job
-from starhop.ranking.columns import NAMES
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.features import CandidateSettings, find_candidates
+from starhop.ranking.features import CandidateSettings, feature_count, find_candidates
 from starhop.ranking.ranker import Questions
 from starhop.sessions import Examples
 
 
 def ask(network: Scorer, earlier: Job, examples: Examples, settings: CandidateSettings) -> Questions:
     """Later examples, seen through a network and evidence from `earlier` alone."""
-    evidence, repeats = Evidence.of(earlier.sessions, earlier.items), earlier.run.repeats
+    evidence, repeats = Evidence.of(earlier.recent().sessions, earlier.items), earlier.run.repeats
     examples = known_clicks(examples if repeats else examples.take(~is_repeat(examples)), earlier.items)
     examples = examples.take(examples.lengths > 0)
     # Pages that are never written take no memory.
-    features = np.empty((len(examples) * settings.width, len(NAMES)), np.float32)
+    features = np.empty(
+        (len(examples) * settings.width, feature_count(evidence, earlier.attributes)), np.float32
+    )
     sizes, answers, rows = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], 0
     with earlier.run.progress.task("Gathering evidence for the ranker", len(examples)) as advance:
         for chunk in network.chunks(examples):
-            candidates = find_candidates(evidence, chunk, network.scored(chunk), settings)
+            candidates = find_candidates(evidence, chunk, network.scored(chunk), settings, earlier.attributes)
             used = candidates.present if repeats else candidates.present & ~candidates.own
             is_target = used & (candidates.items == chunk.targets[:, None])
             answered = is_target.any(1)

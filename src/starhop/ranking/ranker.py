@@ -49,9 +49,9 @@ class Questions(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, text: Array) -> None:
-        """From LightGBM's own text format, as bytes."""
-        self.text = text
+    def __init__(self, text: Array, base: "Ranker | None" = None) -> None:
+        """From LightGBM's own text format, as bytes. The trees correct `base`, or else the network."""
+        self.text, self.base = text, base
         source = text.tobytes().decode()
         self.names = fields(source.partition("\nTree=")[0])["feature_names"].split()
         self._columns = np.array([COLUMN[name] for name in self.names])
@@ -64,20 +64,29 @@ class Ranker:
         return lightgbm.Booster(model_str=self.text.tobytes().decode())
 
     def scores(self, features: Floats) -> Floats:
-        return predict(self._forest, features) + features[:, _SCORE]
+        return predict(self._forest, features) + scores_of(self.base, features)
 
     def contributions(self, features: Floats) -> Floats:
         """What each of `NAMES` adds to each row's score, by SHAP values. A constant is left over."""
         shares = np.asarray(
             self.booster.predict(features.take(self._columns, 1), pred_contrib=True, num_threads=1)
         )
-        result = np.zeros(features.shape)
-        result[:, self._columns] = shares[:, :-1]
-        result[:, _SCORE] += features[:, _SCORE]
+        result = (
+            self.base.contributions(features)
+            if self.base
+            else features * (np.arange(features.shape[1]) == _SCORE).astype(np.float64)
+        )
+        result[:, self._columns] += shares[:, :-1]
         return result
 
 
-def fit_ranker(questions: Questions, groups: list[str], settings: RankerSettings, run: Run) -> Ranker:
+def scores_of(ranker: Ranker | None, features: Floats) -> Floats:
+    return ranker.scores(features) if ranker else features[:, _SCORE].astype(np.float64)
+
+
+def fit_ranker(
+    questions: Questions, groups: list[str], settings: RankerSettings, run: Run, base: Ranker | None = None
+) -> Ranker:
     """Minimises the cross-entropy of a softmax over each example's candidates, from the network's scores on.
 
     The newest examples decide when to stop.
@@ -89,8 +98,8 @@ def fit_ranker(questions: Questions, groups: list[str], settings: RankerSettings
     fitting, stopping = questions.split(int(len(questions.answers) * (1 - _STOPPING_SHARE)))
 
     def dataset(part: Questions, **options: Any) -> "lightgbm.Dataset":
-        features = part.features if len(columns) == len(COLUMN) else part.features[:, columns]
-        start = part.features[:, _SCORE].astype(np.float64)
+        features = part.features if len(columns) == part.features.shape[1] else part.features[:, columns]
+        start = scores_of(base, part.features)
         return lightgbm.Dataset(
             features, np.zeros(len(start)), init_score=start, feature_name=names, **options
         )
@@ -126,26 +135,26 @@ def fit_ranker(questions: Questions, groups: list[str], settings: RankerSettings
             ),
             callbacks=[lambda _: advance(1), lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
-    weight = cautious_weight(stopping, _ranker(booster).scores(stopping.features), settings.caution)
+    start, scores = (scores_of(one, stopping.features) for one in (base, _ranker(booster, base)))
+    weight = cautious_weight(stopping, start, scores, settings.caution)
     for tree, shape in enumerate(booster.dump_model()["tree_info"]):
         for leaf in range(shape["num_leaves"]):
             booster.set_leaf_output(tree, leaf, weight * booster.get_leaf_output(tree, leaf))
-    return _ranker(booster)
+    return _ranker(booster, base)
 
 
-def cautious_weight(questions: Questions, scores: Floats, caution: float) -> float:
+def cautious_weight(questions: Questions, start: Floats, scores: Floats, caution: float) -> float:
     """The smallest factor on the trees' correction that costs at most `caution` an example.
 
     Part of what the trees learn holds only for their own days, which examples from those days cannot show.
     """
-    start = questions.features[:, _SCORE]
     losses = [softmax_loss(start + weight * (scores - start), *questions[1:])[0] for weight in _WEIGHTS]
     allowed = min(losses) + caution * len(questions.answers)
     return next(weight for weight, loss in zip(_WEIGHTS, losses, strict=True) if loss <= allowed)
 
 
-def _ranker(booster: "lightgbm.Booster") -> Ranker:
-    return Ranker(np.frombuffer(booster.model_to_string().encode(), np.uint8))
+def _ranker(booster: "lightgbm.Booster", base: Ranker | None) -> Ranker:
+    return Ranker(np.frombuffer(booster.model_to_string().encode(), np.uint8), base)
 
 
 @kernel

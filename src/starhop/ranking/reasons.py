@@ -1,6 +1,6 @@
 """Why an item is in a list, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,17 +14,18 @@ from starhop.ranking.features import MAX_CLICKS
 from starhop.ranking.ranker import Ranker
 from starhop.ranking.reranker import Reranker
 from starhop.ranking.walks import ANCHORS, PRIOR_SESSIONS
-from starhop.sessions import Sessions
+from starhop.sessions import Prefixes, Sessions
 
 MOST_REASONS = 3
 _COMPARED = 8
 _RISING = 1.5
+_ALIKE = 0.3
 
 
 @dataclass(frozen=True)
 class Reason:
     kind: str
-    """network, follows, together, neighbours, repeat, popularity or model."""
+    """network, follows, together, neighbours, repeat, popularity, attributes, new or model."""
     text: str
     contribution: float | None = None
     """How much this raised the item's score over the average candidate's, where the ranker scored it."""
@@ -36,17 +37,16 @@ _BY_COUNTS = Reason("model", "Ranked by counts of the training clicks.")
 
 
 def reasons(
-    predictor: Predictor, clicks: Ints, listed: Ints, repeats: bool, ids: Sequence[str]
+    predictor: Predictor, prefixes: Prefixes, listed: Ints, repeats: bool, name: Callable[[int], str]
 ) -> list[list[Reason]]:
-    """For each listed item, the strongest reason first."""
+    """For each item listed after one prefix, the strongest reason first."""
     if not isinstance(predictor, Reranker):
         return [[_BY_NETWORK if isinstance(predictor, Scorer) else _BY_COUNTS] for _ in listed]
-    prefixes = Sessions.from_lists([clicks.tolist()]).whole()
     candidates = predictor.candidates(prefixes, predictor.network.scored(prefixes))
     ranked = predictor.ranked(candidates, repeats)
     features = dict(zip(candidates.items[ranked].tolist(), candidates.features[ranked], strict=True))
     shares = _contributions(predictor.ranker, features, listed.tolist())
-    anchors = [ids[item] for item in latest_items(clicks[-MAX_CLICKS:])[0][:ANCHORS].tolist()]
+    anchors = [name(item) for item in latest_items(prefixes[0][-MAX_CLICKS:])[0][:ANCHORS].tolist()]
 
     def strongest(item: int) -> list[Reason]:
         found = sorted(
@@ -71,18 +71,21 @@ def _contributions(ranker: Ranker, features: dict[int, Floats], listed: list[int
     return dict(zip(wanted, shares[: len(wanted)] - shares[len(wanted) :].mean(0), strict=True))
 
 
-def click_weights(network: Scorer, clicks: Ints, listed: Ints) -> Floats:
+def click_weights(network: Scorer, prefixes: Prefixes, listed: Ints) -> Floats:
     """Each click's share in the network's scores for the listed items.
 
     A click's weight is how far those scores move when it is left out, which holds for any network.
     """
-    moves = np.zeros(len(clicks))
-    newest = clicks[-MAX_CLICKS:].tolist()
+    moves = np.zeros(len(prefixes[0]))
+    newest = list(range(prefixes.starts[0], prefixes.ends[0]))[-MAX_CLICKS:]
     if len(newest) > 1:
         variants = Sessions.from_lists(
             [newest, *(newest[:at] + newest[at + 1 :] for at in range(len(newest)))]
         )
-        chunks = network.chunks(variants.whole())
+        events = None if prefixes.events is None else prefixes.events[variants.clicks]
+        chunks = network.chunks(
+            Sessions(prefixes.clicks[variants.clicks], variants.offsets, None, events).whole()
+        )
         scores = np.concatenate(
             [network.scored(chunk).at(np.tile(listed, (len(chunk), 1))) for chunk in chunks]
         )
@@ -125,6 +128,14 @@ def _evidence(features: Floats, shares: Floats, anchors: list[str]) -> Iterator[
         )
     if count := round(value("own_clicks")):
         yield Reason("repeat", f"Already clicked {_times(count)} in this session.", share(GROUPS["session"]))
+    if len(features) == len(COLUMN):
+        facts = {"category": value("same_category"), "brand": value("same_brand")}
+        if same := " and ".join(kind for kind, holds in facts.items() if holds):
+            yield Reason("attributes", f"Has the same {same} as {anchors[0]}.", share(GROUPS["attributes"]))
+        elif value("like_last") >= _ALIKE:
+            yield Reason(
+                "attributes", f"Its description is like that of {anchors[0]}.", share(GROUPS["attributes"])
+            )
     rising = f", and lately at {value('trend'):.1f} times its usual rate" if value("trend") >= _RISING else ""
     yield Reason(
         "popularity",

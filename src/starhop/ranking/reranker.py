@@ -7,6 +7,7 @@ import numpy as np
 from starhop.arrays import Floats, Mask
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.scored import Scored, Scorer
+from starhop.products import Attributes
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.features import Candidates, CandidateSettings, find_candidates
 from starhop.ranking.ranker import Ranker
@@ -21,12 +22,13 @@ class Reranker:
     settings: CandidateSettings
     knows_repeats: bool
     """Whether the ranker was fitted with the session's own items among its candidates."""
+    attributes: Attributes | None = None
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return Lists.joined([self._top(chunk, rules) for chunk in self.network.chunks(prefixes)])
 
     def candidates(self, prefixes: Prefixes, scored: Scored) -> Candidates:
-        return find_candidates(self.evidence, prefixes, scored, self.settings)
+        return find_candidates(self.evidence, prefixes, scored, self.settings, self.attributes)
 
     def ranked(self, candidates: Candidates, repeats: bool) -> Mask:
         """The candidates that the ranker orders."""

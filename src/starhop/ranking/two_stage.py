@@ -7,14 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from starhop.arrays import Mask, under, within
+from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.inference.scored import Scorer
 from starhop.logs.split import divide
 from starhop.models.base import Arrays, Job, Recommender, setting
 from starhop.models.v_sknn import VSknn, VSknnSettings
-from starhop.ranking.columns import GROUPS
+from starhop.ranking import refitting
+from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.features import CandidateSettings
 from starhop.ranking.questions import ask
@@ -36,9 +37,9 @@ class TwoStageSettings(RankerSettings, CandidateSettings):
         0.1, "The newest share of examples that the ranker is fitted on.", gt=0, le=0.5
     )
     ranker_examples: int = setting(40_000, "But at most this many.", ge=1)
-    without: Literal["", "network", "co-clicks", "neighbours", "session", "popularity"] = setting(
-        "", "A group of features to leave out, for ablations."
-    )
+    without: Literal[
+        "", "network", "co-clicks", "neighbours", "session", "popularity", "events", "attributes"
+    ] = setting("", "A group of features to leave out, for ablations.")
 
     def examples_for_ranker(self, sessions: Sessions) -> int:
         return min(self.ranker_examples, round(self.ranker_share * sessions.example_count))
@@ -48,6 +49,7 @@ class TwoStage(Recommender[TwoStageSettings]):
     """The ranker learns from sessions that neither the network nor the evidence has seen, as in service."""
 
     Settings = TwoStageSettings
+    shares_work = True
     paper = "Starhop's own: SGNN-HN, neighbour sessions and a LightGBM ranker"
     # The ranker gives the final order, so the network can make do with a rougher softmax than it has alone.
     recipes = {"fast": {"negatives": 2048}}
@@ -61,6 +63,7 @@ class TwoStage(Recommender[TwoStageSettings]):
         self._network, self._scorer = network, network
         self._neighbours = VSknn(_NEIGHBOURS)
         self._kept: Predictor = network
+        self._ranker: Ranker | None = None
 
     def fit(self, job: Job) -> None:
         settings, network = self.settings, self._network
@@ -76,11 +79,11 @@ class TwoStage(Recommender[TwoStageSettings]):
             ranker = self._fit_ranker(earlier, division.newest) if division.by_time else None
             network.extend(job, division.fresh)
             if ranker is not None:
-                evidence = Evidence.of(job.sessions, job.items)
-                reranker = rivals[""] = Reranker(self._scorer, evidence, ranker, settings, job.run.repeats)
-        self._neighbours.fit(job)
+                reranker = rivals[""] = self._reranker(job, ranker)
+        self._neighbours.fit(job.recent())
         best = job.run.team.from_lead(max(rivals, key=lambda name: job.validate(rivals[name])))
         self._kept, self.notes = rivals.get(best, network), list(network.notes)
+        self._ranker = reranker.ranker if reranker and not best else None
         if best:
             cause = (
                 "The ranker gained nothing on validation"
@@ -93,13 +96,41 @@ class TwoStage(Recommender[TwoStageSettings]):
         questions = ask(self._scorer, earlier, examples, self.settings)
         if len(questions.answers) < FEWEST_QUESTIONS:
             return None
-        groups = [group for group in GROUPS if group != self.settings.without]
-        return fit_ranker(questions, groups, self.settings, earlier.run)
+        return fit_ranker(questions, self._groups(earlier), self.settings, earlier.run)
+
+    def _groups(self, job: Job) -> list[str]:
+        groups = groups_for(job.sessions.events is not None, job.attributes is not None)
+        return [group for group in groups if group != self.settings.without]
+
+    def _reranker(self, job: Job, ranker: Ranker) -> Reranker:
+        evidence = Evidence.of(job.recent().sessions, job.items)
+        return Reranker(self._scorer, evidence, ranker, self.settings, job.run.repeats, job.attributes)
+
+    def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
+        """A model that kept V-SKNN is trained again, which gives the network another chance."""
+        if weights := within(arrays, "network"):
+            self._ranker = _saved_ranker(arrays)
+        return bool(weights) and self._network.resume(weights, kept, earlier)
+
+    def review(self, earlier: Job, later: Examples) -> None:
+        if len(later) < refitting.FEWEST_QUESTIONS:
+            return
+        spread = later.take(slice(None, None, len(later) // refitting.MOST_EXAMPLES + 1))
+        questions = ask(self._scorer, earlier, spread, self.settings)
+        if ranker := refitting.refitted(
+            self._ranker, questions, self._groups(earlier), self.settings, earlier.run
+        ):
+            self._ranker = ranker
+            self.notes.append("The ranker was refitted, because that did better on the newest sessions.")
 
     def extend(self, job: Job, fresh: Mask) -> None:
-        (self._neighbours if self._kept is self._neighbours else self._network).extend(job, fresh)
-        if isinstance(self._kept, Reranker):
-            self._kept = replace(self._kept, evidence=Evidence.of(job.sessions, job.items))
+        if self._kept is self._neighbours:
+            self._neighbours.fit(job.recent())
+            return
+        self._kept = self._network  # Frees the old evidence.
+        self._network.extend(job, fresh)
+        if self._ranker is not None:
+            self._kept = self._reranker(job, self._ranker)
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self._kept.top(prefixes, rules)
@@ -112,6 +143,8 @@ class TwoStage(Recommender[TwoStageSettings]):
         if isinstance(kept, Reranker):
             arrays |= under("evidence", kept.evidence._asdict())
             arrays |= {"ranker": kept.ranker.text, "knows_repeats": np.array([kept.knows_repeats])}
+            if kept.ranker.base:
+                arrays["ranker_base"] = kept.ranker.base.text
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
@@ -131,7 +164,12 @@ def restore_two_stage(
         neighbours.restore(counted)
         return neighbours
     first: Scorer = network(within(arrays, "network"))
-    if "ranker" not in arrays:
+    if (ranker := _saved_ranker(arrays)) is None:
         return first
     evidence = Evidence(**within(arrays, "evidence"))
-    return Reranker(first, evidence, Ranker(arrays["ranker"]), settings, bool(arrays["knows_repeats"][0]))
+    return Reranker(first, evidence, ranker, settings, bool(arrays["knows_repeats"][0]))
+
+
+def _saved_ranker(arrays: Arrays) -> Ranker | None:
+    base = Ranker(arrays["ranker_base"]) if "ranker_base" in arrays else None
+    return Ranker(arrays["ranker"], base) if "ranker" in arrays else None

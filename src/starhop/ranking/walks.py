@@ -1,5 +1,6 @@
 """Walks over the training sessions that tally evidence for each item after one prefix."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -41,12 +42,16 @@ class Tallies(NamedTuple):
     """The number of rows in use, and the number of the current visit."""
 
 
-@kernel
-def new_tallies(items: int) -> Tallies:
-    values = np.empty((items + 1, TALLIES), np.float32)
-    values[0] = 0
-    rows, visits = np.zeros(items, np.int32), np.empty(items + 1, np.int64)
-    return Tallies(rows, np.empty(items + 1, np.int32), values, visits, np.ones(2, np.int64))
+_kept = threading.local()
+
+
+def own_tallies(items: int) -> Tallies:
+    """Cleared tallies, which each thread keeps: for a large catalogue, new ones cost more than the walks."""
+    if getattr(_kept, "room", -1) < items:
+        values, visits = np.zeros((items + 1, TALLIES), np.float32), np.zeros(items + 1, np.int64)
+        rows, listed = np.zeros(items, np.int32), np.zeros(items + 1, np.int32)
+        _kept.tallies, _kept.room = Tallies(rows, listed, values, visits, np.ones(2, np.int64)), items
+    return _kept.tallies  # type: ignore[no-any-return]
 
 
 @kernel

@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 
+from starhop.errors import SettingsError
 from starhop.serving import routes
 from starhop.serving.gate import OPEN_PATHS, Gate
 from starhop.serving.live import LiveModel
@@ -35,7 +36,7 @@ def create_app(
         docs_url=None,  # FastAPI's pages of documentation load scripts from other hosts.
         redoc_url=None,
         responses={"4XX": {"model": Problem, "description": "A bad request, or one past a limit."}},
-        exception_handlers={RequestValidationError: _bad_request},
+        exception_handlers={RequestValidationError: _bad_request, SettingsError: _impossible_request},
     )
     app.state.live = live
     routes.add_recommending(app, live, metrics)
@@ -62,6 +63,10 @@ async def _bad_request(request: Request, error: RequestValidationError) -> Respo
     if isinstance(error.body, bytes):
         detail = "Send the body as JSON, with the header Content-Type: application/json."
     return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
+
+
+async def _impossible_request(request: Request, error: SettingsError) -> Response:
+    return Response(json.dumps({"detail": str(error)}), 422, media_type="application/json")
 
 
 def _describe_token(app: FastAPI) -> None:

@@ -66,6 +66,6 @@ class LiveModel:
 def warm_model(folder: Path, code: str | None) -> Model:
     """Load a model and ask it, so that no visitor waits for compiled code or meets a model that fails."""
     model = api.load(folder, code)
-    for clicks in [], model.items.ids[:2]:
+    for clicks in [], model.items.ids[:2], model.items.ids[-1:]:
         model.recommend(clicks, explain=True)
     return model

@@ -1,6 +1,7 @@
 """The service's endpoints."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from importlib import resources
 from typing import Annotated, Any
@@ -31,7 +32,7 @@ def add_recommending(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
     def answer(model: Model, question: schemas.Question) -> dict[str, Any]:
         result = model.recommend(**vars(question))
         metrics.listed(model.version, question.clicks, result)
-        return {**result.as_dict(), "version": model.version}
+        return {**result.as_dict(), "version": model.version, **_titles(model, question.clicks)}
 
     @app.post("/recommend", response_model=schemas.Answer)
     async def recommend(question: schemas.SingleQuestion) -> Response:
@@ -57,10 +58,12 @@ def add_recommending(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
 
 
 def add_facts(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
-    @app.get("/items")
+    @app.get("/items", response_model_exclude_none=True)
     def items(q: Annotated[str, Query(max_length=200)] = "", k: Length = 20) -> schemas.Found:
-        """The items whose id holds every word of `q`, most popular first."""
-        return schemas.Found(items=live.model.search(q, k))
+        """The items whose id and title hold every word of `q`, most popular first."""
+        model = live.model
+        found = model.search(q, k)
+        return schemas.Found(items=found, **_titles(model, found))
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -92,6 +95,12 @@ def add_page(app: FastAPI) -> None:
 
     for path, (name, kind) in _PAGE.items():
         add(path, name, kind)
+
+
+def _titles(model: Model, ids: Iterable[str | int]) -> dict[str, dict[str, str]]:
+    return (
+        {"titles": {str(item): title for item in ids if (title := model.title(item))}} if model.shelf else {}
+    )
 
 
 def _json(content: dict[str, Any]) -> Response:

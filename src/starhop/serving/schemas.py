@@ -10,8 +10,11 @@ MAX_K = 500
 MAX_BATCH = 100
 MAX_LISTED_IDS = 50_000
 MAX_ID_LENGTH = 2048
+MAX_NAMES = 1000
 
-ItemId = Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH)] | int
+Name = Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH)]
+Names = Annotated[list[Name], Field(max_length=MAX_NAMES, fail_fast=True)]
+ItemId = Name | int
 Ids = Annotated[list[ItemId], Field(max_length=MAX_LISTED_IDS, fail_fast=True)]
 
 
@@ -27,6 +30,14 @@ class Question(_Request):
     repeats: bool = Field(False, description="Whether the session's own items may be listed.")
     exclude: Ids = Field(default_factory=list, description="Items to leave out.")
     only: Ids | None = Field(None, description="If given, no other item is listed.")
+    events: list[Name] | None = Field(
+        None, max_length=MAX_CLICKS, fail_fast=True, description="Each click's type: view, cart or purchase."
+    )
+    categories: Names | None = Field(None, description="If given, no other category is listed.")
+    brands: Names | None = Field(None, description="If given, no other brand is listed.")
+    min_price: float | None = Field(None, allow_inf_nan=False)
+    max_price: float | None = Field(None, allow_inf_nan=False)
+    max_per_category: int | None = Field(None, ge=1, le=MAX_K)
 
 
 class SingleQuestion(Question):
@@ -47,11 +58,13 @@ class Item(BaseModel):
     id: str
     score: float
     reasons: list[Reason] | None = None
+    title: str | None = None
 
 
 class Click(BaseModel):
     id: str
     weight: float
+    title: str | None = None
 
 
 class Answer(BaseModel):
@@ -62,6 +75,7 @@ class Answer(BaseModel):
     )
     version: str = Field(description="Names the model that answered.")
     clicks: list[Click] | None = None
+    titles: dict[str, str] | None = Field(None, description="Of the clicks, if there is a catalogue.")
 
 
 class BatchAnswer(BaseModel):
@@ -71,6 +85,7 @@ class BatchAnswer(BaseModel):
 
 class Found(BaseModel):
     items: list[str]
+    titles: dict[str, str] | None = None
 
 
 class Health(BaseModel):
@@ -89,6 +104,8 @@ class About(BaseModel):
     validation: dict[str, Any]
     settings: dict[str, Any]
     notes: list[str]
+    updates: int
+    events: dict[str, int] = Field(description="The training clicks of each type, if they had types.")
 
 
 class Problem(BaseModel):

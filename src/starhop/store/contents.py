@@ -7,6 +7,8 @@ from starhop.arrays import Array
 from starhop.store.manifest import Facts
 
 MANIFEST = "manifest.json"
+PREVIOUS = "previous.json"
+"""The manifest of the model that an update replaced."""
 
 
 @dataclass(frozen=True)
@@ -16,3 +18,5 @@ class Contents:
     arrays: Mapping[str, Array]
     version: str | None = None
     """The manifest's version, for contents that were read from a folder."""
+    is_update: bool = False
+    """Whether the model that these replace is kept, to go back to."""

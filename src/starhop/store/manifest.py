@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 FORMAT = "starhop-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATA_FILE = r"(?:arrays|items)-[0-9a-f]{32}\.(?:safetensors|json)"
 
 View = Literal["new_items", "papers"]
@@ -53,6 +53,13 @@ class Facts(_Strict):
     validation: Validation
     reading: dict[str, Any]
     notes: list[str]
+    events: dict[str, int] = {}
+    """The training clicks of each type, if they had types."""
+    updates: int = 0
+    keep: int = 0
+    """The most clicks in the window."""
+    catalogue_reading: dict[str, Any] = {}
+    """The options that the catalogue was read with."""
 
 
 class Files(_Strict):

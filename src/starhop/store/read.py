@@ -15,16 +15,16 @@ from starhop.store.manifest import FORMAT, FORMAT_VERSION, Manifest, content_has
 _KINDS = {"F": "f", "I": "i", "U": "u"}
 
 
-def read_folder(folder: Path) -> Contents:
+def read_folder(folder: Path, name: str = MANIFEST) -> Contents:
     """The arrays are mapped from their file, so processes that read one folder share them."""
-    manifest = read_manifest(folder)
+    manifest = read_manifest(folder, name)
     while True:
         try:
             ids = json.loads(_mapped(folder, manifest.files.items)[:])
             arrays = _views(_mapped(folder, manifest.files.arrays))
             return Contents(manifest.facts, ids, arrays, manifest.version)
         except FileNotFoundError as error:
-            before, manifest = manifest, read_manifest(folder)
+            before, manifest = manifest, read_manifest(folder, name)
             if manifest == before:  # Otherwise a writer has just replaced the model.
                 raise damaged(folder, f"{Path(error.filename).name} is missing") from error
         except OSError as error:
@@ -33,19 +33,19 @@ def read_folder(folder: Path) -> Contents:
             raise damaged(folder, f"a data file cannot be understood ({error})") from error
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path, name: str = MANIFEST) -> Manifest:
     try:
-        content = json.loads((folder / MANIFEST).read_bytes())
+        content = json.loads((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError) as error:
-        cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        cause = f"it has no {name}" if folder.is_dir() else "there is no such folder"
         raise ModelFolderError(f"{folder} is not a model: {cause}. `starhop train` makes one.") from error
     except OSError as error:
         raise ModelFolderError(f"Cannot read the model in {folder}: {error}.") from error
     except (ValueError, RecursionError) as error:
-        raise damaged(folder, f"{MANIFEST} is not valid JSON") from error
+        raise damaged(folder, f"{name} is not valid JSON") from error
 
     if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise damaged(folder, f"{MANIFEST} does not describe a Starhop model")
+        raise damaged(folder, f"{name} does not describe a Starhop model")
     number = content.get("format_version")
     if isinstance(number, int) and number > FORMAT_VERSION:
         raise ModelFolderError(
@@ -53,12 +53,12 @@ def read_manifest(folder: Path) -> Manifest:
             f"reads up to {FORMAT_VERSION}. Upgrade Starhop."
         )
     if content.get("version") != version_of(content):
-        raise damaged(folder, f"{MANIFEST} has been changed since it was written")
+        raise damaged(folder, f"{name} has been changed since it was written")
     try:
         return Manifest.model_validate(content)
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
-        raise damaged(folder, f"{MANIFEST} has a bad {problem['loc'][0]!r} ({problem['msg']})") from error
+        raise damaged(folder, f"{name} has a bad {problem['loc'][0]!r} ({problem['msg']})") from error
 
 
 def damaged(folder: Path, cause: str) -> ModelFolderError:

@@ -55,7 +55,8 @@ def through_vectors(
         vectors = network.candidates(rows)
         return lesson.draw(), rows, vectors, vectors.detach().to(product.dtype)
 
-    sessions, (candidates, rows, vectors, items) = crew.both(lambda: network(batch, nodes), prepare)
+    sessions, prepared = crew.both(lambda: network(batch, nodes), prepare)
+    candidates, rows, vectors, items = prepared
     queries = sessions.detach().to(product.dtype)
     gradient, to_sessions = items.new_empty((batch.size, len(items))), torch.empty_like(sessions)
 

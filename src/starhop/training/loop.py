@@ -98,7 +98,7 @@ class Phase:
         if self.best_epoch is None or score > self._best_score:
             self._best_score, self.best_epoch = score, epoch
             self._best = {name: values.copy() for name, values in state_of(self.learner).items()}
-        return epoch - self.best_epoch >= self.learner.settings.patience
+        return bool(epoch - self.best_epoch >= self.learner.settings.patience)
 
     def _save_if_due(self, step: int) -> None:
         checkpoints = self.job.run.checkpoints

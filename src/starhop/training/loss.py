@@ -20,8 +20,8 @@ def cross_entropy(
     An example's own target and clicked items are always among the candidates, so they take no correction.
     """
     if is_compiled(scores):
-        columns, offsets = array(candidates.columns), array(batch.node_offsets)[own.start : own.stop + 1]
-        given = array(scores), array(candidates.corrections), columns[own], columns[batch.size :], offsets
+        columns, bounds = array(candidates.columns), array(batch.node_offsets)[own.start : own.stop + 1]
+        given = array(scores), array(candidates.corrections), columns[own], columns[batch.size :], bounds
         return torch.tensor(_cross_entropy(*given, array(gradient), weight))
 
     offsets, targets = batch.node_offsets[own.start : own.stop + 1], candidates.columns[own]

@@ -14,7 +14,7 @@ from starhop.graphs.batch import Batch
 from starhop.inference import index
 from starhop.inference.lists import Lists, Rules
 from starhop.inference.scored import DenseScores, Scored, Scorer
-from starhop.models.base import Arrays, Job, Recommender, Run
+from starhop.models.base import Arrays, Job, Recommender
 from starhop.models.network import Network, NetworkSettings
 from starhop.models.parts.dense import Product, products
 from starhop.sessions import Prefixes, SomePrefixes
@@ -54,41 +54,44 @@ class NeuralRecommender(Recommender[NetworkSettings]):
                 raise TrainingError(
                     "With these settings the model trains in one process only. Use --recipe fast."
                 )
-            self.network.precompute(job.sessions, job.items)
+            self._prepare(job, device)
             self._table = ItemTable(self.network.new_rows(job.items).to(device), self.network.longest_row)
-            self._learner = Learner(self.network.to(device), self._table)
-            plan, source = first_plan(self.settings, job.sessions.example_count), self._source(job)
+            self._learner = Learner(self.network, self._table)
+            plan = first_plan(self.settings, job.sessions.example_count)
+            source = Source(job.sessions, self.settings.max_clicks, device)
             phase = Phase(self._learner, job, source, plan, 0, lambda: self._end_epoch(job))
             phase.run("Training the network")
         if phase.best_epoch is not None:
             self.notes.append(f"Epoch {phase.best_epoch + 1} scored best on validation and was kept.")
         self._settle(self._table.rows)
 
-    def resume(self, arrays: Arrays, kept: Ints, run: Run) -> None:
+    def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
         self.restore(arrays)
-        device = choose_device(run.device)
+        device = choose_device(earlier.run.device)
         self._table = ItemTable(torch.from_numpy(arrays["rows"][kept]).to(device), self.network.longest_row)
         self._table.squares[:] = torch.from_numpy(arrays["row_squares"][kept, None])
-        self._table.steps, self._threads = int(arrays["row_steps"][0]), run.threads
-        self.network.to(device)
+        self._table.steps = int(arrays["row_steps"][0])
+        self._prepare(earlier, device)
         self._settle(self._table.rows)
+        return True
 
     def extend(self, job: Job, fresh: Mask) -> None:
         device, self._phases = self.rows.device, self._phases + 1
         with isolated(job.run.seed + (self._phases << 31), job.run.threads, device):
-            self.network.precompute(job.sessions, job.items)
-            self.network.to(device)
+            self._prepare(job, device)
             self._table.append(self.network.new_rows(job.items - len(self.rows)))
             self._settle(self._table.rows)  # Frees the old table.
-            self._learner, source = self._learner or Learner(self.network, self._table), self._source(job)
+            self._learner = self._learner or Learner(self.network, self._table)
+            source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():
                 plan = continuing_plan(self.settings, new)
                 Phase(self._learner, job, source, plan, self._phases).run("Learning the newest sessions")
         self._settle(self._table.rows)
 
-    def _source(self, job: Job) -> Source:
+    def _prepare(self, job: Job, device: torch.device) -> None:
         self._threads, self._clicks = job.run.threads, job.sessions.counts(job.items)
-        return Source(job.sessions, self.settings.max_clicks, self._table.rows.device)
+        self.network.precompute(job.sessions, job.items)
+        self.network.to(device)
 
     def _end_epoch(self, job: Job) -> float | None:
         if self.settings.patience or job.after_epoch:
@@ -114,7 +117,7 @@ class NeuralRecommender(Recommender[NetworkSettings]):
     @cached_property
     def _indexed(self) -> Scorer | None:
         """While training on a large catalogue, the predictor that will serve it, in place of a full scan."""
-        if self._learner is None or len(self.rows) < index.FEWEST_ITEMS:
+        if self._threads is None or len(self.rows) < index.FEWEST_ITEMS:
             return None
         return self.network.predictor(self.arrays())
 

@@ -12,6 +12,7 @@ from starhop.models.network import NetworkSettings
 _WARM_UP_STEPS = 50
 _SMALLEST_BATCH = 16
 _MOST_CONTINUING_EPOCHS = 3
+_SHARE_OF_MIN_STEPS = 0.2
 _KEYS_AT_ONCE = 2**20
 
 
@@ -65,7 +66,9 @@ def continuing_plan(settings: NetworkSettings, fresh: Mask) -> Plan:
         return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
     rate = settings.learning_rate * settings.continue_rate
-    steps = _steps(len(new) + replayed, _batch_size(settings, len(fresh)))
+    # A few new examples get smaller batches, or new items would hardly move.
+    size = _batch_size(settings, min(len(fresh), round((len(new) + replayed) / _SHARE_OF_MIN_STEPS)))
+    steps = _steps(len(new) + replayed, size)
     return Plan(min(settings.epochs, _MOST_CONTINUING_EPOCHS), steps, order, rate, "linear")
 
 

@@ -87,7 +87,7 @@ def _sessions(model: Model, data: Log | Benchmark, ranking: Ranking, view: str, 
     shuffled = rng.permutation(len(ranking.ranks))
     firsts = np.unique(ranking.examples.sessions[shuffled], return_index=True)[1]
     chosen = shuffled[np.sort(firsts)[:_SESSIONS]]
-    known = known_clicks(ranking.examples.take(chosen), model.engine.items)
+    known = known_clicks(ranking.examples.take(chosen), model.engine.readable)
     lists, _ = model.engine.top(known, Rules(min(k, _MOST_LINES), repeats))
     # The ranking's examples are in the model's rows, which cannot name the items that it lacks.
     examples = held_out_examples(model.boundary, data)

@@ -66,16 +66,18 @@ class _Layer(torch.autograd.Function):
         (grad,), dim = grads, states.shape[1]
         to_heard, to_projected = product.operand(grad, 3 * dim), product.operand(grad, 5 * dim)
         to_nodes, to_biases = grad.new_empty(grad.shape), grad.new_zeros((6, dim))
-        outputs = blocks(to_heard, dim), blocks(to_projected, dim), array(to_nodes), array(to_biases)
-        _update_backward(array(grad), *own, *outputs)
-        _, to_second = current_crew().both(
-            lambda: _receive_backward(*sides, blocks(product.times(to_heard, second), dim), *outputs[1::2]),
-            lambda: product.times(to_heard.T, received).float(),
+        by_projection, by_bias = blocks(to_projected, dim), array(to_biases)
+        _update_backward(array(grad), blocks(to_heard, dim), by_projection, array(to_nodes), by_bias, *own)
+
+        def through_first_product() -> Tensor:
+            return to_nodes.add_(product.times(to_projected, first)[: len(grad)])
+
+        crew = current_crew()  # Takes the weights' gradients, on which nothing here waits.
+        to_received, to_second = crew.both(
+            lambda: product.times(to_heard, second), lambda: product.times(to_heard.T, received).float()
         )
-        _, to_first = current_crew().both(
-            lambda: to_nodes.add_(product.times(to_projected, first)[: len(grad)]),
-            lambda: product.times(to_projected.T, states).float(),
-        )
+        _receive_backward(blocks(to_received, dim), by_projection, by_bias, *sides)
+        _, to_first = crew.both(through_first_product, lambda: product.times(to_projected.T, states).float())
         return (
             None,
             to_nodes,
@@ -123,7 +125,7 @@ def _receive(offsets: Ints, others: Ints, projected: Array, bias: Floats, receiv
 
 @vector_kernel
 def _receive_backward(
-    offsets: Ints, others: Ints, to_received: Array, to_projected: Array, to_biases: Floats
+    to_received: Array, to_projected: Array, to_biases: Floats, offsets: Ints, others: Ints
 ) -> None:
     """A node's message on one side reached the nodes on its other side."""
     dim = to_biases.shape[1]
@@ -170,14 +172,14 @@ def _update(
 @vector_kernel
 def _update_backward(
     grads: Floats,
-    projected: Array,
-    bias: Floats,
-    nodes: Floats,
-    gates: Floats,
     to_heard: Array,
     to_projected: Array,
     to_nodes: Floats,
     to_biases: Floats,
+    projected: Array,
+    bias: Floats,
+    nodes: Floats,
+    gates: Floats,
 ) -> None:
     """Rows 2 to 5 of `to_biases` sum the reset term, the update term, and the state's and input's new."""
     (count, dim), one = nodes.shape, np.float32(1)

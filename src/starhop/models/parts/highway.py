@@ -37,11 +37,11 @@ class _Highway(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, ...]:
-        (product, both, weight, arrays), grad = ctx.kept, grads[0].contiguous()
+        (product, both, weight, (first, last, gates)), grad = ctx.kept, grads[0].contiguous()
         to_openings, to_states = product.operand(grad, len(weight)), grad.new_empty((2, *grad.shape))
-        _to_openings(array(grad), *arrays, array(to_openings))
+        _to_openings(array(grad), first, last, gates, array(to_openings))
         to_both = blocks(product.times(to_openings, weight), len(weight))
-        _to_states(array(grad), arrays[2], to_both, array(to_states))
+        _to_states(array(grad), gates, to_both, array(to_states))
         return *to_states, product.times(to_openings.T, both).float()
 
 

@@ -1,0 +1,34 @@
+"""Parts of a log, and a model's score on them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import starhop
+from starhop.evaluation.metrics import gains
+from starhop.evaluation.ranks import Ranking, rank_examples
+from starhop.logs.log import Log
+from starhop.scoring import unseen_examples
+from starhop.sessions import DAY
+
+
+def weeks_before_end(log: Log, weeks: int) -> int:
+    """The first session of the log's last weeks."""
+    times = log.sessions.times
+    return int(np.searchsorted(times[log.sessions.offsets[:-1]], times.max() + 1 - weeks * 7 * DAY))
+
+
+def part(log: Log, first: int, end: int) -> Log:
+    return replace(log, sessions=log.sessions.between(first, end), session_ids=log.session_ids[first:end])
+
+
+def ranking(model: starhop.Model, log: Log, most: int | None = None) -> Ranking:
+    """In the `new_items` view, on all of the log's unseen examples or on some that are spread evenly."""
+    examples = unseen_examples(model, log)
+    return rank_examples(
+        model.engine, examples.take(slice(None, None, len(examples) // most + 1 if most else 1)), 20, False
+    )
+
+
+def recall(ranks: np.ndarray) -> float:
+    return float(gains(ranks, 20)["recall"].mean())

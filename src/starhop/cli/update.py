@@ -1,0 +1,81 @@
+"""`starhop update` and `starhop rollback`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from starhop.cli import options
+from starhop.cli.log_options import with_log_options
+from starhop.cli.output import JsonOption, print_json, remark, say
+from starhop.cli.train import print_shelf
+
+
+@with_log_options
+def update(
+    folder: options.ModelFolder,
+    logs: Annotated[
+        list[str] | None, typer.Argument(metavar="[LOG]...", help="Logs with new clicks.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="MODEL", help="The folder to write. By default the same."),
+    ] = None,
+    items: options.Items = None,
+    items_columns: options.ItemsColumns = None,
+    items_encoding: options.ItemsEncoding = None,
+    force: Annotated[bool, typer.Option("--force", help="Go on although the new data looks broken.")] = False,
+    keep: options.Keep = None,
+    threads: options.Threads = None,
+    device: options.Device = "auto",
+    code: options.Code = None,
+    as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Learn the new clicks in a log, or take a new catalogue, or both. The model before is kept."""
+    started = time.monotonic()
+    from starhop import api
+    from starhop.bars import Bars
+    from starhop.store.write import check_writable
+    from starhop.updating import window_of
+
+    old, output, progress, tell = api.load(folder, code), output or folder, Bars(), remark if as_json else say
+    check_writable(output)
+    products = options.read_catalogue(items, items_columns, items_encoding, old.facts.catalogue_reading, tell)
+    log = None
+    if logs:
+        window_of(old)
+        log = options.read_data(logs, tell, like=old.facts.reading, progress=progress, **reading)
+    new = api.update(
+        old, log, items=products, force=force, keep=keep, threads=threads, device=device, progress=progress
+    )
+    assert new.report
+    in_place = output.exists() and output.samefile(folder)
+    unchanged = in_place and new.version == old.version
+    version = old.version if unchanged else new.save(output, replaces=old.version if in_place else None)
+    seconds = time.monotonic() - started
+    if as_json:
+        facts = {"folder": str(output), "version": version, "previous": old.version, "seconds": seconds}
+        print_json({**new.report.as_dict(), **facts, "changed": version != old.version})
+        return
+    for line in *new.report.lines(), *(f"Forced past a limit: {problem}" for problem in new.report.problems):
+        say(line)
+    print_shelf(new)
+    if in_place and version == old.version:
+        say(f"Nothing is new, so {output} is as it was.")
+    else:
+        undo = f" `starhop rollback {output}` goes back." if in_place else ""
+        say(f"Saved to {output} after {seconds:.0f} s.{undo}")
+
+
+def rollback(folder: options.ModelFolder, as_json: JsonOption = False) -> None:
+    """Go back to the model that the last update replaced. A second rollback undoes the first."""
+    from starhop import api
+
+    version = api.rollback(folder)
+    if as_json:
+        print_json({"folder": str(folder), "version": version})
+    else:
+        say(f"{folder} now holds model {version}. The same command swaps the two back.")

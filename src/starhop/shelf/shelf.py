@@ -1,0 +1,95 @@
+"""A catalogue, lined up with a model's items."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints, offsets_of, spans, under, within
+from starhop.errors import LogError
+from starhop.inference.lists import NO_ITEM
+from starhop.items import UNKNOWN, ItemIndex
+from starhop.logs.formats.table import listing
+from starhop.models.base import Arrays
+from starhop.products import Attributes, Products
+from starhop.shelf.describing import codes_of, describe
+from starhop.shelf.likeness import Likeness, find_likeness
+
+SMALLEST_COVERAGE = 1.0
+"""Percent. A catalogue below it is taken for one with other ids than the log's."""
+
+
+class Shelf:
+    """Rows are the trained items, and then the catalogue's others: the newcomers."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        table = json.loads(arrays["table"].tobytes())
+        self.products = Products(**table, prices=arrays["prices"], available=arrays["available"])
+        self.places: Ints = arrays["places"]
+        """Of each row in the catalogue, or `UNKNOWN`."""
+        self.attributes = Attributes(**within(arrays, "attributes"))
+        self.likeness = Likeness(**within(arrays, "likeness"))
+        self.trained = len(self.places) - len(self.likeness.items)
+        self.newcomers = [self.products.ids[place] for place in self.places[self.trained :].tolist()]
+        self.stand_ins = np.concatenate([np.arange(self.trained, dtype=np.int32), self.likeness.items[:, 0]])
+        """The trained item that a click on each row is read as, or `NO_ITEM`."""
+        self.unavailable = ~np.append(self.products.available, False)[self.places]
+        """Items that are missing from the catalogue too."""
+        self.categories, self.brands = (
+            codes_of(self.products.categories)[0],
+            codes_of(self.products.brands)[0],
+        )
+
+    def title(self, row: int) -> str | None:
+        return None if self.places[row] == UNKNOWN else self.products.titles[self.places[row]] or None
+
+
+def shelf_arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
+    """What `Shelf` is made from, for a model with these items and their clicks."""
+    own = ItemIndex(products.ids).rows(ids)
+    places = np.concatenate([own, np.setdiff1d(np.arange(len(products), dtype=np.int32), own)])
+    attributes = describe(products, places)
+    likeness = find_likeness(attributes, clicks)
+    # The newcomers that are like nothing come last, where they count as unknown clicks.
+    new = np.argsort(likeness.items[:, 0] == NO_ITEM, kind="stable")
+    order = np.concatenate([np.arange(len(ids)), len(ids) + new])
+    lengths = np.diff(attributes.offsets)[order]
+    at = spans(attributes.offsets[order], lengths)
+    terms = offsets_of(lengths), attributes.terms[at], attributes.weights[at]
+    numbers = {"prices": products.prices, "available": products.available}
+    table = {
+        one.name: getattr(products, one.name)
+        for one in fields(products)
+        if one.name not in {*numbers, "notes"}
+    }
+    return {
+        "table": np.frombuffer(json.dumps(table).encode(), np.uint8),
+        **numbers,
+        "places": places[order],
+        **under(
+            "attributes", Attributes(attributes.codes[order], attributes.prices[order], *terms)._asdict()
+        ),
+        **under("likeness", Likeness(likeness.items[new], likeness.cosines[new])._asdict()),
+    }
+
+
+def coverage(products: Products, ids: Sequence[str], lately: Floats) -> float:
+    """The percentage of recent clicks that went to items in the catalogue."""
+    return float(100 * lately[ItemIndex(products.ids).rows(ids) != UNKNOWN].sum() / lately.sum())
+
+
+def require_fit(products: Products, ids: Sequence[str], lately: Floats) -> None:
+    """Refuse a catalogue with which the model could list next to nothing."""
+    if coverage(products, ids, lately) < SMALLEST_COVERAGE:
+        clicked = [ids[row] for row in np.argsort(-lately)[:3]]
+        raise LogError(
+            f"The catalogue has almost none of the clicked items. Its ids are such as "
+            f"{listing(products.ids[:3])}, and the log's such as {listing(clicked)}. "
+            "--items-column id=NAME chooses another column."
+        )
+    if not products.available.any():
+        raise LogError(
+            "The catalogue has no available item, so every list would be empty. "
+            "If the shop does not track its stock, give --items-column availability=none."
+        )

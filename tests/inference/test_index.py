@@ -1,0 +1,51 @@
+"""The index of a large catalogue, on a small one with lowered limits."""
+
+import numpy as np
+import pytest
+
+import starhop
+from starhop.inference import index
+from starhop.inference.catalogue import Catalogue, Queries
+from starhop.inference.lists import Rules
+from starhop.testing import ModelContract
+from tests.support import SMALL, TWO_STAGE, prefixes_of
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_limits():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index, "FEWEST_ITEMS", 40)
+        patch.setattr(index, "SCANNED", 30)
+        yield
+
+
+class TestIndexed(ModelContract):
+    model = "sgnn-hn"
+    settings = SMALL
+
+    def test_has_an_index(self, trained):
+        assert trained.network.index.searcher.ntotal == 30
+
+
+@pytest.mark.parametrize("allowed", [1, 0.7, 0.01])
+def test_lists_are_nearly_those_of_the_exact_scan_and_obey_the_rules(allowed):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(100, 32)).repeat(50, 0) + 0.5 * rng.normal(size=(5000, 32))).astype(np.float32)
+    catalogue, clicks = Catalogue.of(rows), rng.integers(5000, size=60)
+    found = index.Index(catalogue, index.index_arrays(rows, rng.integers(100, size=5000), 1))
+    asked = catalogue, prefixes_of(clicks[:, None].tolist()), catalogue.vectors()[clicks]
+    rules = Rules(10, blocked=None if allowed == 1 else rng.random(5000) > allowed)
+    quick, exact = index.IndexedQueries(*asked, found).top(rules), Queries(*asked).top(rules)
+    assert (quick.items == exact.items).mean() > 0.98
+    assert not (quick.items == clicks[:, None]).any()
+    assert rules.blocked is None or not rules.blocked[quick.items].any()
+    assert np.array_equal(quick.scores, Queries(*asked).at(quick.items))
+
+
+def test_the_default_model_trains_and_updates_through_the_index(shop, shop_folder):
+    model = starhop.train(shop, settings=TWO_STAGE, holdout="10%", threads=1)
+    recalls = [
+        starhop.evaluate(one, shop)["new_items"]["recall@20"] for one in (model, starhop.load(shop_folder))
+    ]
+    assert recalls[0] == pytest.approx(recalls[1], abs=1)
+    assert starhop.update(model, shop, threads=1).network.index.searcher.ntotal == len(model.items) - 30

@@ -1,0 +1,86 @@
+"""Real processes on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import starhop
+from starhop import checkpoints
+from tests.support import SMALL, write_csv
+
+SETTINGS = {**SMALL, "dropout": 0, "negatives": 8, "bfloat16": False, "epochs": 1, "learning_rate": 0.01}
+
+
+@pytest.fixture
+def arguments(ring_log, tmp_path):
+    flags = [f"--set={key}={value}" for key, value in SETTINGS.items()]
+    log = write_csv(tmp_path / "log.csv", ring_log)
+    return [
+        "-m",
+        "starhop",
+        "train",
+        log,
+        "-o",
+        tmp_path / "model",
+        "--model=sgnn-hn",
+        "--device=cpu",
+        *flags,
+    ]
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return str(probe.getsockname()[1])
+
+
+def test_two_processes_share_the_examples_and_learn_what_one_does(arguments, port, ring_log, tmp_path):
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        "--master-port",
+        port,
+    ]
+    run = subprocess.run(
+        [sys.executable, *launcher, *arguments, "--json"], capture_output=True, text=True, timeout=240
+    )
+    assert run.returncode == 0, run.stderr
+    half = ring_log.sessions.example_count / 2
+    assert json.loads(run.stdout)["examples_by_process"] == pytest.approx([half, half], rel=0.02)
+    alone = starhop.train(ring_log, "sgnn-hn", settings=SETTINGS, threads=1)
+    rows = starhop.load(tmp_path / "model").network.catalogue.rows
+    assert np.linalg.norm(rows - alone.network.catalogue.rows) < 0.01 * np.linalg.norm(rows)
+
+
+def test_a_dead_worker_ends_the_job_with_an_error(arguments, port, tmp_path):
+    """Started without torchrun, which would stop the other process itself, as on two machines."""
+    meeting = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+    command = [sys.executable, *arguments, "--set=epochs=100000", "--checkpoint-seconds=0"]
+    lead, other = (
+        subprocess.Popen(
+            command, env=os.environ | meeting | {"RANK": rank}, stderr=subprocess.PIPE, text=True
+        )
+        for rank in "01"
+    )
+    try:
+        deadline = time.monotonic() + 200
+        while not (tmp_path / "model" / checkpoints.FOLDER).exists():
+            assert lead.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        other.kill()
+        _, err = lead.communicate(timeout=60)
+    finally:
+        for process in lead, other:
+            process.kill()
+            process.communicate()
+    assert (lead.returncode, "process died" in err, "Traceback" in err) == (2, True, False)
+    assert not (tmp_path / "model/manifest.json").exists()
