@@ -16,7 +16,7 @@ from starhop.logs.benchmark import read_benchmark
 from starhop.logs.history import training_history
 from starhop.logs.split import divide
 from starhop.models.base import Job, Run
-from starhop.ranking.columns import GROUPS
+from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.questions import ask
 from starhop.ranking.ranker import fit_ranker
@@ -55,8 +55,9 @@ def main() -> None:
         print(f"{name}: {scores['recall@20']:.2f} / {scores['mrr@20']:.2f}", flush=True)
 
     report("the network alone", encoder)
-    for without in ["", *GROUPS]:
-        ranker = fit_ranker(questions, [group for group in GROUPS if group != without], settings, job.run)
+    groups = groups_for(events=False, attributes=False)
+    for without in ["", *groups]:
+        ranker = fit_ranker(questions, [group for group in groups if group != without], settings, job.run)
         report(
             f"without {without}" if without else "all features",
             Reranker(encoder, evidence, ranker, settings, True),

@@ -4,20 +4,14 @@ python benchmarks/step_speed.py BENCHMARK_FOLDER
 """
 
 import argparse
-import time
 from pathlib import Path
 
-import numpy as np
 from peer import recbole
+from steps import seconds_a_step
 
 from starhop.logs.benchmark import read_benchmark
 from starhop.logs.history import training_history
 from starhop.registry import specify
-from starhop.sessions import Sessions
-from starhop.training.candidates import Sampler
-from starhop.training.devices import thread_limit
-from starhop.training.loop import Trainer
-from starhop.training.rows import ItemTable
 
 PEERS = {
     "sr-gnn": "SRGNN",
@@ -27,26 +21,6 @@ PEERS = {
     "hogan": None,
     "lessr": None,
 }
-WARM_UP_STEPS, TIMED_STEPS = 50, 150
-
-
-def rate(name: str, sessions: Sessions) -> float:
-    """With the fast recipe. Batches are built inside the timing, as in training."""
-    spec, counts, examples = (
-        specify(name, settings={"dim": 100}),
-        np.bincount(sessions.clicks),
-        sessions.examples(),
-    )
-    settings, network = spec.settings, spec.kind(spec.settings)
-    network.initialise()
-    trainer = Trainer(network, ItemTable(network.new_rows(len(counts)), network.longest_row), seed=0)
-    sampler = Sampler(counts, settings.negatives, settings.negative_power, trainer.rng)
-    for step in range(WARM_UP_STEPS + TIMED_STEPS):
-        if step == WARM_UP_STEPS:
-            started = time.perf_counter()
-        batch = examples.take(trainer.rng.integers(len(examples), size=settings.batch_size))
-        trainer.step(batch, sampler, settings.learning_rate)
-    return TIMED_STEPS * settings.batch_size / (time.perf_counter() - started)
 
 
 def main() -> None:
@@ -57,8 +31,8 @@ def main() -> None:
     data = read_benchmark(arguments.data)
     sessions = training_history(data, None, 1).sessions
     for name, peer in PEERS.items():
-        with thread_limit(arguments.threads):
-            ours = rate(name, sessions)
+        spec = specify(name, settings={"dim": 100})
+        ours = spec.settings.batch_size / seconds_a_step(spec, sessions, arguments.threads)
         line = f"{name}: {ours:,.0f} examples a second, {sessions.example_count / ours:.0f} s an epoch"
         if peer:
             theirs = recbole(peer, "train", data, arguments.threads)["examples_per_second"]

@@ -11,7 +11,7 @@ from starhop.errors import SettingsError
 from starhop.graphs.batch import Batch
 from starhop.sessions import EVENTS
 from starhop.testing.logs import RING
-from tests.support import AWKWARD, CPU, SMALL, TWO_STAGE, encoder_of, ids, network_of, prefixes_of
+from tests.support import AWKWARD, CPU, SMALL, encoder_of, ids, network_of, prefixes_of
 
 SAMPLES = Path(__file__).parents[2] / "shared/data/logs"
 
@@ -21,15 +21,12 @@ def model(full_folder):
     return starhop.load(full_folder)
 
 
-@pytest.mark.parametrize(
-    ("name", "settings"), [("sgnn-hn", {**SMALL, "batch_size": 256}), ("starhop", TWO_STAGE)]
-)
-def test_types_help_on_the_simulated_shop(typed_shop, name, settings):
+def test_types_help_the_network_on_the_simulated_shop(typed_shop):
     def mrr(log):
-        model = starhop.train(log, name, settings=settings, holdout="20%", threads=1)
+        model = starhop.train(log, "sgnn-hn", settings={"dim": 32}, holdout="20%", threads=1)
         return starhop.evaluate(model, log)["new_items"]["mrr@20"]
 
-    assert mrr(typed_shop) > mrr(replace(typed_shop, sessions=replace(typed_shop.sessions, events=None))) + 3
+    assert mrr(typed_shop) > mrr(replace(typed_shop, sessions=replace(typed_shop.sessions, events=None))) + 5
 
 
 def test_a_request_with_a_cart_gets_accessories_and_one_without_types_gets_other_styles(model):

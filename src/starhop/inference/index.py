@@ -14,7 +14,7 @@ from starhop.inference.catalogue import Catalogue, Queries, best_of
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 
 FEWEST_ITEMS = 200_000
-"""Below this the exact scan is about as quick. `benchmarks/index.py` measures it."""
+"""Below this the exact scan is about as quick. `benchmarks/large_catalogue.py` measures it."""
 SCANNED = 32_768
 PROBES = 48
 _ROWS_AT_ONCE = 65_536

@@ -17,13 +17,13 @@ from starhop.shelf.shelf import Shelf
 
 DEPTH = 50
 """The places of the model's list that lend."""
-SHARPNESS = 3.0
+SHARPNESS = 2.0
 """Weights go with this power of the cosine."""
-TRUST = 1.0
+TRUST = 0.8
 """A newcomer's weights sum to this, times the cosine of the nearest item."""
 MOST_LENT = 1.0
 """By one item to all newcomers together, so that thousands of them cannot flood a list."""
-CLICK_PLACE = 3.0
+CLICK_PLACE = 5.0
 """The place that the newest click counts as. Each older click counts one lower."""
 _EASE = 3.0
 """Place p, from 0, stands for the chance 1 / (p + this)."""
@@ -65,7 +65,7 @@ class WithNewcomers:
         )
         lists, found = Lists.empty(len(prefixes), rules.k), self._predictor.top(read, deeper)
         session = clicks, read.clicks, offsets, rules.repeats
-        _merge(self._loans, *session, rules.mask, len(self._stand_ins), CLICK_PLACE, *found, *lists)
+        _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
         return lists
 
 
@@ -78,7 +78,6 @@ def _merge(
     repeats: bool,
     blocked: Mask,
     size: int,
-    click_place: float,
     found: Ints,
     found_scores: Floats,
     items: Ints,
@@ -96,7 +95,7 @@ def _merge(
         newest_first = read[offsets[row] : offsets[row + 1]][::-1][:DEPTH]
         for age, item in enumerate(newest_first):
             if not ((newest_first[:age] == item).any() or (listed[:DEPTH] == item).any()):
-                _lend(loans, item, 1 / (click_place + age + _EASE), chances)
+                _lend(loans, item, 1 / (CLICK_PLACE + age + _EASE), chances)
         for item in struck[struck >= trained]:
             chances[item - trained] = -1
         allowed = (chances >= 0) & ~blocked[trained:] if len(blocked) else chances >= 0
