@@ -7,13 +7,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from starhop import choices, registry, updating
-from starhop.arrays import under, within
+from starhop import choices, registry
+from starhop.arrays import within
 from starhop.checkpoints import SECONDS, Checkpoints
-from starhop.errors import LogError, ModelFolderError, SettingsError, UpdateError
+from starhop.errors import LogError, ModelFolderError, SettingsError
 from starhop.evaluation.metrics import Figures
 from starhop.fitting import BASELINES, count_events, fit, run_key, saved_arrays
-from starhop.guards import Report, judge_catalogue
 from starhop.inference.engine import recent_clicks
 from starhop.logs.benchmark import Benchmark, is_benchmark, read_benchmark
 from starhop.logs.history import training_history
@@ -24,12 +23,13 @@ from starhop.products import Products
 from starhop.progress import Progress
 from starhop.scoring import Evaluation, score
 from starhop.shelf.describing import attributes_for
-from starhop.shelf.shelf import coverage, require_fit, shelf_arrays
+from starhop.shelf.shelf import require_fit, stocked
 from starhop.store.contents import Contents
 from starhop.store.manifest import Facts, Trained
 from starhop.store.read import damaged, read_folder, read_manifest
 from starhop.store.write import roll_back
 from starhop.team import Team
+from starhop.updating.update import update as apply_update
 
 
 def read_log(source: Any, *more: Any, **options: Any) -> Log | Benchmark:
@@ -136,7 +136,7 @@ def train(
     arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
     # Built from its arrays, as `load` would, so that saving cannot change a list.
     return _assemble(
-        _stocked(Contents(facts, ids, arrays), products), spec.settings.network if spec.first_stage else model
+        stocked(Contents(facts, ids, arrays), products), spec.settings.network if spec.first_stage else model
     )
 
 
@@ -157,36 +157,19 @@ def update(
     in docs/updating.md this raises `UpdateError`, unless `force` is set.
     """
     model = model if isinstance(model, Model) else load(model)
-    facts, contents, report = model.facts, model.contents, Report()
+    facts = model.facts
     if data is None and items is None:
         raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
     keep = facts.keep if keep is None else choices.window_size(keep)
     run = choices.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
-    run, products = replace(run, repeats=facts.view == "papers"), _as_products(items, facts.catalogue_reading)
-    stocked, lately = model.shelf.products if model.shelf else None, contents.arrays["catalogue.lately"]
-    if products is not None:
-        require_fit(products, contents.ids, lately)
-        report.catalogue_percent = coverage(products, contents.ids, lately)
-        if stocked is not None:
-            report.problems += judge_catalogue(
-                report.catalogue_percent, coverage(stocked, contents.ids, lately)
-            )
-    arrival = None
-    if data is not None:
-        updating.window_of(model)
-        log = as_data(data, like=facts.reading, progress=run.progress)
-        if not isinstance(log, Log):
-            raise LogError("An update takes logs, and not a benchmark folder.")
-        arrival = updating.receive(model, log, run, report)
-    if report.problems and not force:
-        ending = "Nothing was written. If the data is right, give --force."
-        raise UpdateError("\n".join(["The update was refused.", *report.lines(), *report.problems, ending]))
-    products = stocked if products is None else products
-    if arrival and report.clicks:
-        contents = updating.learn(model, arrival, products, keep, run, report)
-    if report.clicks or items is not None:
-        contents = replace(_stocked(contents, products), version=None)
-    updated = _assemble(replace(contents, is_update=True), model.code)
+    products = _as_products(items, facts.catalogue_reading)
+    log = None if data is None else as_data(data, like=facts.reading, progress=run.progress)
+    if isinstance(log, Benchmark):
+        raise LogError("An update takes logs, and not a benchmark folder.")
+    contents, report = apply_update(
+        model, log, products, force, keep, replace(run, repeats=facts.view == "papers")
+    )
+    updated = _assemble(contents, model.code)
     updated.report = report
     return updated
 
@@ -227,15 +210,6 @@ def _assemble(contents: Contents, code: str | None) -> Model:
 
 def _as_products(items: Any, reading: Mapping[str, Any]) -> Products | None:
     return items if items is None or isinstance(items, Products) else read_items(items, **reading)
-
-
-def _stocked(contents: Contents, products: Products | None) -> Contents:
-    """With this catalogue in place of any other."""
-    if products is None:
-        return contents
-    shelf = shelf_arrays(products, contents.ids, contents.arrays["catalogue.clicks"])
-    facts = contents.facts.model_copy(update={"catalogue_reading": products.reading})
-    return replace(contents, facts=facts, arrays={**contents.arrays, **under("shelf", shelf)})
 
 
 def as_data(data: Any, **options: Any) -> Log | Benchmark:

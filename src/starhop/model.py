@@ -32,7 +32,7 @@ from starhop.store.contents import Contents
 from starhop.store.write import write_folder
 
 if TYPE_CHECKING:
-    from starhop.guards import Report
+    from starhop.updating.guards import Report
 
 
 class Model:

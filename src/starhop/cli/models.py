@@ -54,13 +54,15 @@ def _own_settings(model: dict[str, Any]) -> list[str]:
 
 
 def _print_settings(model: dict[str, Any]) -> None:
+    from starhop.registry import RECIPES
+
     say(f"{model['name']}: {_source(model)}\n")
     rows = (
         [
             key,
-            *(json.dumps(setting[recipe]).strip('"') for recipe in ("fast", "paper")),
+            *(json.dumps(setting[recipe]).strip('"') for recipe in RECIPES),
             setting["description"],
         ]
         for key, setting in model["settings"].items()
     )
-    print_table(["setting", "fast", "paper", "meaning"], rows, text_columns=4)
+    print_table(["setting", *RECIPES, "meaning"], rows, text_columns=5)

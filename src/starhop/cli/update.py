@@ -39,15 +39,13 @@ def update(
     from starhop import api
     from starhop.bars import Bars
     from starhop.store.write import check_writable
-    from starhop.updating import window_of
 
     old, output, progress, tell = api.load(folder, code), output or folder, Bars(), remark if as_json else say
     check_writable(output)
     products = options.read_catalogue(items, items_columns, items_encoding, old.facts.catalogue_reading, tell)
-    log = None
-    if logs:
-        window_of(old)
-        log = options.read_data(logs, tell, like=old.facts.reading, progress=progress, **reading)
+    log = (
+        options.read_data(logs, tell, like=old.facts.reading, progress=progress, **reading) if logs else None
+    )
     new = api.update(
         old, log, items=products, force=force, keep=keep, threads=threads, device=device, progress=progress
     )

@@ -100,6 +100,7 @@ class SgnnHn(Network[SgnnHnSettings]):
     events: nn.Parameter | None
     recipes = {
         "fast": {"negatives": 4096, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
+        "best": {"dim": 256, "epochs": 4, "dropout": 0.5, "scale": 16.0, "input_length": 3.0},
         "paper": {
             **STEP_SCHEDULE,
             "dim": 256,

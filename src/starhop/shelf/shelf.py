@@ -15,6 +15,7 @@ from starhop.models.base import Arrays
 from starhop.products import Attributes, Products
 from starhop.shelf.describing import codes_of, describe
 from starhop.shelf.likeness import Likeness, find_likeness
+from starhop.store.contents import Contents
 
 SMALLEST_COVERAGE = 1.0
 """Percent. A catalogue below it is taken for one with other ids than the log's."""
@@ -45,8 +46,16 @@ class Shelf:
         return None if self.places[row] == UNKNOWN else self.products.titles[self.places[row]] or None
 
 
-def shelf_arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
-    """What `Shelf` is made from, for a model with these items and their clicks."""
+def stocked(contents: Contents, products: Products | None) -> Contents:
+    """A model with this catalogue in place of any other."""
+    if products is None:
+        return contents
+    shelf = _arrays(products, contents.ids, contents.arrays["catalogue.clicks"])
+    facts = contents.facts.model_copy(update={"catalogue_reading": products.reading})
+    return Contents(facts, contents.ids, {**contents.arrays, **under("shelf", shelf)})
+
+
+def _arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
     own = ItemIndex(products.ids).rows(ids)
     places = np.concatenate([own, np.setdiff1d(np.arange(len(products), dtype=np.int32), own)])
     attributes = describe(products, places)
