@@ -202,3 +202,9 @@ def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_pat
     asked = {"clicks": ["Rustic Tent"], "events": ["cart"], "explain": True}
     assert starhop.load(tmp_path).recommend(**asked) == refitted.recommend(**asked)
     assert refitted.recommend(["Rustic Tent"], events=["cart"]) != refitted.recommend(["Rustic Tent"])
+
+
+def test_rare_items_in_the_part_already_learned_do_not_count_as_unknown():
+    log = log_of([[*one, f"rare {at}"] for at, one in enumerate(OLD)] + [[RING[1], RING[2], RING[3], "rare"]])
+    model = update(starhop.train(part(log, 0, 600), "item-knn", min_count=2), log)
+    assert (model.report.clicks, model.report.unknown_percent, len(model.items)) == (3, 25, 60)

@@ -134,3 +134,16 @@ def test_a_model_saved_in_format_1_still_gives_its_lists():
     for case in json.loads((kept / "lists.json").read_text()):
         scores = {item.id: item.score for item in model.recommend(case["clicks"], 5, explain=True).items}
         assert scores == pytest.approx(case["scores"], abs=1e-3)
+
+
+def test_a_model_saved_in_format_2_still_gives_its_lists_and_takes_an_update(tmp_path):
+    """The same with event types, a catalogue and one update. Never write these files again."""
+    kept = Path(__file__).with_name("format-2")
+    model = starhop.load(kept / "model")
+    for case in json.loads((kept / "lists.json").read_text()):
+        scores = {item.id: item.score for item in model.recommend(k=5, **case["asked"]).items}
+        assert scores == pytest.approx(case["scores"], abs=1e-3)
+    rows = (f"late,{item},2026-03-29T10:00:0{at}Z,view\n" for at, item in enumerate(["Classic Tent", "pegs"]))
+    (tmp_path / "day.csv").write_text("session_id,item_id,timestamp,event\n" + "".join(rows))
+    updated = starhop.update(model, tmp_path / "day.csv", threads=1)
+    assert (updated.report.clicks, updated.facts.updates, "pegs" in updated.contents.ids) == (2, 2, True)

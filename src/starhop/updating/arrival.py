@@ -16,7 +16,7 @@ from starhop.logs.spans import parse_span
 from starhop.logs.window import Window, visitors_of
 from starhop.model import Model
 from starhop.models.base import Run
-from starhop.updating.guards import Report, judge_clicks
+from starhop.updating.guards import FEWEST_EXAMPLES, Report, judge_clicks
 
 _MOST_SCORED = 3000
 
@@ -59,22 +59,22 @@ def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
     )
     items = ItemIndex([*trained.ids, *log.items.take(added).ids])
 
-    rare = sessions.clicks[~kept]
     report.clicks, report.skipped = int(merged.fresh.sum()), dict(merged.skipped)
-    if len(rare):
-        report.skipped["item below --min-count"] = len(rare)
-    if report.clicks:
-        _measure(
-            model, merged, items, int((model.items.rows(log.items.ids) == UNKNOWN)[rare].sum()), run, report
-        )
+    if not kept.all():
+        report.skipped["item below --min-count"] = int((~kept).sum())
+    later = sessions.take(model.boundary.unseen(log)).clicks
+    rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
+    if report.clicks or rare >= FEWEST_EXAMPLES:
+        _measure(model, merged, items, rare, run, report)
     return Arrival(window, merged, items)
 
 
-def _measure(model: Model, merged: Merged, items: ItemIndex, unknown: int, run: Run, report: Report) -> None:
+def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: Report) -> None:
+    """`rare` counts the new clicks on unknown items that were skipped."""
     sessions, rows, facts = merged.window.sessions, model.items.rows(items.ids), model.facts
     clicks = sessions.clicks[merged.fresh]
     report.new_items = len(np.unique(clicks[clicks >= len(model.contents.ids)]))
-    report.unknown_percent = 100 * (int((rows == UNKNOWN)[clicks].sum()) + unknown) / (len(clicks) + unknown)
+    report.unknown_percent = 100 * (int((rows == UNKNOWN)[clicks].sum()) + rare) / (len(clicks) + rare)
     rows[rows == UNKNOWN] = len(model.items) + np.arange((rows == UNKNOWN).sum())
     examples = sessions.renumbered(rows).examples(merged.fresh)
     sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
