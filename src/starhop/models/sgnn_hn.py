@@ -133,8 +133,12 @@ class SgnnHn(Network[SgnnHnSettings]):
     def precompute(self, sessions: Sessions, items: int) -> None:
         self.scale.fit(sessions)
         if sessions.events is not None and self.events is None:
-            # For each type but the view, a gain and a shift on the input rows. Not in the paper.
-            self.events = nn.Parameter(self.positions.new_zeros((len(EVENTS) - 1, 2 * self.settings.dim)))
+            # For each type but the view, a gain and a shift on the input rows. Not in the paper. The gains
+            # start at random: from zero, a small log ends before the layers can tell the types apart.
+            gains = 0.5 * torch.randn(len(EVENTS) - 1, self.settings.dim)
+            self.events = nn.Parameter(
+                torch.cat([gains, torch.zeros_like(gains)], 1).to(self.positions.device)
+            )
 
     def initialise(self) -> None:
         super().initialise()
