@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
+from starhop import spill
 from starhop.arrays import Array, under, within
 from starhop.errors import TrainingError
 from starhop.models.base import Job
@@ -52,6 +53,7 @@ class Phase:
                     break
         if self._best:
             load_state(self.learner, self._best)
+        spill.release()
 
     def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> None:
         learner, plan, run, settings = self.learner, self.plan, self.job.run, self.learner.settings

@@ -79,8 +79,8 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         device, self._phases = self.rows.device, self._phases + 1
         with isolated(job.run.seed + (self._phases << 31), job.run.threads, device):
             self._prepare(job, device)
-            self._table.append(self.network.new_rows(job.items - len(self.rows)))
-            self._settle(self._table.rows)  # Frees the old table.
+            self._settle(self.rows[:0].clone())  # Lets go of the old table and its index.
+            self._table.append(self.network.new_rows(job.items - len(self._table.rows)))
             self._learner = self._learner or Learner(self.network, self._table)
             source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():

@@ -8,20 +8,20 @@ from starhop.arrays import Floats, Ints, vector_kernel
 from starhop.models.parts.compiled import array, is_compiled
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+TABLES = "rows", "means", "squares"
 
 
 class ItemTable:
     def __init__(self, rows: Tensor, longest: float | None = None) -> None:
         self._longest = longest
-        self.rows = self.means = self.squares = rows[:0]
+        self.rows = self.means = self.squares = rows.new_empty((0, rows.shape[1]))
         self.steps = 0
         self.append(rows)
 
     def append(self, rows: Tensor) -> None:
         size = len(self.rows) + len(rows)
-        self.rows, self.means, self.squares = (
-            _grown(table, size) for table in (self.rows, self.means, self.squares)
-        )
+        for name in TABLES if len(rows) else ():  # One at a time, which frees each old one.
+            setattr(self, name, _grown(getattr(self, name), size))
         self.rows[size - len(rows) :] = self._shortened(rows)
 
     def fetch(self, items: Tensor) -> Tensor:

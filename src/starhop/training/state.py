@@ -9,15 +9,14 @@ from torch import nn
 from starhop.arrays import Array, under, within
 from starhop.models.base import Arrays
 from starhop.models.network import Network
+from starhop.training.rows import TABLES
 from starhop.training.step import Learner
-
-_TABLES = "rows", "means", "squares"
 
 
 def state_of(learner: Learner) -> dict[str, Array]:
     """On the CPU, these share the learner's memory."""
     moments = learner.optimiser.state_dict()["state"]
-    tensors = {name: getattr(learner.table, name) for name in _TABLES}
+    tensors = {name: getattr(learner.table, name) for name in TABLES}
     for number, own in moments.items():
         tensors |= under(f"adam.{number}", own)
     arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
@@ -27,7 +26,7 @@ def state_of(learner: Learner) -> dict[str, Array]:
 def load_state(learner: Learner, arrays: Arrays) -> None:
     load_weights(learner.network, within(arrays, "weights"))
     learner.network.to(learner.device)
-    for name in _TABLES:
+    for name in TABLES:
         getattr(learner.table, name).copy_(torch.from_numpy(arrays[name]))
     learner.table.steps = int(arrays["steps"])
     moments: dict[int, dict[str, Any]] = {}
