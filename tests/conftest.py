@@ -63,7 +63,8 @@ def typed_shop(tmp_path_factory):
 def full_folder(typed_shop, items_file, tmp_path_factory):
     """The default model, trained with event types and a catalogue. Tests must not change it."""
     folder = tmp_path_factory.mktemp("model")
-    starhop.train(typed_shop, settings=TWO_STAGE, items=items_file, holdout="10%", threads=1).save(folder)
+    settings = TWO_STAGE | {"dim": 32, "epochs": 2}  # A smaller network loses to V-SKNN on this log.
+    starhop.train(typed_shop, settings=settings, items=items_file, holdout="10%", threads=1).save(folder)
     return folder
 
 

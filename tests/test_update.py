@@ -129,7 +129,7 @@ def broken_days():
     yield "over a year", replace(day, sessions=replace(day.sessions, times=day.sessions.times + 400 * DAY))
 
 
-@pytest.mark.parametrize(("words", "day"), broken_days())
+@pytest.mark.parametrize(("words", "day"), list(broken_days()))
 def test_a_broken_day_is_refused_unless_forced(cli, tmp_path, words, day):
     folder, path = tmp_path / "model", write_csv(tmp_path / "day.csv", day)
     starhop.train(

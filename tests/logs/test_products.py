@@ -67,6 +67,7 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
         "groups": [""] * 3,
         "others": {"colour": ["blue", "", "red"]},
         "notes": (),
+        "reading": {},
     }
 
 
@@ -112,6 +113,11 @@ def test_a_shopify_export(tmp_path):
 def test_a_total_is_no_item(tmp_path):
     assert read_products(write(tmp_path, ["id,title,price", "a,Hat,3", "Total,,3"])).ids == ["a"]
     assert read_products(write(tmp_path, ["id,title", "a,Hat", "total,Toothpaste"])).ids == ["a", "total"]
+
+
+@pytest.mark.parametrize("line", ["```", "~~~", "-----"])
+def test_a_closing_line_is_no_item(tmp_path, line):
+    assert read_products(write(tmp_path, ["id,title,price", "a,Hat,3", line])).ids == ["a"]
 
 
 def test_repeated_ids(tmp_path):

@@ -29,6 +29,7 @@ from starhop.logs.sources import open_source
 
 _ENCODING_OPTION = "--items-encoding"
 _TOTALS = name_set("total totals grand_total")
+_RULE_MARKS = "`~-=_"
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,9 @@ def _read(database: Database, table: Table, chosen: dict[str, str], notes: list[
     if nameless.any():
         notes.append(f"Catalogue rows left out for an empty {roles['id'].name}: {int(nameless.sum()):,}.")
     kept = ~(unreadable | nameless)
-    if _ends_in_total(cells, roles):
+    if _ends_in_footer(cells, roles):
         kept[-1] = False
-        notes.append("The catalogue's last row is a total, and was left out.")
+        notes.append("The catalogue's last row is a total or a closing line, and was left out.")
     if not kept.any():
         raise LogError(
             f"The catalogue is empty: no row of {table.name} has a value in {roles['id'].name}. "
@@ -105,9 +106,10 @@ def _read(database: Database, table: Table, chosen: dict[str, str], notes: list[
     return ProductRows(table.name, texts_of, roles)
 
 
-def _ends_in_total(cells: dict[Column, Labels], roles: Roles) -> bool:
+def _ends_in_footer(cells: dict[Column, Labels], roles: Roles) -> bool:
     last = {role: cells[column].names[cells[column].codes[-1]] for role, column in roles.items()}
-    return plain_name(last["id"]) in _TOTALS and last.get("title") == ""
+    is_rule = len(last["id"]) >= 3 and not last["id"].strip(_RULE_MARKS)
+    return is_rule or (plain_name(last["id"]) in _TOTALS and last.get("title") == "")
 
 
 def _choose(table: Table, chosen: dict[str, str], filled: list[Column]) -> Roles:
