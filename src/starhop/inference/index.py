@@ -13,7 +13,7 @@ from starhop.arrays import Array, Floats, Ints, kernel
 from starhop.inference.catalogue import Catalogue, Queries, best_of
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 
-FEWEST_ITEMS = 200_000
+FEWEST_ITEMS = 100_000
 """Below this the exact scan is about as quick. `benchmarks/large_catalogue.py` measures it."""
 SCANNED = 32_768
 PROBES = 48
