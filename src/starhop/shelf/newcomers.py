@@ -18,9 +18,7 @@ from starhop.shelf.shelf import Shelf
 DEPTH = 50
 """The places of the model's list that lend."""
 SHARPNESS = 2.0
-"""Weights go with this power of the cosine."""
-TRUST = 0.8
-"""A newcomer's weights sum to this, times the cosine of the nearest item."""
+"""Weights go with this power of the cosine. A newcomer's sum to the cosine of the nearest item."""
 MOST_LENT = 1.0
 """By one item to all newcomers together, so that thousands of them cannot flood a list."""
 CLICK_PLACE = 5.0
@@ -44,7 +42,7 @@ class WithNewcomers:
         trained, likeness = shelf.trained, shelf.likeness
         self._predictor, self._trained, self._stand_ins = predictor, trained, shelf.stand_ins
         weights = likeness.cosines.astype(np.float64) ** SHARPNESS
-        weights *= TRUST * likeness.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
+        weights *= likeness.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
         borrowers, places = np.nonzero(likeness.items != NO_ITEM)
         lenders, weights = likeness.items[borrowers, places], weights[borrowers, places]
         weights /= np.maximum(np.bincount(lenders, weights) / MOST_LENT, 1)[lenders]
