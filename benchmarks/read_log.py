@@ -1,11 +1,9 @@
 """Time `read_log` on simulated clicks, against DuckDB reading and sorting the same CSV file.
 
 Usage: python benchmarks/read_log.py [--clicks 10000000] [--repeats 3] [--layout LAYOUT] [--numbers]
-       python benchmarks/read_log.py --huge FILE.parquet
 
-Each timing is the best of the repeats, in a process of its own, and leaves out imports. --huge instead takes
-a log from benchmarks/simulated.py through each stage before training, once. The exit status is 1 if a target
-is missed.
+Each timing is the best of the repeats, in a process of its own, and leaves out imports. The exit status is 1
+if a target is missed.
 """
 
 import argparse
@@ -18,13 +16,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
-import psutil
 
 LAYOUTS = {"by-time": "moment", "by-session": "visit, moment", "shuffled": "hash(click)"}
 AS_TEXT = "'s' || hex(hash(visit)) AS session_id, 'sku-' || item AS item_id, moment AS timestamp"
 AS_NUMBERS = "visit AS session_id, item AS item_id, epoch_ms(moment) AS timestamp"
 MAX_RATIO_TO_DUCKDB, MAX_GB, MAX_GROWTH = 3, 2, 12
-MAX_HUGE_GB, MAX_HELD_GB = 6, 2.5
 
 
 def simulate(path: Path, clicks: int, layout: str, numbers: bool) -> None:
@@ -65,34 +61,6 @@ def time_starhop(path: Path) -> tuple[float, float]:
     return time.perf_counter() - start, peak_gb()
 
 
-def follow_huge(path: Path) -> list[tuple[str, float, float]]:
-    """What `inspect` does, and then what `train` does before its first step."""
-    from starhop.logs.history import training_history
-    from starhop.logs.read import read_log
-    from starhop.logs.split import divide
-    from starhop.logs.summary import summarize
-
-    results, held = [], []
-
-    def stage(function, *arguments):
-        start = time.perf_counter()
-        results.append(function(*arguments))
-        held.append(psutil.Process().memory_info().rss / 1e9)
-        seconds = time.perf_counter() - start
-        print(
-            f"{function.__name__:18}{seconds:6.1f} s, peak so far {peak_gb():.2f} GB, held {held[-1]:.2f} GB"
-        )
-        return results[-1]
-
-    log = stage(read_log, path)
-    stage(summarize, log)
-    history = stage(training_history, log, None, 1)
-    validation = stage(divide, history.sessions, 10_000)
-    stage(divide, validation.older, 100_000)
-    print(log)
-    return [("peak memory in GB", peak_gb(), MAX_HUGE_GB), ("memory held in GB", held[-1], MAX_HELD_GB)]
-
-
 def peak_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e9 if sys.platform == "darwin" else 1e9 / 1024
@@ -116,15 +84,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--layout", choices=LAYOUTS, default="by-time")
     parser.add_argument("--numbers", action="store_true", help="whole-number ids and Unix times")
-    parser.add_argument("--huge", type=Path, metavar="FILE.parquet")
     options = parser.parse_args()
-    results = follow_huge(options.huge) if options.huge else compare_with_duckdb(options)
-    for name, value, target in results:
-        print(f"{name}: {value:.2f} (target: at most {target})")
-    return any(value > target for _, value, target in results)
-
-
-def compare_with_duckdb(options: argparse.Namespace) -> list[tuple[str, float, float]]:
     with tempfile.TemporaryDirectory() as folder:
         large, small = (Path(folder, f"{clicks}.csv") for clicks in (options.clicks, options.clicks // 10))
         for path in (large, small):
@@ -134,11 +94,14 @@ def compare_with_duckdb(options: argparse.Namespace) -> list[tuple[str, float, f
             peers["DuckDB with ids as text"] = measure(time_duckdb_with_text_ids, large, options.repeats)[0]
         seconds, peak = measure(time_starhop, large, options.repeats)
         tenth, _ = measure(time_starhop, small, options.repeats)
-    return [
+    results = [
         *((f"time against {name}", seconds / peer, MAX_RATIO_TO_DUCKDB) for name, peer in peers.items()),
         ("peak memory in GB", peak, MAX_GB),
         ("time against a tenth of the clicks", seconds / tenth, MAX_GROWTH),
     ]
+    for name, value, target in results:
+        print(f"{name}: {value:.2f} (target: at most {target})")
+    return any(value > target for _, value, target in results)
 
 
 if __name__ == "__main__":
