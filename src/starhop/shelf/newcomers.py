@@ -18,7 +18,7 @@ from starhop.shelf.shelf import Shelf
 DEPTH = 50
 """The places of the model's list that lend."""
 SHARPNESS = 2.0
-"""Weights go with this power of the cosine. A newcomer's sum to the cosine of the nearest item."""
+"""Weights go with this power of the cosine. A newcomer's weights sum to its nearest item's cosine."""
 MOST_LENT = 1.0
 """By one item to all newcomers together, so that thousands of them cannot flood a list."""
 CLICK_PLACE = 5.0

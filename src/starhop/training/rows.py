@@ -19,8 +19,10 @@ class ItemTable:
         self.append(rows)
 
     def append(self, rows: Tensor) -> None:
+        if not len(rows):
+            return
         size = len(self.rows) + len(rows)
-        for name in TABLES if len(rows) else ():  # One at a time, which frees each old one.
+        for name in TABLES:  # One at a time, which frees each old one.
             setattr(self, name, _grown(getattr(self, name), size))
         self.rows[size - len(rows) :] = self._shortened(rows)
 
