@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from starhop.jit_cache import cached
+
 Array = NDArray[Any]
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -21,13 +23,13 @@ _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: _Function) -> _Function:
     """Compile a loop with Numba, cached on disk and free of the interpreter lock."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(_Function, cached(numba.njit(nogil=True, error_model="numpy")(function)))
 
 
 def vector_kernel(function: _Function) -> _Function:
     """Like `kernel`, but the compiler may reorder float sums so as to use vector instructions."""
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING)
-    return cast(_Function, compile_(function))
+    compile_ = numba.njit(nogil=True, error_model="numpy", fastmath=_REORDERING)
+    return cast(_Function, cached(compile_(function)))
 
 
 def inline(function: _Function) -> _Function:
