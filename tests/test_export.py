@@ -3,8 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.inliner
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
+from onnx.reference.op_run import OpRun
 
 import starhop
 from starhop.inference.onnx_graph import onnx_encoder
@@ -22,6 +25,26 @@ def test_the_graph_scores_as_the_network_does(recipe, settings):
         encoder.catalogue.vectors() @ session.run(None, {"clicks": np.array(clicks)})[0] for clicks in AWKWARD
     ]
     np.testing.assert_allclose(scores, scores_of(network, table, AWKWARD).detach(), atol=1e-3)
+
+
+class LpNormalization(OpRun):
+    """As OpenVINO and older evaluators have it, with no care for a norm of zero."""
+
+    def _run(self, rows, axis, p):
+        return (rows / np.linalg.norm(rows, p, axis, keepdims=True),)
+
+
+@pytest.mark.parametrize("flat_item", [False, True], ids=["clicks without edges", "an item vector of zeros"])
+def test_the_graph_never_divides_by_zero(flat_item):
+    network, table = network_of("sgnn-hn", "fast")
+    if flat_item:
+        table.detach()[AWKWARD[0]] = 0
+    encoder = encoder_of(network, table)
+    graph = onnx.inliner.inline_local_functions(onnx_encoder(encoder))
+    evaluator = ReferenceEvaluator(graph, new_ops=[LpNormalization])
+    sessions = np.array([evaluator.run(None, {"clicks": np.array(clicks)})[0] for clicks in AWKWARD])
+    expected = scores_of(network, table, AWKWARD).detach()
+    np.testing.assert_allclose(sessions @ encoder.catalogue.vectors().T, expected, atol=1e-3, equal_nan=False)
 
 
 def test_the_documented_example_gives_the_models_lists(cli, ring_model, tmp_path, monkeypatch):

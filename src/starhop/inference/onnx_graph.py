@@ -85,14 +85,25 @@ _FUNCTIONS = {
         part = Mul(change, gate)
         result = Add(closed, part)""",
     "Shares (matrix, share) => (result)": """
+        axis = Constant<value_ints = [1]>()
         weighted = Mul(matrix, share)
-        result = LpNormalization<p = 1>(weighted)""",
+        totals = ReduceSum(weighted, axis)
+        result = starhop.Normalise(weighted, totals)""",
     "Unit (rows, length) => (result)": """
         axis = Constant<value_ints = [1]>()
         middle = ReduceMean(rows, axis)
         centred = Sub(rows, middle)
-        unit = LpNormalization(centred)
+        norms = ReduceL2(centred, axis)
+        unit = starhop.Normalise(centred, norms)
         result = Mul(unit, length)""",
+    # A row of zeros stays one, where LpNormalization gives NaN in some runtimes. An epsilon would round to
+    # zero in those that work in float16.
+    "Normalise (rows, norms) => (result)": """
+        zero = Constant<value_float = 0.0>()
+        one = Constant<value_float = 1.0>()
+        positive = Greater(norms, zero)
+        divisors = Where(positive, norms, one)
+        result = Div(rows, divisors)""",
 }
 
 
@@ -111,7 +122,8 @@ def onnx_encoder(encoder: StarEncoder) -> "onnx.ModelProto":
         ),
     ]
     functions = (
-        f'<domain: "starhop", opset_import: ["": 18]> {head} {{{text}}}' for head, text in _FUNCTIONS.items()
+        f'<domain: "starhop", opset_import: ["": 18, "starhop": 1]> {head} {{{text}}}'
+        for head, text in _FUNCTIONS.items()
     )
     model = onnx.parser.parse_model(
         '<ir_version: 8, opset_import: ["": 18, "starhop": 1]>'
