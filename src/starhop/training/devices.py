@@ -1,5 +1,6 @@
 """Choosing the device and the precision, by features and never by timings, so that runs repeat."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -10,13 +11,42 @@ import torch
 
 from starhop.errors import TrainingError
 from starhop.models.parts.crew import second_thread
-from starhop.models.parts.dense import Product
+from starhop.models.parts.dense import Product, onednn_works
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("PyTorch finds no CUDA device here. Use --device cpu, or install its CUDA build.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    """`auto` passes over a card that this build of PyTorch cannot use. PyTorch itself warns of that."""
+    if name == "cpu":
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        problem = "PyTorch finds no CUDA device here. Use --device cpu, or install its CUDA build."
+    elif not _build_supports_card():
+        major, minor = torch.cuda.get_device_capability()
+        problem = (
+            f"This build of PyTorch has no kernels for the GPU, whose compute capability is {major}.{minor}. "
+            "Use --device cpu, or install a build that has."
+        )
+    else:
+        return torch.device("cuda")
+    if name == "cuda":
+        raise TrainingError(problem)
+    return torch.device("cpu")
+
+
+def _build_supports_card() -> bool:
+    """`torch.cuda.is_available` only counts the cards. A build that names no CUDA target is ROCm's."""
+    targets = re.findall(r"(sm|compute)_(\d+)(\d)([af]?)", " ".join(torch.cuda.get_arch_list()))
+    card = torch.cuda.get_device_capability()
+
+    def runs(kind: str, major: str, minor: str, suffix: str) -> bool:
+        target = int(major), int(minor)
+        if suffix == "a":  # For that architecture alone.
+            return card == target
+        if kind == "compute" and not suffix:  # PTX, which the driver compiles for any later card.
+            return card >= target
+        return card >= target and card[0] == target[0]
+
+    return not targets or any(runs(*target) for target in targets)
 
 
 @cache
@@ -31,7 +61,8 @@ def fastest_product(device: torch.device, bfloat16: bool) -> Product:
     if bfloat16 and features.get("avx512bf16"):
         return Product.BFLOAT16
     # Only AMD makes SSE4a.
-    return Product.ONEDNN if features.get("sse4a") and features.get("avx512f") else Product.PLAIN
+    suits_onednn = features.get("sse4a") and features.get("avx512f")
+    return Product.ONEDNN if suits_onednn and onednn_works() else Product.PLAIN
 
 
 def seed_everything(seed: int, device: torch.device) -> None:

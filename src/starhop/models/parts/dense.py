@@ -45,6 +45,18 @@ class Product(Enum):
         return padded
 
 
+def onednn_works() -> bool:
+    """Its operator is private, so any release of PyTorch may drop it or change what it takes."""
+    left, right = torch.arange(18, dtype=torch.float32).view(2, 3, 3)
+    try:  # Gradients pass transposed operands.
+        return all(
+            torch.equal(Product.ONEDNN.times(first, second), first @ second)
+            for first, second in ((left, right), (left, right.T), (left.T, right))
+        )
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
 PRODUCT = ContextVar("product", default=Product.PLAIN)
 
 
