@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import httpx
 import pytest
 
+STARHOP = ("-m", "starhop")
+
 
 @dataclass
 class Server:
@@ -25,6 +27,9 @@ class Server:
         """On a new connection, so that any worker may answer."""
         return httpx.request(method, self.url + path, trust_env=False, verify=False, timeout=30, **options)
 
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=30)
+
     def wait_until(self, condition):
         deadline = time.monotonic() + 120
         while not condition():
@@ -34,10 +39,10 @@ class Server:
 
 
 @contextmanager
-def running(arguments, log, workers, environment):
+def running(arguments, log, workers, environment, launcher):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "starhop", *map(str, arguments), f"--port={port}"]
+    command = [sys.executable, *launcher, *map(str, arguments), f"--port={port}"]
     with (
         log.open("w") as file,
         subprocess.Popen(command, stdout=file, stderr=file, env=os.environ | environment) as process,
@@ -58,9 +63,21 @@ def running(arguments, log, workers, environment):
 def start(tmp_path):
     """Starts the real command on a free loopback port."""
     with ExitStack() as stack:
-        yield lambda *arguments, workers=1, **environment: stack.enter_context(
-            running(arguments, tmp_path / "server.log", workers, environment)
-        )
+
+        def start(*arguments, workers=1, launcher=STARHOP, **environment):
+            return stack.enter_context(
+                running(arguments, tmp_path / "server.log", workers, environment, launcher)
+            )
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def server(shop_folder, tmp_path_factory):
+    """One for all the tests of a file, which must leave it running."""
+    log = tmp_path_factory.mktemp("server") / "server.log"
+    with running(["serve", shop_folder], log, 1, {}, STARHOP) as server:
+        yield server
 
 
 @pytest.fixture

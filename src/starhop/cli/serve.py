@@ -22,9 +22,21 @@ def serve(
             "--allow-origin", metavar="URL", help="A site whose pages may call the service. Repeatable."
         ),
     ] = None,
+    allowed_hosts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow-host",
+            metavar="NAME",
+            help="A public name that requests may give as their Host, such as one that a proxy passes on. "
+            "Repeatable.",
+        ),
+    ] = None,
     code: options.Code = None,
 ) -> None:
     """Serve a model over HTTP, and follow its folder. STARHOP_TOKEN, if set, is the bearer token."""
     from starhop.serving.run import serve
 
-    serve(folder, host, port, workers, origins or [], code, lambda url: remark(f"Serving {folder} at {url}"))
+    def announce(url: str) -> None:
+        remark(f"Serving {folder} at {url}")
+
+    serve(folder, host, port, workers, origins or [], code, announce, allowed_hosts or [])

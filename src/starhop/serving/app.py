@@ -19,9 +19,15 @@ from starhop.serving.schemas import Problem
 
 
 def create_app(
-    folder: Path, code: str | None = None, token: str | None = None, origins: Sequence[str] = ()
+    folder: Path,
+    code: str | None = None,
+    token: str | None = None,
+    origins: Sequence[str] = (),
+    hosts: Sequence[str] = ("*",),
+    relay_address: str | None = None,
 ) -> FastAPI:
-    metrics = Metrics()
+    """`hosts` are patterns for the public names that it answers to."""
+    metrics = Metrics(relay_address)
     live = LiveModel(folder, code, metrics.reloaded)
 
     @asynccontextmanager
@@ -42,7 +48,7 @@ def create_app(
     routes.add_recommending(app, live, metrics)
     routes.add_facts(app, live, metrics)
     routes.add_page(app)
-    app.add_middleware(Gate, token=token, metrics=metrics)
+    app.add_middleware(Gate, token=token, hosts=tuple(hosts), metrics=metrics)
     if origins:
         app.add_middleware(
             CORSMiddleware,

@@ -1,4 +1,4 @@
-"""What every request passes first: the token, the limit on its size, and the clock."""
+"""What every request passes first: its host, the token, the limit on its size, and the clock."""
 
 import hmac
 import time
@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from starhop.serving.hosts import is_allowed
 from starhop.serving.metrics import Metrics
 from starhop.serving.schemas import MAX_BODY_BYTES
 
@@ -17,8 +18,11 @@ _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str | None, metrics: Metrics) -> None:
-        self._app, self._token, self._metrics = app, token, metrics
+    def __init__(self, app: ASGIApp, token: str | None, hosts: tuple[str, ...], metrics: Metrics) -> None:
+        self._app = app
+        self._token = token
+        self._hosts = hosts
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,6 +51,9 @@ class Gate:
 
     def _refusal(self, scope: Scope) -> ASGIApp | None:
         headers = Headers(scope=scope)
+        if not is_allowed(headers.get("host", ""), self._hosts):
+            detail = "The server does not answer to the name in the Host header. Give it --allow-host NAME."
+            return JSONResponse({"detail": detail}, 400)
         if self._token is not None and scope["path"] not in OPEN_PATHS:
             scheme, _, token = headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not hmac.compare_digest(

@@ -1,16 +1,22 @@
 """Prometheus metrics. No label holds anything that a visitor sent."""
 
-import os
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.registry import Collector
 
 from starhop.answers import Recommendation
+from starhop.serving import relay
 
 _BUCKETS = (0.0005, 0.001, 0.002, 0.004, 0.007, 0.015, 0.03, 0.1, 0.3, 1)
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, relay_address: str | None = None) -> None:
+        """Each of several workers gives the address of their relay."""
+        self._relay_address = relay_address
         self._registry = CollectorRegistry()
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
@@ -27,6 +33,8 @@ class Metrics:
             counter("clicks", "Clicks received.", "version"),
             counter("unknown_clicks", "Clicks on items that the model has never seen.", "version"),
         )
+        if relay_address is not None:
+            relay.report_to(relay_address, self._report)
 
     def request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
@@ -42,9 +50,30 @@ class Metrics:
         self._reloads.labels("switched" if succeeded else "refused").inc()
 
     def text(self) -> bytes:
-        """The sums over all workers, which `serve` has write to one folder."""
-        if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-            return generate_latest(self._registry)
-        registry = CollectorRegistry()
-        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry)
+        """The sums over all workers."""
+        reports = [self._report()] if self._relay_address is None else relay.gather(self._relay_address)
+        return generate_latest(_Sums(reports))
+
+    def _report(self) -> list[Metric]:
+        return list(self._registry.collect())
+
+
+class _Sums(Collector):
+    """Adds up counters and histograms."""
+
+    def __init__(self, reports: list[list[Metric]]) -> None:
+        self._copies: dict[str, list[Metric]] = defaultdict(list)
+        for metric in chain.from_iterable(reports):
+            self._copies[metric.name].append(metric)
+
+    def collect(self) -> Iterator[Metric]:
+        for copies in self._copies.values():
+            sums: dict[tuple[str, tuple[tuple[str, str], ...]], float] = defaultdict(float)
+            for copy in copies:
+                for sample in copy.samples:
+                    sums[sample.name, tuple(sample.labels.items())] += sample.value
+            total = Metric(copies[0].name, copies[0].documentation, copies[0].type)
+            for (name, labels), value in sums.items():
+                if not name.endswith("_created"):  # Those are times.
+                    total.add_sample(name, dict(labels), value)
+            yield total

@@ -1,11 +1,13 @@
 """Runs the service in one or several processes."""
 
+import ipaddress
 import json
+import multiprocessing
 import os
 import signal
 import socket
 import sys
-import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +15,10 @@ from typing import TYPE_CHECKING
 import uvicorn
 
 from starhop.errors import SettingsError
+from starhop.serving.hosts import host_patterns
 from starhop.serving.live import warm_model
+from starhop.serving.protocol import LimitedProtocol
+from starhop.serving.relay import Relay
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -31,6 +36,7 @@ def serve(
     origins: Sequence[str] = (),
     code: str | None = None,
     announce: Callable[[str], None] = print,
+    allowed_hosts: Sequence[str] = (),
 ) -> None:
     """Returns after SIGTERM or Ctrl-C, once the requests in flight are answered."""
     token = os.environ.get(TOKEN_VARIABLE)
@@ -38,43 +44,70 @@ def serve(
         raise SettingsError(
             f"{TOKEN_VARIABLE} is set but empty. Give it a secret, or unset it to serve without one."
         )
-    _check_address(host, port)
+    hosts = host_patterns(allowed_hosts)
+    on_loopback = ipaddress.ip_address(_free_address(host, port)).is_loopback
+    # On a network, other machines reach it by names that it cannot know.
+    hosts = (*hosts, host.lower()) if hosts or on_loopback else ("*",)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Workers are the unit of parallelism.
+    os.environ.pop("PROMETHEUS_MULTIPROC_DIR", None)  # With it, prometheus_client counts in mapped files.
     warm_model(folder, code)  # A mistake is reported once, and workers find their code compiled.
-    # Uvicorn sends itself the signal again when it has finished, which by default would skip the clean-up.
+    # Uvicorn sends itself the signal again when it has finished, which by default would read as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with tempfile.TemporaryDirectory(prefix="starhop-metrics-") as scratch:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
-        os.environ[_SETTINGS] = json.dumps(
-            [str(folder.absolute()), code, [origin.rstrip("/") for origin in origins]]
-        )
-        announce(f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
-        uvicorn.run(
-            f"{__name__}:worker_app",
-            factory=True,
-            host=host,
-            port=port,
-            workers=workers,
-            access_log=False,  # Its lines would hold the items that visitors look at.
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-            timeout_worker_healthcheck=60,
-        )
+    os.environ[_SETTINGS] = json.dumps(
+        {
+            "folder": str(folder.absolute()),
+            "code": code,
+            "origins": [origin.rstrip("/") for origin in origins],
+            "hosts": hosts,
+            "relay_address": Relay().address if workers > 1 else None,
+        }
+    )
+    announce(f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
+    uvicorn.run(
+        f"{__name__}:worker_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        http=LimitedProtocol,
+        access_log=False,  # Its lines would hold the items that visitors look at.
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        timeout_worker_healthcheck=60,
+    )
 
 
 def worker_app() -> "FastAPI":
-    # Imported late, because prometheus_client looks for its folder at import.
+    settings = json.loads(os.environ[_SETTINGS])
+    loaded = threading.Event()
+    if settings["relay_address"] is not None:
+        threading.Thread(target=_stop_with_parent, args=[loaded], name="parent watcher", daemon=True).start()
+    # Imported late, because prometheus_client reads the environment at import.
     from starhop.serving.app import create_app
 
-    folder, code, origins = json.loads(os.environ[_SETTINGS])
     token = os.environ.get(TOKEN_VARIABLE)
-    return create_app(Path(folder), code, token and token.strip(), origins)
+    app = create_app(Path(settings.pop("folder")), token=token and token.strip(), **settings)
+    loaded.set()
+    return app
 
 
-def _check_address(host: str, port: int) -> None:
+def _stop_with_parent(loaded: threading.Event) -> None:
+    """A parent that is killed cannot stop its workers, which would keep the port."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    if not loaded.is_set():  # Uvicorn would finish loading first, and no request is in flight.
+        os._exit(1)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _free_address(host: str, port: int) -> str:
+    """The address that `host` stands for, once it is known that the server can listen there."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
     except OSError as error:
         raise SettingsError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Change --host or --port."
