@@ -11,9 +11,6 @@ from starhop.model import Model
 from starhop.progress import Progress
 from starhop.sessions import EVENTS
 
-MARK = rb'\A\{"session": .*, "items": \[[{\]]|starhop-lists'
-"""Tells an earlier file of lists from a log, in either format."""
-
 _ITEMS_AT_ONCE = 20_000
 _COLUMNS = """{
     session: 'VARCHAR', items: 'STRUCT(id VARCHAR, score DOUBLE%s)[]',
@@ -44,9 +41,7 @@ def write_lists(
         _write(staged, lines)
         columns = _COLUMNS % (", title VARCHAR" if model.shelf else "")
         source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {columns})"
-        options = (
-            "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384, KV_METADATA {kind: 'starhop-lists'}"
-        )
+        options = "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384"
         try:
             database.run("SET threads = 1")  # More would hold rows back to keep their order.
             database.run(f"COPY (FROM {source}) TO {literal(str(path.absolute()))} ({options})")

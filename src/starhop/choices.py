@@ -1,7 +1,6 @@
 """Checks the arguments that several functions of the API share."""
 
 import numbers
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,18 +9,21 @@ from starhop.errors import SettingsError
 from starhop.models.base import Run
 from starhop.progress import SILENT, Progress
 from starhop.settings import suggestions
+from starhop.support.cores import default_threads
 
 DEVICES = ("auto", "cpu", "cuda")
 LARGEST_K = 1000
 SMALLEST_WINDOW = 1000
-MOST_DEFAULT_THREADS = 8
 
 
 def run(seed: int, threads: int | None, device: str, progress: bool | Progress) -> Run:
     if device not in DEVICES:
         raise SettingsError(f"There is no device {device!r}. {suggestions(device, DEVICES)}")
-    threads = _default_threads() if threads is None else whole("threads", threads, 1, 1024)
-    return Run(whole("seed", seed, 0), threads, device, progress=watcher(progress))
+    return Run(whole("seed", seed, 0), thread_count(threads), device, progress=watcher(progress))
+
+
+def thread_count(threads: int | None) -> int:
+    return default_threads() if threads is None else whole("threads", threads, 1, 1024)
 
 
 def list_lengths(k: int | Iterable[int]) -> list[int]:
@@ -45,9 +47,3 @@ def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:
     if not (isinstance(value, numbers.Integral) and lowest <= int(value) <= highest):
         raise SettingsError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
     return int(value)
-
-
-def _default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, int(limit) if limit.isdecimal() and int(limit) else MOST_DEFAULT_THREADS)

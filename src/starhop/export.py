@@ -1,7 +1,6 @@
 """The network of a model, for people who serve it with a stack of their own."""
 
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from starhop.errors import ModelFolderError
 from starhop.inference.onnx_graph import onnx_encoder
 from starhop.inference.star_encoder import StarEncoder
 from starhop.model import Model
+from starhop.outputs import result_folder
 
 FILES = ("encoder.onnx", "item_vectors.npy", "item_ids.json")
 _LARGEST_TABLE = 2_000_000_000
@@ -28,16 +28,8 @@ def export(model: Model, folder: Path) -> None:
         )
     if encoder.catalogue.rows.nbytes > _LARGEST_TABLE:
         raise ModelFolderError("The item vectors take over 2 GB, which ONNX cannot hold. Raise --min-count.")
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise ModelFolderError(f"{folder} is not empty. Export to a new or empty folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            graph, vectors, ids = (Path(scratch, name) for name in FILES)
-            graph.write_bytes(inliner.inline_local_functions(onnx_encoder(encoder)).SerializeToString())
-            np.save(vectors, encoder.catalogue.vectors())
-            ids.write_text(json.dumps(model.contents.ids))
-            for path in graph, vectors, ids:
-                path.replace(folder / path.name)
-    except OSError as error:
-        raise ModelFolderError(f"Cannot export to {folder}: {error.strerror}.") from error
+    with result_folder(folder, FILES) as (graph, vectors, ids):
+        graph.write_bytes(inliner.inline_local_functions(onnx_encoder(encoder)).SerializeToString())
+        with vectors.open("wb") as file:
+            np.save(file, encoder.catalogue.vectors())
+        ids.write_text(json.dumps(model.contents.ids))

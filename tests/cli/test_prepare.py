@@ -32,8 +32,8 @@ def test_the_summary_names_the_protocol(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("output", "fraction", "message"),
     [
-        ("", "1", "already holds"),
-        ("log.csv", "1", "already holds"),
+        ("", "1", "not empty"),
+        ("log.csv", "1", "not empty"),
         ("log.csv/out", "1", "Cannot write"),
         ("out", "0.25", "1/64"),
     ],

@@ -1,6 +1,5 @@
 """`starhop compare`."""
 
-from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -55,35 +54,35 @@ def compare(
     """Train several models on one split, and score them with intervals and tests."""
     from starhop.bars import Bars
     from starhop.experiments import tables
-    from starhop.experiments.compare import RANKS_MARK, compare
+    from starhop.experiments.compare import compare, ranks_file
     from starhop.experiments.reports.report import check_places
-    from starhop.outputs import result_file
     from starhop.settings import parse_settings
 
     check_places(report, plots)
     progress = Bars()
-    with result_file(ranks, "--ranks", RANKS_MARK) if ranks else nullcontext() as ranks_path:
-        comparison = compare(
-            options.read_data(data, progress=progress, **reading),
-            models,
-            recipe=recipe,
-            settings=parse_settings(pairs or []),
-            holdout=holdout,
-            newest=newest,
-            seeds=seeds,
-            tune=tune,
-            k=ks or 20,
-            repeats=repeats,
-            min_count=min_count,
-            threads=threads,
-            device=device,
-            cache=cache,
-            fresh=fresh,
-            progress=progress,
-            tell=remark,
-        )
-        if ranks_path:
-            comparison.write_ranks(ranks_path)
+    if ranks:
+        ranks_file(ranks).check()
+    comparison = compare(
+        options.read_data(data, threads=threads, progress=progress, **reading),
+        models,
+        recipe=recipe,
+        settings=parse_settings(pairs or []),
+        holdout=holdout,
+        newest=newest,
+        seeds=seeds,
+        tune=tune,
+        k=ks or 20,
+        repeats=repeats,
+        min_count=min_count,
+        threads=threads,
+        device=device,
+        cache=cache,
+        fresh=fresh,
+        progress=progress,
+        tell=remark,
+    )
+    if ranks:
+        comparison.write_ranks(ranks)
     result = comparison.result
     shared.note_origin(result, data)
     if as_json or form == Format.json:

@@ -1,6 +1,5 @@
 """`starhop demo`."""
 
-import tempfile
 import threading
 import webbrowser
 from pathlib import Path
@@ -34,8 +33,9 @@ def demo(
     """Simulate a small shop, train on it, and show scores and recommendations."""
     from starhop import api
     from starhop.logs.shop import write_shop
+    from starhop.support.scratch import scratch_folder
 
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         path = Path(folder, "shop.csv")
         write_shop(path)
         log = api.read_log(path)
@@ -48,14 +48,15 @@ def demo(
 
 def _serve(model: "Model", port: int) -> None:
     from starhop.serving.run import serve
+    from starhop.support.scratch import scratch_folder
 
     def announce(url: str) -> None:
         remark(f"The simulated shop is at {url} until you press Ctrl-C.")
         threading.Timer(2, webbrowser.open, [url]).start()
 
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(folder)
-        serve(Path(folder), HOST, port, announce=announce)
+    with scratch_folder() as folder:
+        model.save(folder / "model")
+        serve(folder / "model", HOST, port, announce=announce)
 
 
 def _show(model: "Model", log: "Log | Benchmark", as_json: bool) -> None:

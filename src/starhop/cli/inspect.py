@@ -1,6 +1,5 @@
 """`starhop inspect`: how a log is read, and what it holds."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +8,6 @@ import typer
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, say
 from starhop.errors import LogError
-
-_EXPORT_MARK = rb'\A\{"session": ".*", "items": \["'
 
 
 @with_log_options
@@ -30,19 +27,20 @@ def inspect(
     from starhop.bars import Bars
     from starhop.logs.benchmark import is_benchmark, read_benchmark
     from starhop.logs.read import read_log
+    from starhop.logs.sources import expand
     from starhop.logs.summary import session_lines, summarize
-    from starhop.outputs import result_file
+    from starhop.outputs import ResultFile
 
     folder = Path(logs[0]) if len(logs) == 1 and is_benchmark(Path(logs[0])) else None
     if folder and reading:
         raise LogError(f"{folder} is a benchmark folder, which takes no options for reading a log.")
-    if export is not None and export.resolve() in {Path(log).resolve() for log in logs}:
-        raise LogError(f"--export would overwrite {export}, which is being read. Give a new name.")
-    with result_file(export, "--export", _EXPORT_MARK) if export else nullcontext() as path:
-        data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
-        if path:
-            with path.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(session_lines(data))
+    exported = ResultFile(export, "--export", "sessions") if export else None
+    if exported:
+        exported.check(folder.iterdir() if folder else expand(logs, []))
+    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
+    if exported:
+        with exported.writing() as path, path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(session_lines(data))
     (print_json if as_json else _show)(summarize(data))
 
 

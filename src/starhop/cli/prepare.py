@@ -28,11 +28,12 @@ def prepare(
     """Prepare a raw log as the papers did, to reproduce their figures."""
     from starhop.bars import Bars
     from starhop.logs import prepare as preparation
+    from starhop.outputs import check_empty
 
     denominator = fraction.strip().removeprefix("1/")
     if not (denominator.isdecimal() and len(denominator) < 10):
         raise SettingsError(f"--fraction needs a form such as 1/64, not {fraction!r}.")
-    preparation.check_free(output)
+    check_empty(output)
     prepared = preparation.prepare(logs, protocol, int(denominator), Bars(), **reading)
     preparation.write_benchmark(prepared, output)
     if as_json:

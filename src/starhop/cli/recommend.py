@@ -99,13 +99,14 @@ def _write_lists(
     from starhop import bulk
     from starhop.bars import Bars
     from starhop.logs.log import Log
-    from starhop.outputs import result_file
+    from starhop.logs.sources import expand
+    from starhop.outputs import ResultFile
 
-    parquet, progress = bulk.is_parquet(output), Bars()
-    with result_file(output, "-o", bulk.MARK) as path:
-        log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
-        if not isinstance(log, Log):
-            raise SettingsError("--sessions takes logs, and not a benchmark folder.")
+    parquet, progress, file = bulk.is_parquet(output), Bars(), ResultFile(output, "-o", "lists")
+    file.check(expand(logs, []))
+    log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
+    assert isinstance(log, Log)  # `expand` refuses a benchmark folder.
+    with file.writing() as path:
         bulk.write_lists(model, log, path, parquet, progress, **rules)
     return len(log.sessions)
 

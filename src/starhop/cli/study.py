@@ -62,7 +62,7 @@ def study(
     progress = Bars()
     outcome = study(
         name,
-        options.read_data(data, progress=progress, **reading),
+        options.read_data(data, threads=threads, progress=progress, **reading),
         models=models,
         vary=_parse_vary(varied or []),
         recipe=recipe,

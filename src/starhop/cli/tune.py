@@ -70,8 +70,7 @@ def tune(
 ) -> None:
     """Search for better settings on validation data, and write them for `train --settings`."""
     from starhop.bars import Bars
-    from starhop.experiments.destinations import check_destination
-    from starhop.experiments.tuning.tune import SETTINGS_MARK, tune
+    from starhop.experiments.tuning.tune import settings_file, tune
     from starhop.settings import parse_settings
 
     time, column = _budget_and_column(reading.pop("time", []), time_column)
@@ -81,9 +80,9 @@ def tune(
     vary, progress = parse_settings(varied or []), Bars()
     if len(vary) < len(varied or []):
         raise SettingsError("Give --vary once for each setting, with all its values, such as dim=32,64.")
-    check_destination(output, "--output", SETTINGS_MARK)
+    settings_file(output).check()
     tuning = tune(
-        options.read_data(data, progress=progress, **reading),
+        options.read_data(data, threads=threads, progress=progress, **reading),
         model,
         time=time,
         trials=trials,

@@ -20,11 +20,13 @@ from starhop.experiments.split import Split, parse_share
 from starhop.experiments.summary import summarise
 from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, Trial, teller
 from starhop.items import ItemIndex
+from starhop.outputs import ResultFile
 from starhop.progress import Progress
 from starhop.sessions import Examples
 
-RANKS_MARK = rb'\A\{"session": \d+, "length": \d+, "target": '
-"""How a file of `write_ranks` starts."""
+
+def ranks_file(path: Place) -> ResultFile:
+    return ResultFile(Path(path), "--ranks", "ranks")
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +63,7 @@ class Comparison:
                 found.setdefault(trial.record["label"], []).append(int(trial.ranks[view][at]) or None)
             return found
 
-        with Path(path).open("w", encoding="utf-8") as file:
+        with ranks_file(path).writing() as partial, partial.open("w", encoding="utf-8") as file:
             for at, (length, among_new) in enumerate(zip(examples.lengths, np.cumsum(new) - 1, strict=True)):
                 line = {
                     "session": int(examples.sessions[at]),
@@ -103,7 +105,7 @@ def compare(
     run = choices.run(0, threads, device, progress)
     seeds, share, ks = choices.whole("seeds", seeds, 1, 1000), parse_share(newest), choices.list_lengths(k)
     tune = choices.whole("tune", tune, 0, MOST_TRIALS)
-    whole = Split.of(data, holdout, repeats, min_count, run.progress)
+    whole = Split.of(data, holdout, repeats, min_count, run)
     split = whole.newest(share)
     sessions = {view: own.sessions for view, own in whole.examples.items()}
     bench = Bench(ks, run, cache_folder(cache), fresh)

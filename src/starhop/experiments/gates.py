@@ -1,7 +1,5 @@
 """What SGNN-HN's star does in a sample of held-out sessions."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,6 @@ from starhop.graphs.build import build_graphs
 from starhop.model import Model
 from starhop.registry import Spec
 from starhop.sessions import Examples
-from starhop.store.read import read_folder
 
 SAMPLE = 200
 _ENOUGH_ITEMS = 4
@@ -56,7 +53,5 @@ def _sample(examples: Examples, items: int, max_clicks: int) -> Examples:
 def _in_pytorch(spec: Spec, model: Model) -> Any:
     """The compiled form that serves SGNN-HN shows nothing of its layers."""
     recommender = spec.build()
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(folder)
-        recommender.restore(within(read_folder(Path(folder)).arrays, "model"))
+    recommender.restore(within(model.contents.arrays, "model"))
     return recommender

@@ -16,7 +16,7 @@ from starhop.logs.benchmark import Benchmark
 from starhop.logs.history import History, training_history
 from starhop.logs.log import Log
 from starhop.logs.split import first_held_out
-from starhop.progress import Progress
+from starhop.models.base import Run
 from starhop.scoring import held_out_examples
 from starhop.sessions import Examples
 
@@ -32,8 +32,8 @@ class Split:
     min_count: int
 
     @classmethod
-    def of(cls, data: Any, holdout: str | None, repeats: bool, min_count: int, progress: Progress) -> "Split":
-        data = api.as_data(data, progress=progress)
+    def of(cls, data: Any, holdout: str | None, repeats: bool, min_count: int, run: Run) -> "Split":
+        data = api.as_data(data, threads=run.threads, progress=run.progress)
         if holdout is None and isinstance(data, Log):
             holdout = DEFAULT_HOLDOUT
         return cls(

@@ -1,7 +1,6 @@
 """One model trained with one seed and scored. Finished trials are kept on disk, so that none is run twice."""
 
 import json
-import os
 import sys
 import time
 import zipfile
@@ -25,6 +24,7 @@ from starhop.experiments.measuring import Task, cause_of, measure
 from starhop.experiments.split import VIEWS, Split
 from starhop.models.base import Run
 from starhop.progress import Progress
+from starhop.support.files import replacing
 
 DEPTH = 50
 """Lists are at least this long, so that one run answers for every K up to it."""
@@ -119,9 +119,8 @@ class Bench:
                     facts, ranks = measure(task, self.run, max(DEPTH, *self.ks))
                 except Exception as error:  # Whatever a model raises, the others must still run.
                     return Trial({"error": cause_of(error)}, {})
-                partial = path.with_suffix(f".{os.getpid()}.npz")
-                np.savez_compressed(partial, facts=json.dumps(facts), allow_pickle=False, **ranks)
-                partial.replace(path)
+                with replacing(path) as partial, partial.open("wb") as file:
+                    np.savez_compressed(file, facts=json.dumps(facts), allow_pickle=False, **ranks)
                 trial = self._scored(task, facts | {"reused": False}, ranks)
         with suppress(OSError):  # Whoever takes a lock of this name from now on finds the run finished.
             lock.unlink()

@@ -3,13 +3,13 @@
 import errno
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import numpy as np
@@ -18,12 +18,16 @@ from starhop import spill
 from starhop.arrays import Array
 from starhop.errors import LogError
 from starhop.memory import available_bytes
+from starhop.support.cores import usable_cores
+from starhop.support.scratch import scratch_folder
 
 MEMORY = 2_500_000_000
 """Past this many bytes, DuckDB spills to disk. It gets more where it has many threads."""
 _MEMORY_PER_THREAD = 250_000_000
 _RESOURCE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException)
 _NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "max_temp_directory_size")
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,26 @@ class Database:
     """Private, and deleted with the database."""
     memory: int
     """The bytes that DuckDB may use."""
+    _worker: ThreadPoolExecutor
     _numbers: Iterator[int] = field(default_factory=count)
 
+    def interruptibly(self, query: Callable[[], _Result]) -> _Result:
+        """In the main thread, DuckDB sees Ctrl-C or SIGTERM late or never, and raises an error of its own."""
+        running = self._worker.submit(query)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                self.connection.interrupt()
+                wait([running], 0.05)
+
     def run(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
+        return self.interruptibly(lambda: self.connection.execute(sql).fetchall())
 
     def arrays(self, sql: str) -> list[Array]:
         """The columns of a result that holds no NULL."""
-        return [np.asarray(column) for column in self.connection.execute(sql).fetchnumpy().values()]
+        columns = self.interruptibly(lambda: self.connection.execute(sql).fetchnumpy())
+        return [np.asarray(column) for column in columns.values()]
 
     def pieces(self, table: str, columns: str, rows: int) -> Iterator[list[Array]]:
         """Like `arrays`, for columns of a table of this many rows, a few million rows at a time."""
@@ -82,20 +98,22 @@ class Database:
 
 
 @contextmanager
-def open_database() -> Iterator[Database]:
-    with TemporaryDirectory(prefix="starhop-") as folder:
+def open_database(threads: int | None = None) -> Iterator[Database]:
+    """With a thread for each usable core, unless a number is given."""
+    threads = threads or usable_cores()
+    with scratch_folder() as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": str(Path(folder, "spill")),
+            "temp_directory": str(folder / "spill"),
+            "threads": threads,
         }
-        with duckdb.connect(config=config) as connection:
+        with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:
             connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'")
             connection.execute("SET enable_progress_bar = false")
-            [(threads,)] = connection.execute("SELECT current_setting('threads')").fetchall()
             memory = min(max(MEMORY, threads * _MEMORY_PER_THREAD), max(available_bytes() // 2, MEMORY // 5))
-            database = Database(connection, Path(folder), memory)
+            database = Database(connection, folder, memory, worker)
             database.limit_memory()
             yield database
 

@@ -21,6 +21,7 @@ from starhop.logs.ordering import Clicks, arrange, oldest_row_first, to_sessions
 from starhop.logs.rows import Rows
 from starhop.logs.runs import changes, run_offsets, sort_runs
 from starhop.logs.staging import read_rows
+from starhop.outputs import result_folder
 from starhop.progress import SILENT, Progress
 from starhop.sessions import DAY, SECOND, Sessions
 
@@ -88,27 +89,16 @@ def prepare(
     return Prepared(train, test, items.take(seen), report)
 
 
-def check_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise LogError(f"{folder} already holds something. Give -o a new or empty folder.")
-
-
 def write_benchmark(prepared: Prepared, folder: Path) -> None:
     """The file that marks a benchmark folder appears last, and whole."""
     test = _as_lists(prepared.test)
     cuts = [(session, end) for session in test for end in range(len(session) - 1, 0, -1)]
     examples = [session[:end] for session, end in cuts], [session[end] for session, end in cuts]
     record = prepared.report | {"item_ids": dict(enumerate(prepared.items.ids, 1))}
-    unfinished = folder / f"{TRAIN_FILE}.part"
-    try:
-        check_free(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / RECORD_FILE).write_text(json.dumps(record, indent=1), encoding="utf-8")
-        (folder / TEST_FILE).write_bytes(pickle.dumps(examples, protocol=4))
-        unfinished.write_bytes(pickle.dumps(_as_lists(prepared.train), protocol=4))
-        unfinished.rename(folder / TRAIN_FILE)
-    except OSError as error:
-        raise LogError(f"Cannot write to {folder}: {error.strerror}.") from error
+    with result_folder(folder, [TRAIN_FILE, TEST_FILE, RECORD_FILE]) as (train_file, test_file, record_file):
+        train_file.write_bytes(pickle.dumps(_as_lists(prepared.train), protocol=4))
+        test_file.write_bytes(pickle.dumps(examples, protocol=4))
+        record_file.write_text(json.dumps(record, indent=1), encoding="utf-8")
 
 
 def _protocol_for(rows: Rows, clicks: Clicks) -> str:

@@ -35,9 +35,15 @@ class _Part:
     rows: int
 
 
-def read_rows(sources: Sequence[Any], options: Options, findings: Findings, progress: Progress) -> Rows:
+def read_rows(
+    sources: Sequence[Any],
+    options: Options,
+    findings: Findings,
+    progress: Progress,
+    threads: int | None = None,
+) -> Rows:
     """Every row of the sources, in their order."""
-    with open_database() as database, blaming("the log"):
+    with blaming("the log"), open_database(threads) as database:
         check_format(database, options.time_format)
         found = expand(sources, findings.notes)
         expected = Expected(options.encoding, options.named_columns)

@@ -9,12 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from starhop.errors import SettingsError
-from starhop.experiments.destinations import check_destination
 from starhop.experiments.tables import Table
-from starhop.outputs import result_file
-
-_REPORT_MARK = rb'\A<!doctype html>\s*<html lang="en">\s*<head>\s*<meta name="generator" content="Starhop">'
-_PLOT_MARK = rb"<dc:title>Starhop</dc:title>"
+from starhop.outputs import ResultFile
 
 Place = str | os.PathLike[str]
 
@@ -71,12 +67,10 @@ class Report:
         """Write the HTML file, and each plot as SVG to the folder `plots`."""
         check_places(path, plots)
         if path is not None:
-            with result_file(Path(path), "--report", _REPORT_MARK) as partial:
-                partial.write_text(self.html(), encoding="utf-8", errors="replace")
+            _report_file(path).write(self.html().encode(errors="replace"))
         if plots is not None:
             for plot in (plot for section in self.sections for plot in section.plots):
-                with result_file(Path(plots, f"{plot.name}.svg"), "--plots", _PLOT_MARK) as partial:
-                    partial.write_bytes(plot.svg)
+                ResultFile(Path(plots, f"{plot.name}.svg"), "--plots", "a plot").write(plot.svg)
 
 
 def check_places(path: Place | None, plots: Place | None) -> None:
@@ -87,4 +81,8 @@ def check_places(path: Place | None, plots: Place | None) -> None:
         except OSError as error:
             raise SettingsError(f"Cannot make the folder --plots {plots}: {error.strerror}.") from error
     if path is not None:
-        check_destination(Path(path), "--report", _REPORT_MARK)
+        _report_file(path).check()
+
+
+def _report_file(path: Place) -> ResultFile:
+    return ResultFile(Path(path), "--report", "a report")

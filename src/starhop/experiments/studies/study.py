@@ -71,7 +71,7 @@ def study(
     rows = plan_rows(design, recipe, settings or {}, choices.whole("k", k, 1, choices.LARGEST_K))
     run, share = choices.run(0, threads, device, progress), parse_share(newest)
     seeds, example = choices.whole("seeds", seeds, 1, 1000), choices.whole("example", example, 1, SAMPLE)
-    whole = Split.of(data, holdout, repeats, min_count, run.progress)
+    whole = Split.of(data, holdout, repeats, min_count, run)
     examples, splits = whole.examples, {row.share: whole.newest(share * row.share) for row in rows}
     bench = Bench(sorted({row.k for row in rows}), run, cache_folder(cache), fresh)
 

@@ -24,6 +24,7 @@ from starhop.experiments.tuning.space import Space, described
 from starhop.fitting import VALIDATION_K, fit
 from starhop.models.base import Run
 from starhop.sessions import Sessions
+from starhop.support.files import write_file
 
 METRICS = (f"recall@{VALIDATION_K}", f"mrr@{VALIDATION_K}")
 """A trial's merit is their sum."""
@@ -64,9 +65,7 @@ class Search:
                 tell(f"{self.entry.label}, trials finished earlier: {reused}. --fresh starts again.")
             while budget.allows_more(done) and (record := self._next(done, sessions)):
                 done.append(record)
-                partial = path.with_suffix(".partial")
-                partial.write_text(json.dumps(done), encoding="utf-8")
-                partial.replace(path)
+                write_file(path, json.dumps(done).encode())
                 tell(f"{self.entry.label}, {_news(record, _best(done))}")
         space = {key: described(values) for key, values in self.space.items()}
         return {"space": space, "best": _best(done), "trials": done, "reused": reused}

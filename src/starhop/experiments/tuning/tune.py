@@ -18,16 +18,18 @@ from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, teller
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
 from starhop.logs.spans import parse_span
-from starhop.outputs import result_file
+from starhop.outputs import ResultFile
 from starhop.progress import Progress
 from starhop.registry import DEFAULT_MODEL
 from starhop.sessions import SECOND
 from starhop.settings import SettingsFile
 
 DEFAULT_TIME = "30m"
-SETTINGS_MARK = rb'\A\{\r?\n  "model": ".*",\r?\n  "recipe": ".*",\r?\n  "settings": \{'
-"""How a file of `Tuning.save` starts."""
 _SHOWN = 5
+
+
+def settings_file(path: str | os.PathLike[str]) -> ResultFile:
+    return ResultFile(Path(path), "--output", "settings")
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,8 +48,7 @@ class Tuning:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `train --settings` takes."""
         content = asdict(SettingsFile(self.result["model"], self.result["recipe"], self.settings))
-        with result_file(Path(path), "--output", SETTINGS_MARK) as partial:
-            partial.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+        settings_file(path).write(json.dumps(content, indent=2).encode() + b"\n")
 
     def table(self) -> Table:
         """The best trials and the defaults, one a column."""
@@ -112,7 +113,7 @@ def tune(
     (entry,) = parse_entries([model], recipe, settings or {}, model)
     space, budget, share = space_of(entry, vary), _budget(time, trials), parse_share(newest)
     run = choices.run(seed, threads, device, progress)
-    whole = Split.of(data, holdout, repeats, min_count, run.progress)
+    whole = Split.of(data, holdout, repeats, min_count, run)
     search = Search(entry, space, whole.newest(share), run)
     found = search.result(budget, cache_folder(cache), fresh, tell or teller(progress))
     chosen = entry.changed(found["best"]["settings"])

@@ -22,7 +22,7 @@ def run_query(database: Database, tables: list[Table], query: str, findings: Fin
     database.run("SET enable_external_access = false")
     database.run("RESET memory_limit")  # DuckDB cannot spill all that a query may ask for, such as lists.
     with blaming("the log with --query"):
-        database.connection.sql(query).create("answer")
+        database.interruptibly(lambda: database.connection.sql(query).create("answer"))
     database.run("DROP TABLE log")
     database.limit_memory()
     return open_relation(database, "the result of --query", "answer")
