@@ -1,5 +1,6 @@
 """Translation between the caller's item ids, which are text, and row numbers."""
 
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -8,6 +9,8 @@ import numpy as np
 from starhop.arrays import Ints
 
 UNKNOWN = -1
+PADDING = " \t\n\r\0\xa0\u200b\u3000\ufeff"
+"""What is trimmed from an id."""
 
 
 class ItemIndex:
@@ -23,10 +26,25 @@ class ItemIndex:
     def _rows(self) -> dict[str, int]:
         return {item: row for row, item in enumerate(self.ids)}
 
+    @cached_property
+    def _composed_rows(self) -> dict[str, int]:
+        return {_composed(item): row for row, item in enumerate(self.ids) if not item.isascii()}
+
     def rows(self, ids: Iterable[str]) -> Ints:
-        """The row of each id, or `UNKNOWN`."""
-        return np.array([self._rows.get(item, UNKNOWN) for item in ids], np.int32)
+        """The row of each id, or `UNKNOWN`. Padding, and how an accent is encoded, make no other id."""
+        exact = self._rows
+        return np.array([exact[item] if item in exact else self._tidy_row(item) for item in ids], np.int32)
+
+    def _tidy_row(self, item: str) -> int:
+        item = item.strip(PADDING)
+        if item.isascii() or item in self._rows:
+            return self._rows.get(item, UNKNOWN)
+        return self._composed_rows.get(_composed(item), UNKNOWN)
 
     def take(self, rows: Ints) -> "ItemIndex":
         """A new index of these rows, in this order."""
         return ItemIndex(self.ids[row] for row in rows.tolist())
+
+
+def _composed(item: str) -> str:
+    return unicodedata.normalize("NFC", item)

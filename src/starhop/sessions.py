@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import Self, TypeVar
 
@@ -52,6 +53,16 @@ class Sessions:
     def owners(self) -> Ints:
         """The session of each click."""
         return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def now(self) -> int:
+        """The time of the last click, which all ages count from. The reader has dropped stray times."""
+        assert self.times is not None
+        return max(int(self.times[part].max()) for part in spill.pieces(len(self.times)))
+
+    def first_visits(self) -> Ints:
+        """The position of each session's first click on each of its items."""
+        return np.unique(self.owners << 32 | self.clicks, return_index=True)[1]
 
     def counts(self, items: int) -> Ints:
         """The number of clicks on each item."""
@@ -152,6 +163,12 @@ class Prefixes:
 
     def take(self, chosen: Ints | Mask | slice) -> Self:
         return replace(self, starts=self.starts[chosen], ends=self.ends[chosen])
+
+    def compact(self) -> "Prefixes":
+        """With a click array of their own, which holds no other click."""
+        at, offsets = spans(self.starts, self.lengths), offsets_of(self.lengths)
+        events = None if self.events is None else self.events[at]
+        return Prefixes(self.clicks[at], offsets[:-1], offsets[1:], events=events)
 
     def chunks(self, size: int) -> Iterator[Self]:
         for first in range(0, len(self), size):

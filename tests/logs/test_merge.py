@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import starhop
 from starhop.logs.merge import merge
 from starhop.logs.spans import parse_span
+from starhop.logs.split import hash_ids
 from starhop.logs.window import Window, visitors_of
 
 START = 1_700_000_001
@@ -22,18 +23,19 @@ ROWS = st.lists(
 )
 
 
-def read(rows, key="session_id", step=1000, timed=True):
-    """The sessions, with items as their own numbers; their visitors; and the gap."""
+def read(rows, key="session_id", step=1000, timed=True, learned=False):
+    """The sessions, with items as their own numbers; their visitors; the gap; and the learned."""
     table = pd.DataFrame(rows, columns=[key, "item_id", "timestamp", "event"])
     table["timestamp"] = START + step * table["timestamp"]
     log = starhop.read_log(table, order="file", **({} if timed else {"time": "none"}))
     sessions = log.sessions.renumbered(np.array(log.items.ids).astype(int))
-    return sessions, visitors_of(log, np.arange(len(sessions))), parse_span(log.reading.get("gap") or "")
+    visitors = visitors_of(log, np.arange(len(sessions)))
+    return sessions, visitors, parse_span(log.reading.get("gap") or ""), hash_ids("abcd" if learned else "")
 
 
 def window_of(rows, **options):
-    sessions, visitors, _ = read(rows, **options)
-    return Window(sessions, visitors, -1, visitors[:0])
+    sessions, visitors, *_ = read(rows, **options)
+    return Window(sessions, visitors, -1)
 
 
 def contents(window):
@@ -87,6 +89,6 @@ def test_without_times_each_old_click_answers_for_one_new_one():
 @pytest.mark.parametrize("timed", [True, False])
 def test_sessions_that_left_the_window_are_not_learned_again(timed):
     rows = [(name, item, 2 * at + item, "view") for at, name in enumerate("abcd") for item in (0, 1)]
-    merged = merge(window_of(rows, timed=timed).trimmed(4), *read(rows, timed=timed))
+    merged = merge(window_of(rows, timed=timed).trimmed(4), *read(rows, timed=timed, learned=True))
     assert not merged.fresh.any()
     assert merged.skipped == {"already learned": 4, "older than the model's window": 4}

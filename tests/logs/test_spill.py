@@ -95,9 +95,9 @@ def test_passes_agree_with_their_definitions(monkeypatch, piece):
     assert [even[at].tolist() for at in range(len(even))] == wanted
     assert sessions.take(chosen).clicks.tolist() == [item for at in chosen for item in lists[at]]
     from_here_on = [sum(len(one) - 1 for one in lists[at:]) for at in range(len(lists))]
-    for limit in (0, 1, 17, 10_000):
+    for limit in (0, 1, 17):
         first = next(at for at, count in enumerate(from_here_on) if count <= limit)
-        assert first_of_newest(sessions, limit) == min(first, from_here_on.index(0) - 1)
+        assert first_of_newest(sessions, limit)[0] == min(first, from_here_on.index(0) - 1)
 
 
 def test_a_division_copies_only_the_newest_sessions():

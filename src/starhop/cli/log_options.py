@@ -22,6 +22,8 @@ _OPTIONS = {
     "encoding": ("NAME", "Encoding of text that is not UTF-8, such as cp1252 or utf-16."),
     "gap": ("SPAN", "Cut sessions at longer pauses than this. 30m where there is no session column."),
     "query": ("SQL", "A SELECT from the table named log that gives one row a click."),
+    "robots": ("drop|keep", "Sessions that no person could have made. Dropped by default."),
+    "stray_times": ("drop|keep", "Clicks dated far outside the rest of the log. Dropped by default."),
 }
 
 

@@ -13,6 +13,9 @@ from starhop.logs.rows import Labels
 from starhop.sessions import EVENTS
 from starhop.spill import gather
 
+RARE_PERCENT = 1
+"""Up to this share of the rows, event types that are not known are dropped and not refused."""
+
 _VIEWS = name_set("""
     view views viewed view_item item_view item_viewed product_view product_viewed view_product viewed_product
     view_content page_view page_viewed pv detail detail_view detail_page_view product_detail read play watch
@@ -59,18 +62,25 @@ def event_numbers(events: Labels) -> Ints | None:
     return numbers if numbers.any() else None
 
 
-def unwanted_events(names: list[str], options: Options, findings: Findings) -> dict[str, str]:
-    """The reason to drop each of the event types that is not kept."""
+def unwanted_events(counts: dict[str, int], options: Options, findings: Findings) -> dict[str, str]:
+    """The reason to drop each of the event types that is not kept. `counts` has the rows of each."""
     column = findings.reading.columns["event"]
     chosen = findings.reading.events = options.events or options.like.events
-    plain = {name: plain_name(name) for name in sorted(names) if name}
+    plain = {name: plain_name(name) for name in sorted(counts) if name}
     unknown = [name for name in plain if plain[name] not in _INTEREST and plain[name] not in _REASONS]
     vague = plain_name(column) in VAGUE_EVENT_NAMES and "event" not in options.named_columns
     if not plain or (vague and not chosen and len(unknown) == len(plain)):
         findings.notes.append(f"The column {column} holds no event types, so it was not used.")
         del findings.reading.columns["event"]
         return {}
-    if unknown and not chosen:
+    # A log that is read like an earlier one may be one small day.
+    rare = max(RARE_PERCENT * sum(counts.values()) // 100, 1 if "event" in options.like.columns else 0)
+    if unknown and not chosen and sum(map(counts.__getitem__, unknown)) <= rare:
+        findings.notes.append(
+            f"Rows with a rare event type that is not known were dropped: {listing(unknown)}. "
+            "--events names the types to keep."
+        )
+    elif unknown and not chosen:
         example = [*(name for name in plain if plain[name] in _INTEREST), excerpt(unknown[0], 60)]
         raise LogError(
             f"The column {column} has event types that are not known: {listing(unknown)}. "
@@ -80,7 +90,6 @@ def unwanted_events(names: list[str], options: Options, findings: Findings) -> d
     if absent := [name for name in options.events or [] if plain_name(name) not in plain.values()]:
         findings.notes.append(f"No row has the event type {listing(absent)}. There are: {listing([*plain])}.")
     kept = set(map(plain_name, chosen)) if chosen else set(_INTEREST)
-    unwanted = {
-        name: _REASONS.get(one, reasons.OTHER_EVENT) for name, one in plain.items() if one not in kept
-    }
+    other = reasons.OTHER_EVENT if chosen else reasons.UNKNOWN_EVENT
+    unwanted = {name: _REASONS.get(one, other) for name, one in plain.items() if one not in kept}
     return {"": reasons.EMPTY_EVENT} | unwanted

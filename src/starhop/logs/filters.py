@@ -35,8 +35,7 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
     if rows.time is not None:
         drop(reasons.EMPTY_TIME, rows.time == NO_TIME)
     if rows.event and kept.any():  # Only rows with an item count: page loads and the like need no name.
-        used = [rows.event.names[code] for code in rows.event[kept].used()]
-        unwanted = unwanted_events(used, options, findings)
+        unwanted = unwanted_events(rows.event[kept].counts(), options, findings)
         for reason in dict.fromkeys(unwanted.values()):
             names = {name for name in unwanted if unwanted[name] == reason}
             drop(reason, rows.event.where(names.__contains__))

@@ -19,6 +19,9 @@ PROMOTION = "promotion"
 CHECKOUT = "checkout step"
 REMOVAL = "removal"
 OTHER_EVENT = "event not chosen"
+UNKNOWN_EVENT = "unknown event"
+STRAY_TIME = "stray time"
+ROBOT = "robot"
 NEGATIVE_QUANTITY = "negative quantity"
 DUPLICATE = "duplicate"
 TOO_LONG = f"past a session's first {MAX_SESSION_CLICKS:,} clicks"
@@ -30,8 +33,12 @@ _REMEDIES = {
     EMPTY_USER: "--user names the column",
     EMPTY_TIME: "--time names the column, or none",
     EMPTY_EVENT: "--event names the column, or none",
+    ROBOT: "--robots keep keeps them",
+    STRAY_TIME: "--stray-times keep keeps them",
     TOO_LONG: "--gap cuts sessions at pauses",
-    **dict.fromkeys([IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, OTHER_EVENT], "--events names those to keep"),
+    **dict.fromkeys(
+        [IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, OTHER_EVENT, UNKNOWN_EVENT], "--events names those to keep"
+    ),
 }
 
 

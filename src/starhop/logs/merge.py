@@ -23,12 +23,14 @@ class Merged:
     """The new log's other clicks, by reason."""
 
 
-def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None) -> Merged:
-    """`new` has the window's item rows, and has times if and only if the window has."""
+def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learned: Ints) -> Merged:
+    """`new` has the window's item rows, and has times if and only if the window has.
+
+    Without times, `learned` has the visitors of all sessions that the model has learned.
+    """
     old, total = window.sessions, len(new.clicks)
-    gone = np.isin(visitors, window.forgotten)
-    if new.times is not None:
-        gone = (new.times[new.offsets[:-1]] <= window.since) & ~np.isin(visitors, window.visitors)
+    earlier = np.isin(visitors, learned) if new.times is None else new.times[new.offsets[:-1]] <= window.since
+    gone = earlier & ~np.isin(visitors, window.visitors)
     new, visitors = new.take(np.flatnonzero(~gone)), visitors[~gone]
     both, visitors = _joined(old, new), np.concatenate([window.visitors, visitors])
     owners, is_new = both.owners, np.arange(len(both.clicks)) >= len(old.clicks)

@@ -11,6 +11,7 @@ from starhop.logs.spans import parse_span
 NO_COLUMN = "none"
 FILE_ORDER = "file"
 DEFAULT_GAP = "30m"
+KEEP, DROP = "keep", "drop"
 
 Key = Literal["session", "user", "user and session"]
 
@@ -37,6 +38,8 @@ class Reading:
     """Of the shuffle of baskets."""
     encoding: str | None = None
     query: str | None = None
+    robots: str | None = None
+    stray_times: str | None = None
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any] | None) -> "Reading":
@@ -67,8 +70,10 @@ class Options:
     time_format: str | None
     gap: str | None
     encoding: str | None
-    """This and the query already fall back on `like`. The others do so only where `like` fits the file."""
+    """This and those below already fall back on `like`. The others do so only where `like` fits the file."""
     query: str | None
+    robots: str | None
+    stray_times: str | None
 
     @classmethod
     def checked(
@@ -80,12 +85,17 @@ class Options:
         gap: str | None = None,
         encoding: str | None = None,
         query: str | None = None,
+        robots: str | None = None,
+        stray_times: str | None = None,
         **columns: str | int | None,
     ) -> "Options":
         earlier = Reading.from_json(like)
         for span in (gap, earlier.gap):
             if span is not None and parse_span(str(span)) is None:
                 raise SettingsError(f"--gap needs a length of time such as 30m, 2h or 1d, not {span!r}.")
+        for option, choice in ("--robots", robots), ("--stray-times", stray_times):
+            if choice not in (None, KEEP, DROP):
+                raise SettingsError(f"{option} is {KEEP} or {DROP}, not {choice!r}.")
         return cls(
             like=earlier,
             seed=int(seed),
@@ -95,6 +105,8 @@ class Options:
             gap=gap,
             encoding=known_encoding(encoding or earlier.encoding),
             query=earlier.query if query is None else query or None,
+            robots=robots or earlier.robots,
+            stray_times=stray_times or earlier.stray_times,
         )
 
     def first_reading(self) -> Reading:
@@ -104,6 +116,8 @@ class Options:
             date_order=self.like.date_order,
             encoding=self.encoding,
             query=self.query,
+            robots=self.robots,
+            stray_times=self.stray_times,
         )
 
     @property

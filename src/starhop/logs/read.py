@@ -9,8 +9,9 @@ from starhop import spill
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
 from starhop.logs.log import Log
-from starhop.logs.options import Options
+from starhop.logs.options import KEEP, Options
 from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
+from starhop.logs.outliers import without_robots, without_stray_times
 from starhop.logs.staging import read_rows
 from starhop.progress import SILENT, Progress
 from starhop.sessions import DAY, Sessions
@@ -32,6 +33,9 @@ def read_log(
     encoding: str | None = None,
     gap: str | None = None,
     query: str | None = None,
+    robots: str | None = None,
+    stray_times: str | None = None,
+    threads: int | None = None,
     progress: Progress = SILENT,
 ) -> Log:
     """Read a click log. Most need no option; docs/logs.md has the rules.
@@ -48,15 +52,19 @@ def read_log(
         encoding: Of text files that are not UTF-8.
         gap: A pause, such as "30m", that ends a session when exceeded.
         query: A DuckDB SELECT from the table `log` that gives one row a click.
+        robots, stray_times: "keep" keeps what is otherwise dropped under these reasons.
+        threads: For DuckDB. By default one a core.
 
     Raises:
         LogError: The log is ambiguous, cannot be read, or has no clicks.
         SettingsError: An option's value is invalid.
     """
     columns = {"session": session, "user": user, "item": item, "time": time, "order": order, "event": event}
-    options = Options.checked(like, seed, events, time_format, gap, encoding, query, **columns)
+    options = Options.checked(
+        like, seed, events, time_format, gap, encoding, query, robots, stray_times, **columns
+    )
     findings = Findings(options.first_reading())
-    rows = keep_clicks(read_rows([source, *more], options, findings, progress), options, findings)
+    rows = keep_clicks(read_rows([source, *more], options, findings, progress, threads), options, findings)
     rows = oldest_row_first(rows, findings)
     spill.release()
     clicks = arrange(rows, options, findings)
@@ -67,7 +75,7 @@ def read_log(
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
     total = len(sessions.clicks) + sum(findings.dropped.values())
     spill.release()
-    return Log(
+    log = Log(
         sessions,
         items,
         clicks.ids[places],
@@ -76,6 +84,8 @@ def read_log(
         findings.reading.to_json(),
         tuple(findings.notes),
     )
+    log = log if options.stray_times == KEEP else without_stray_times(log)
+    return log if options.robots == KEEP else without_robots(log)
 
 
 def _mostly_last_days(sessions: Sessions) -> bool:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, Mask
-from starhop.spill import gather
+from starhop.items import PADDING
+from starhop.spill import gather, pieces
 
 NO_TIME, UNPARSED = -1, -2
 """In place of a time. No time before 1970 is accepted."""
 NOTHING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none", "undefined", "\\n", "(not set)"])
 """How exports spell a missing time or user, in lower case. As a session or an item these are ids."""
-_PADDING = " \t\n\0\xa0\u200b\u3000\ufeff"
 _ROUNDED = re.compile(r"\d(\.\d+)?[Ee]\+\d\d")
 
 
@@ -44,6 +44,13 @@ class Labels:
         occurs[self.codes] = True
         return np.flatnonzero(occurs)
 
+    def counts(self) -> dict[str, int]:
+        """The rows of each name that occurs."""
+        totals = sum(
+            np.bincount(self.codes[part], minlength=len(self.names)) for part in pieces(len(self.codes))
+        )
+        return {self.names[code]: int(np.asarray(totals)[code]) for code in np.flatnonzero(totals)}
+
     def renamed(self, names: list[str]) -> "Labels":
         """With new names, of which equal ones merge."""
         if names == self.names:
@@ -54,9 +61,9 @@ class Labels:
 
     def tidied(self) -> "Labels":
         """Without padding, and with one spelling for ids that differ only in how accents are encoded."""
-        if self._is_ascii_without(_PADDING):
+        if self._is_ascii_without(PADDING):
             return self
-        names = [name.strip(_PADDING) for name in self.names]
+        names = [name.strip(PADDING) for name in self.names]
         if not all(map(str.isascii, names)):
             present = set(names)
             composed = (unicodedata.normalize("NFC", name) for name in names)

@@ -12,8 +12,15 @@ from starhop import spill
 from starhop.arrays import Ints, Mask
 from starhop.errors import LogError
 from starhop.logs.log import Log
+from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.spans import parse_span
 from starhop.sessions import Examples, Sessions
+
+LARGEST_SHARE_OF_A_SESSION = 0.02
+"""In the examples set aside, unless the usual session is over half that long."""
+_SMALLEST_CAP = 10
+_LOOKED_AT = 20
+"""Times as many examples as are wanted."""
 
 
 def first_held_out(sessions: Sessions, holdout: str | None) -> int:
@@ -31,27 +38,35 @@ def first_held_out(sessions: Sessions, holdout: str | None) -> int:
         )
     if sessions.times is None:
         raise LogError(f"--holdout {holdout} needs times, and the log has none. Give a share such as 10%.")
-    first = int(np.searchsorted(sessions.times[sessions.offsets[:-1]], sessions.times.max() - span, "right"))
+    first = int(np.searchsorted(sessions.times[sessions.offsets[:-1]], sessions.now - span, "right"))
     if first == len(sessions):
         raise LogError(f"No session starts in the log's last {holdout}. Give a longer --holdout.")
     return first
 
 
-def first_of_newest(sessions: Sessions, examples: int) -> int:
-    """Where the newest sessions start that hold at most this many examples, but at least one."""
+def first_of_newest(sessions: Sessions, examples: int) -> tuple[int, int]:
+    """Where the newest sessions start that give at most this many examples, but at least one.
+
+    Also the most examples that one of them gives, so that a few long sessions cannot make up a score.
+    """
 
     def first_within(limit: int) -> int:
         before = sessions.example_count - limit
         return bisect_left(range(len(sessions)), before, key=lambda at: int(sessions.offsets[at]) - at)
 
-    return min(first_within(examples), first_within(0) - 1)
+    first, last = first_within(_LOOKED_AT * max(examples, MAX_SESSION_CLICKS)), first_within(0)
+    counts = sessions.between(first, last).lengths[::-1] - 1
+    usable = np.flatnonzero(counts)
+    cap = max(round(LARGEST_SHARE_OF_A_SESSION * examples), 2 * int(np.median(counts[usable])), _SMALLEST_CAP)
+    taken = int(np.searchsorted(np.cumsum(np.minimum(counts, cap)), examples, "right"))
+    return last - max(min(taken, int(usable[len(usable) // 2])), 1), cap
 
 
 def cutoff_time(sessions: Sessions, first: int) -> int | None:
     """The start of session `first` or, if there is no such session, the moment after the last click."""
     if sessions.times is None:
         return None
-    return int(sessions.times[sessions.offsets[first]] if first < len(sessions) else sessions.times.max() + 1)
+    return int(sessions.times[sessions.offsets[first]] if first < len(sessions) else sessions.now + 1)
 
 
 def clicks_before(sessions: Sessions, first: int) -> Mask:
@@ -100,14 +115,28 @@ class Boundary:
 
     def unseen(self, log: Log) -> Ints:
         """The sessions of a log that may be scored."""
+        return np.flatnonzero(~np.logical_or(*self._passed_over(log)))
+
+    def skipped(self, log: Log) -> dict[str, int]:
+        """The number of a log's sessions that are not scored, by reason."""
+        early, learned = self._passed_over(log)
+        counts = {
+            "started before the model's cut-off": early,
+            "learned by the model": learned,
+            "only one click": ~(early | learned) & (log.sessions.lengths == 1),
+        }
+        return {reason: count for reason, marked in counts.items() if (count := int(marked.sum()))}
+
+    def _passed_over(self, log: Log) -> tuple[Mask, Mask]:
+        """The sessions that start before the cut-off, and those among the rest that were learned."""
         sessions = log.sessions
-        unseen = np.ones(len(sessions), np.bool_)
+        early, learned = np.zeros((2, len(sessions)), np.bool_)
         doubtful = np.arange(len(sessions))
         if self.cutoff is not None and sessions.times is not None:
             starts = sessions.times[sessions.offsets[:-1]]
-            unseen, doubtful = starts > self.cutoff, np.flatnonzero(starts == self.cutoff)
-        unseen[doubtful] = ~np.isin(hash_ids(log.session_ids[doubtful]), self.trained)
-        return np.flatnonzero(unseen)
+            early, doubtful = starts < self.cutoff, np.flatnonzero(starts == self.cutoff)
+        learned[doubtful] = np.isin(hash_ids(log.session_ids[doubtful]), self.trained)
+        return early, learned
 
 
 @dataclass(frozen=True)
@@ -118,7 +147,7 @@ class Division:
     newest: Examples
     """They hold the newest sessions' clicks alone, so their positions are not those of the whole.
 
-    Items that `older` lacks have rows beyond any catalogue here, which makes them unknown.
+    The row of an item that `older` lacks is raised by the number of items, which makes it unknown.
     """
     fresh: Mask
     """The clicks that are not in `older`."""
@@ -126,9 +155,9 @@ class Division:
     """False where the sessions overlap so much that a cut in time would leave too little before it."""
 
 
-def divide(sessions: Sessions, examples: int) -> Division:
-    """Set aside the newest sessions, and at most this many of their examples."""
-    first = first_of_newest(sessions, examples)
+def divide(sessions: Sessions, examples: int, items: int = 0) -> Division:
+    """Set aside the newest sessions, and at most this many of their examples. There are at least `items`."""
+    first, cap = first_of_newest(sessions, examples)
     kept = clicks_before(sessions, first)
     older = sessions.keep(kept)
     by_time = 2 * older.example_count >= sessions.offsets[first] - first
@@ -136,9 +165,10 @@ def divide(sessions: Sessions, examples: int) -> Division:
         kept = _leading_clicks(sessions, first)
         older = sessions.keep(kept)
     # Without a cut in time, an item that only the newest sessions click can have a row among the older ones.
-    size = int(sessions.clicks.max()) + 1
+    size = max(int(sessions.clicks.max()) + 1, items)
     rows = np.arange(size) + size * (older.counts(size) == 0)
-    newest = sessions.between(first, len(sessions)).renumbered(rows).examples().take(slice(max(examples, 1)))
+    newest = sessions.between(first, len(sessions)).renumbered(rows).examples()
+    newest = newest.take(newest.lengths <= cap).take(slice(max(examples, 1)))
     fresh = spill.stored(~kept)
     spill.release()
     return Division(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))

@@ -51,10 +51,8 @@ def _ages(sessions: Sessions) -> Floats:
     """In tenths of the log's time, or weeks if those are shorter. Without times, of its sessions."""
     if sessions.times is not None:
         starts = sessions.times[sessions.offsets[:-1]]
-        # Percentiles, so that a few stray dates do not set the clock.
-        first, last = np.quantile(starts, [0.001, 0.999])
-        if last > first:
-            return np.maximum(last - starts, 0) / min((last - first) / 10, _LONGEST_UNIT)  # type: ignore[no-any-return]
+        if span := sessions.now - int(starts[0]):
+            return (sessions.now - starts) / min(span / 10, _LONGEST_UNIT)
     return np.linspace(10, 0, len(sessions))
 
 

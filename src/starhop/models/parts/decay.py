@@ -28,5 +28,5 @@ def freshness(sessions: Sessions, days: float) -> Floats:
     if sessions.times is None:
         return np.ones(len(sessions))
     ends = sessions.times[sessions.offsets[1:] - 1]
-    ages: Floats = (ends.max() - ends) / (days * DAY)
+    ages: Floats = (sessions.now - ends) / (days * DAY)
     return np.exp(-np.minimum(ages, 500))
