@@ -64,7 +64,8 @@ def full_folder(typed_shop, items_file, tmp_path_factory):
     """The default model, trained with event types and a catalogue. Tests must not change it."""
     folder = tmp_path_factory.mktemp("model")
     settings = TWO_STAGE | {"dim": 32, "epochs": 2}  # A smaller network loses to V-SKNN on this log.
-    starhop.train(typed_shop, settings=settings, items=items_file, holdout="10%", threads=1).save(folder)
+    items = starhop.read_items(items_file, columns={"group": "none"})
+    starhop.train(typed_shop, settings=settings, items=items, holdout="10%", threads=1).save(folder)
     return folder
 
 

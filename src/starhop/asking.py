@@ -1,11 +1,13 @@
 """Checks the ids and event types that a caller asks a model with."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from starhop.errors import SettingsError
 from starhop.logs.events import event_number
+from starhop.logs.names import plain_name
 from starhop.sessions import EVENTS
+from starhop.store.manifest import Facts
 
 Ids = Iterable[str | int]
 Events = Iterable[str]
@@ -23,8 +25,12 @@ def texts(ids: Ids, name: str) -> list[str]:
     return found
 
 
-def event_numbers(events: Events | None, clicks: int, trained: Mapping[str, int]) -> list[int]:
-    """Clicks without types are views or, if the model has learned none of those, its commonest type."""
+def event_numbers(events: Events | None, clicks: int, facts: Facts) -> list[int]:
+    """Clicks without types are views or, if the model has learned none of those, its commonest type.
+
+    As in a log, another name that was kept with --events is a view.
+    """
+    trained = facts.events
     if events is None:
         usual = (
             0 if not trained or trained[EVENTS[0]] else EVENTS.index(max(trained, key=trained.__getitem__))
@@ -34,9 +40,10 @@ def event_numbers(events: Events | None, clicks: int, trained: Mapping[str, int]
         raise SettingsError(f"events must be a list of types, such as [{events!r}].")
     found = []
     for event in events:
-        if (number := event_number(str(event))) is None:
+        number = event_number(str(event))
+        if number is None and plain_name(str(event)) not in map(plain_name, facts.reading.get("events", ())):
             raise SettingsError(f"There is no event type {str(event)[:60]!r}. Give view, cart or purchase.")
-        found.append(number)
+        found.append(number or 0)
     if len(found) != clicks:
         raise SettingsError(f"events has {len(found)} types for {clicks} clicks. Give one for each.")
     return found

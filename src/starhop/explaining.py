@@ -25,7 +25,9 @@ def explained(model: "Model", result: Recommendation, known: Prefixes, repeats: 
     why = {row: [POPULAR_LATELY] for row in trained.tolist()}
     if len(trained) and not result.fallback:
         read = replace(known, clicks=shelf.stand_ins[known.clicks]) if shelf else known
-        why = dict(zip(why, reasons(model.predictor, read, trained, repeats, name), strict=True))
+        pairs = zip(read[0].tolist(), known[0].tolist(), strict=True)
+        stood_for = {row: name(click) for row, click in pairs if row not in known[0]}
+        why = dict(zip(why, reasons(model.predictor, read, trained, repeats, name, stood_for), strict=True))
         if model.network is not None:
             weights = zip(known[0], click_weights(model.network, read, trained).tolist(), strict=True)
             weighted = [Click(ids[row], weight, model.title(ids[row])) for row, weight in weights]

@@ -62,19 +62,20 @@ def fit(
             f"{spec.name} has no network, and trains in one process. Run it without torchrun."
         )
     division = divide(
-        sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * sessions.example_count))
+        sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * sessions.example_count)), known_items
     )
-    lately = Popularity(recent_clicks(division.older, known_items))
+    codes = None if attributes is None else np.tile(attributes.codes, (2, 1))
+    lately = recent_clicks(division.older, known_items)
 
-    def score(predictor: Predictor) -> Figures:
-        engine = Engine(predictor, lately)
+    def score(predictor: Predictor, items: int = len(lately)) -> Figures:
+        engine = Engine(predictor, Popularity(lately[:items]), codes=codes)
         ranking = rank_examples(
             engine, division.newest, VALIDATION_K, run.repeats, run.progress, "Validating"
         )
         return figures(ranking, [VALIDATION_K])
 
-    def merit(predictor: Predictor) -> float:
-        scores = score(predictor)
+    def merit(predictor: Predictor, items: int = len(lately)) -> float:
+        scores = score(predictor, items)
         return sum(scores[f"{metric}@{VALIDATION_K}"] or 0 for metric in ("recall", "mrr"))
 
     def baseline(name: str) -> Figures:
@@ -82,7 +83,7 @@ def fit(
         simple.fit(job.recent())
         return score(simple)
 
-    after_epoch = (lambda network: watch(score(network))) if watch else None
+    after_epoch = (lambda network, items: watch(score(network, items))) if watch else None
     job = Job(division.older, run, merit, after_epoch, known_items, attributes)
     recommender.fit(job)
     validation = Validation(

@@ -32,6 +32,9 @@ class Evaluation(Mapping[str, Any]):
     """The view that the model was trained for."""
     clicks: Ints
     """The training clicks on each item."""
+    skipped: Mapping[str, int]
+    """The log's sessions that were not scored, by reason."""
+    has_catalogue: bool
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
@@ -48,8 +51,24 @@ class Evaluation(Mapping[str, Any]):
             "new_items": view(self.new_items),
             "view": self.view,
             "sessions": len(np.unique(examples.sessions)),
+            "skipped_sessions": dict(self.skipped),
+            "notes": self._notes(),
             "unseen_targets": int((examples.targets >= len(self.clicks)).sum()),
         }
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.papers.groups is not None:
+            notes.append(
+                "As when served, a list holds one item of each group, and a target in one of the session's "
+                "own groups is a repeat."
+            )
+        if self.has_catalogue:
+            notes.append(
+                "Stock is left out of this score: items that are sold out today, or missing from today's "
+                "catalogue, can be listed."
+            )
+        return notes
 
     @property
     def views(self) -> list[tuple[str, Mapping[str, Any]]]:
@@ -94,11 +113,17 @@ def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Prog
     examples = unseen_examples(model, data)
     papers = rank_examples(model.engine, examples, max(ks), True, progress, "Scoring the papers' view")
     new_items = rank_examples(model.engine, examples, max(ks), False, progress, "Scoring new items")
-    return Evaluation(papers, new_items, ks, model.facts.view, model.clicks)
+    skipped = model.boundary.skipped(data) if isinstance(data, Log) else {}
+    return Evaluation(papers, new_items, ks, model.facts.view, model.clicks, skipped, model.shelf is not None)
 
 
 def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
     """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
+    if isinstance(data, Log) and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
+        raise LogError(
+            "An updated model tells the sessions that it has learned by their times, and this log has none. "
+            "Name the column with --time."
+        )
     examples = held_out_examples(model.boundary, data)
     rows = model.items.rows(data.items.ids)
     unknown = rows == UNKNOWN

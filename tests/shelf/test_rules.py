@@ -165,3 +165,20 @@ def test_a_catalogue_that_would_empty_the_lists_is_refused(stocked, table):
     with pytest.raises(UpdateError, match="Is it whole"):
         starhop.update(stocked, items=table[:40])
     assert len(starhop.update(stocked, items=table[:40], force=True).shelf.products) == 40
+
+
+def test_similar_takes_the_rules_over_http_and_refuses_unknown_ones(plain, stocked, table):
+    client, rules = (
+        TestClient(create_app(stocked)),
+        {"brands": ["Slim", "Urban"], "max_price": 50, "max_per_category": 1},
+    )
+    served = client.get("/similar", params={"item": "Rustic Tent", "k": 5, **rules}).json()["items"]
+    ranked = ids(plain.similar("Rustic Tent", 10**6))
+    assert [item["id"] for item in served] == slowly(ranked, table, ["Rustic Tent"], **rules)[:5]
+    assert client.get("/similar", params={"item": "Rustic Tent", "colour": "red"}).status_code == 422
+
+
+def test_a_batch_names_its_bad_request(stocked):
+    requests = [{"clicks": VISIT}, {"clicks": VISIT, "min_price": 2, "max_price": 1}]
+    answer = TestClient(create_app(stocked)).post("/recommend/batch", json={"requests": requests})
+    assert (answer.status_code, answer.json()["detail"].split(":")[0]) == (422, "body.requests.1")

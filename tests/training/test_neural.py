@@ -52,7 +52,7 @@ def test_the_newest_sessions_are_missed_in_validation_and_learned_afterwards():
 def test_patience_stops_and_keeps_the_best_epoch(ring_log):
     scores, snapshots = iter([1, 3, 2, 2, 9]), []
 
-    def validate(predictor):
+    def validate(predictor, items):
         snapshots.append(predictor.rows.clone())
         return next(scores)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from starhop.arrays import Ints, Mask, kernel
-from starhop.inference.engine import Engine, known_clicks
+from starhop.inference.engine import Engine
 from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.items import UNKNOWN
 from starhop.progress import SILENT, Progress
 from starhop.sessions import Examples
 
@@ -25,6 +26,8 @@ class Ranking:
     """For each item the best rank at which it was listed, or `MISS`."""
     listed: Ints
     """For each item the number of lists that held it."""
+    groups: Ints | None = None
+    """Each item's group, if the lists held one item of each."""
 
 
 def rank_examples(
@@ -37,19 +40,18 @@ def rank_examples(
 ) -> Ranking:
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
-        examples = examples.take(~is_repeat(examples))
-    known = known_clicks(examples, engine.readable)
+        examples = examples.take(~is_repeat(examples, engine.groups))
     ranks = np.zeros(len(examples), np.int32)
     best_ranks, listed = np.zeros(engine.items, np.int32), np.zeros(engine.items, np.int64)
     with progress.task(label, len(examples)) as advance:
         for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
             chosen = slice(first, first + _EXAMPLES_AT_ONCE)
             # One item more shows whether a tie runs past the end of the list.
-            lists, _ = engine.top(known.take(chosen), Rules(k + 1, repeats))
+            lists = engine.top(examples.take(chosen).compact(), Rules(k + 1, repeats))
             ranks[chosen] = target_ranks(lists, examples.targets[chosen], k)
             _tally(np.ascontiguousarray(lists.items[:, :k]), best_ranks, listed)
             advance(len(lists.items))
-    return Ranking(examples, ranks, best_ranks, listed)
+    return Ranking(examples, ranks, best_ranks, listed, engine.groups)
 
 
 def target_ranks(lists: Lists, targets: Ints, k: int) -> Ints:
@@ -60,9 +62,18 @@ def target_ranks(lists: Lists, targets: Ints, k: int) -> Ints:
     return np.where(found.any(1) & (ranks <= k), ranks, MISS)
 
 
-def is_repeat(examples: Examples) -> Mask:
-    """Whether each target is already in its prefix."""
-    return _is_repeat(examples.clicks, examples.starts, examples.ends, examples.targets)
+def is_repeat(examples: Examples, groups: Ints | None = None) -> Mask:
+    """Whether each target is already in its prefix, or in the group of an item that is."""
+    clicks, targets = examples.clicks, examples.targets
+    if groups is not None:
+        clicks, targets = products_of(clicks, groups), products_of(targets, groups)
+    return _is_repeat(clicks, examples.starts, examples.ends, targets)
+
+
+def products_of(items: Ints, groups: Ints) -> Ints:
+    """A number that the items of one group share. Rows beyond `groups` have none."""
+    own = np.append(groups, UNKNOWN)[np.minimum(items, len(groups))]
+    return np.where(own == UNKNOWN, items, -2 - own).astype(np.int32)
 
 
 @kernel

@@ -27,7 +27,7 @@ def slices(ranking: Ranking, clicks: Ints, ks: Sequence[int]) -> dict[str, dict[
     def banded(values: Ints, bands: dict[str, tuple[int, float]]) -> dict[str, Figures]:
         return {name: among((low <= values) & (values <= high)) for name, (low, high) in bands.items()}
 
-    repeats = is_repeat(ranking.examples)
+    repeats = is_repeat(ranking.examples, ranking.groups)
     events = ranking.examples.events
     types = {name: (number, float(number)) for number, name in enumerate(EVENTS)}
     return {

@@ -14,6 +14,10 @@ SLICES = {
 
 
 def remarks(result: Evaluation) -> Iterator[str]:
+    if skipped := result["skipped_sessions"]:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
+        yield f"Skipped {sum(skipped.values()):,} sessions ({reasons})."
+    yield from result["notes"]
     if result["unseen_targets"]:
         yield f"{result['unseen_targets']:,} targets never occur in training, and count as misses."
     popularity = result.views[0][1]["popularity"]

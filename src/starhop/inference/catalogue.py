@@ -7,7 +7,7 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask, kernel, vector_kernel
 from starhop.inference.lists import Lists, Rules, any_above, offer, sort_heap, top_of_row
-from starhop.sessions import Prefixes, Sessions
+from starhop.sessions import Prefixes
 
 _QUERY_LEVELS = 4095
 """Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
@@ -44,13 +44,9 @@ class Catalogue(NamedTuple):
         factors = 1 / np.maximum(np.linalg.norm(centred, axis=1), np.float32(1e-12))
         return centred * factors[:, None], factors
 
-    def vectors(self, chosen: slice = slice(None)) -> Floats:
+    def vectors(self, chosen: Ints | slice = slice(None)) -> Floats:
         centred: Floats = self.rows[chosen] - self.rows[chosen].mean(1, keepdims=True)
         return centred * self.inverse_lengths[chosen, None]
-
-    def like(self, item: int) -> "Queries":
-        """Each item's cosine to this one."""
-        return Queries(self, Sessions.from_lists([[item]]).whole(), self.vectors(slice(item, item + 1)))
 
 
 @dataclass(frozen=True)
@@ -68,6 +64,17 @@ class Queries:
 
     def at(self, items: Ints) -> Floats:
         return _scores_at(self.catalogue.rows, self.catalogue.inverse_lengths, self.vectors, items)
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """Lists the items by their cosine to the last click."""
+
+    catalogue: Catalogue
+
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        vectors = self.catalogue.vectors(prefixes.clicks[prefixes.ends - 1])
+        return Queries(self.catalogue, prefixes, vectors).top(rules)
 
 
 @kernel

@@ -22,6 +22,8 @@ class Rules:
     """Whether the prefix's own items may be listed."""
     blocked: Mask | None = None
     """For each item, whether it must be left out."""
+    max_per_category: int | None = None
+    """Applied by the engine, after the model."""
 
     @property
     def mask(self) -> Mask:

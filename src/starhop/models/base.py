@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from starhop.arrays import Array, Ints, Mask
 from starhop.checkpoints import Checkpoints
@@ -40,16 +40,23 @@ class Run:
     checkpoints: Checkpoints | None = None
 
 
+class Validate(Protocol):
+    def __call__(self, predictor: Predictor, items: int = ...) -> float:
+        """Score on later sessions, as for early stopping. Higher is better.
+
+        `items` is the predictor's number of items, if it was fitted on a part of the job.
+        """
+
+
 @dataclass(frozen=True)
 class Job:
     """What a model learns from."""
 
     sessions: Sessions
     run: Run
-    validate: Callable[[Predictor], float]
-    """Scores a predictor on later sessions, for choices such as when to stop. Higher is better."""
-    after_epoch: Callable[[Predictor], None] | None = None
-    """Is shown a network after each epoch of its first training."""
+    validate: Validate
+    after_epoch: Callable[[Predictor, int], None] | None = None
+    """Is shown a network and its number of items after each epoch of its first training."""
     known_items: int = 0
     """In an update, the model's items, of which the sessions may lack some."""
     attributes: Attributes | None = None

@@ -167,12 +167,16 @@ class SgnnHn(Network[SgnnHnSettings]):
         return {name: values for name, values in Catalogue.of(rows)._asdict().items() if name != "rows"}
 
     def index_arrays(self, rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
-        wanted = len(rows) >= index.FEWEST_ITEMS and is_compiled_form(asdict(self.settings))
+        wanted = len(rows) >= index.FEWEST_ITEMS and self._has_compiled_form
         return index.index_arrays(rows, clicks, threads) if wanted else {}
 
     def predictor(self, arrays: Arrays) -> StarEncoder | None:
-        settings = asdict(self.settings)
-        return StarEncoder(settings, arrays) if is_compiled_form(settings) else None
+        return StarEncoder(asdict(self.settings), arrays) if self._has_compiled_form else None
+
+    @property
+    def _has_compiled_form(self) -> bool:
+        """A subclass may have changed the forward pass."""
+        return type(self) is SgnnHn and is_compiled_form(asdict(self.settings))
 
     def _propagate(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         states, star = [nodes], mean(nodes, batch.nodes)  # Eq. 1 and 2

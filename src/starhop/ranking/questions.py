@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from starhop.arrays import offsets_of
-from starhop.evaluation.ranks import is_repeat
-from starhop.inference.engine import known_clicks
+from starhop.arrays import Ints, Mask, offsets_of
+from starhop.evaluation.ranks import is_repeat, products_of
+from starhop.inference.engine import groups_of, known_clicks
 from starhop.inference.scored import Scorer
 from starhop.models.base import Job
 from starhop.ranking.evidence import Evidence
@@ -16,7 +16,10 @@ from starhop.sessions import Examples
 def ask(network: Scorer, earlier: Job, examples: Examples, settings: CandidateSettings) -> Questions:
     """Later examples, seen through a network and evidence from `earlier` alone."""
     evidence, repeats = Evidence.of(earlier.recent().sessions, earlier.items), earlier.run.repeats
-    examples = known_clicks(examples if repeats else examples.take(~is_repeat(examples)), earlier.items)
+    groups = None if repeats or earlier.attributes is None else groups_of(earlier.attributes.codes)
+    examples = known_clicks(
+        examples if repeats else examples.take(~is_repeat(examples, groups)), earlier.items
+    )
     examples = examples.take(examples.lengths > 0)
     # Pages that are never written take no memory.
     features = np.empty(
@@ -27,6 +30,8 @@ def ask(network: Scorer, earlier: Job, examples: Examples, settings: CandidateSe
         for chunk in network.chunks(examples):
             candidates = find_candidates(evidence, chunk, network.scored(chunk), settings, earlier.attributes)
             used = candidates.present if repeats else candidates.present & ~candidates.own
+            if groups is not None:
+                used &= ~_in_own_group(chunk, candidates.items, groups)
             is_target = used & (candidates.items == chunk.targets[:, None])
             answered = is_target.any(1)
             found = candidates.features[used & answered[:, None]]
@@ -36,3 +41,10 @@ def ask(network: Scorer, earlier: Job, examples: Examples, settings: CandidateSe
             answers.append(is_target[answered].argmax(1))
             advance(len(chunk))
     return Questions(features[:rows], offsets_of(np.concatenate(sizes)), np.concatenate(answers))
+
+
+def _in_own_group(examples: Examples, items: Ints, groups: Ints) -> Mask:
+    """The candidates that no list would hold, so that the ranker need not learn their order."""
+    own, rows = examples.compact(), np.arange(len(examples)) << 32
+    clicked = np.repeat(rows, own.lengths) + products_of(own.clicks, groups)
+    return np.isin(rows[:, None] + products_of(items, groups), clicked)

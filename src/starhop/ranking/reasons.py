@@ -1,6 +1,6 @@
 """Why an item is in a list, in plain words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,24 +37,39 @@ _BY_COUNTS = Reason("model", "Ranked by counts of the training clicks.")
 
 
 def reasons(
-    predictor: Predictor, prefixes: Prefixes, listed: Ints, repeats: bool, name: Callable[[int], str]
+    predictor: Predictor,
+    prefixes: Prefixes,
+    listed: Ints,
+    repeats: bool,
+    name: Callable[[int], str],
+    stood_for: Mapping[int, str],
 ) -> list[list[Reason]]:
-    """For each item listed after one prefix, the strongest reason first."""
+    """For each item listed after one prefix, the strongest reason first.
+
+    `stood_for` has the prefix's items that the visitor did not click, each with the click that it stands for.
+    """
     if not isinstance(predictor, Reranker):
         return [[_BY_NETWORK if isinstance(predictor, Scorer) else _BY_COUNTS] for _ in listed]
     candidates = predictor.candidates(prefixes, predictor.network.scored(prefixes))
     ranked = predictor.ranked(candidates, repeats)
     features = dict(zip(candidates.items[ranked].tolist(), candidates.features[ranked], strict=True))
     shares = _contributions(predictor.ranker, features, listed.tolist())
-    anchors = [name(item) for item in latest_items(prefixes[0][-MAX_CLICKS:])[0][:ANCHORS].tolist()]
+    anchors = [
+        f"{name(item)} (an item like {stood_for[item]})" if item in stood_for else name(item)
+        for item in latest_items(prefixes[0][-MAX_CLICKS:])[0][:ANCHORS].tolist()
+    ]
 
     def strongest(item: int) -> list[Reason]:
+        if item in stood_for:
+            return [Reason("attributes", f"Its description is like that of {stood_for[item]}.")]
+        if item not in shares:
+            return [_BY_NETWORK]
         found = sorted(
             _evidence(features[item], shares[item], anchors), key=lambda one: -(one.contribution or 0)
         )
         return [reason for reason in found[:MOST_REASONS] if (reason.contribution or 0) > 0] or found[:1]
 
-    return [strongest(item) if item in shares else [_BY_NETWORK] for item in listed.tolist()]
+    return [strongest(item) for item in listed.tolist()]
 
 
 def _contributions(ranker: Ranker, features: dict[int, Floats], listed: list[int]) -> dict[int, Floats]:

@@ -73,7 +73,7 @@ class TwoStage(Recommender[TwoStageSettings]):
         if wanted < FEWEST_QUESTIONS:
             network.fit(job)
         else:
-            division = divide(job.sessions, wanted)
+            division = divide(job.sessions, wanted, job.items)
             earlier = replace(job, sessions=division.older)
             network.fit(earlier)
             ranker = self._fit_ranker(earlier, division.newest) if division.by_time else None

@@ -10,6 +10,7 @@ from fastapi import FastAPI, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from starhop.errors import SettingsError
 from starhop.model import Model
 from starhop.serving import schemas
 from starhop.serving.live import LiveModel
@@ -46,15 +47,19 @@ def add_recommending(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
     def recommend_batch(batch: schemas.BatchQuestion) -> Response:
         """Several requests, answered in order by one model."""
         model = live.model
-        return _json(
-            {"results": [answer(model, question) for question in batch.requests], "version": model.version}
-        )
+        results = []
+        for place, question in enumerate(batch.requests):
+            try:
+                results.append(answer(model, question))
+            except SettingsError as error:
+                raise SettingsError(f"body.requests.{place}: {error}") from None
+        return _json({"results": results, "version": model.version})
 
     @app.get("/similar", response_model=schemas.Answer)
-    def similar(item: Annotated[str, Query(max_length=schemas.MAX_ID_LENGTH)], k: Length = 10) -> Response:
+    def similar(question: Annotated[schemas.SimilarQuestion, Query()]) -> Response:
         """The items most like one item."""
         model = live.model
-        return _json({**model.similar(item, k).as_dict(), "version": model.version})
+        return _json({**model.similar(**vars(question)).as_dict(), "version": model.version})
 
 
 def add_facts(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:

@@ -22,22 +22,32 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Question(_Request):
-    clicks: list[ItemId] = Field(
-        max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
-    )
+class _Rules(_Request):
     k: int = Field(10, ge=1, le=MAX_K, description="The length of the list.")
     repeats: bool = Field(False, description="Whether the session's own items may be listed.")
     exclude: Ids = Field(default_factory=list, description="Items to leave out.")
     only: Ids | None = Field(None, description="If given, no other item is listed.")
-    events: list[Name] | None = Field(
-        None, max_length=MAX_CLICKS, fail_fast=True, description="Each click's type: view, cart or purchase."
-    )
     categories: Names | None = Field(None, description="If given, no other category is listed.")
     brands: Names | None = Field(None, description="If given, no other brand is listed.")
     min_price: float | None = Field(None, allow_inf_nan=False)
     max_price: float | None = Field(None, allow_inf_nan=False)
     max_per_category: int | None = Field(None, ge=1, le=MAX_K)
+
+
+class SimilarQuestion(_Rules):
+    """In a query string, where all is text and a list repeats its key."""
+
+    model_config = ConfigDict(strict=False)
+    item: Name
+
+
+class Question(_Rules):
+    clicks: list[ItemId] = Field(
+        max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
+    )
+    events: list[Name] | None = Field(
+        None, max_length=MAX_CLICKS, fail_fast=True, description="Each click's type: view, cart or purchase."
+    )
 
 
 class SingleQuestion(Question):

@@ -2,17 +2,16 @@
 
 import math
 import numbers
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from starhop.arrays import Ints, Mask
+from starhop.arrays import Mask
 from starhop.errors import SettingsError
-from starhop.inference.lists import NO_ITEM, Lists, Rules
-from starhop.items import UNKNOWN
-from starhop.products import BRAND, CATEGORY, GROUP
+from starhop.products import BRAND, CATEGORY
+from starhop.settings import suggestions
 from starhop.shelf.describing import plain
 from starhop.shelf.shelf import Shelf
 
@@ -32,6 +31,13 @@ class Filters:
     min_price: float | None = None
     max_price: float | None = None
     max_per_category: int | None = None
+
+    @classmethod
+    def of(cls, rules: Mapping[str, Any]) -> "Filters":
+        for name in rules.keys() - _COLUMNS.keys():
+            known = ["k", "events", "repeats", "exclude", "only", *_COLUMNS]
+            raise SettingsError(f"There is no rule {name!r}. {suggestions(name, known)}")
+        return cls(**rules)
 
     def blocked(self, shelf: Shelf | None) -> Mask | None:
         """The items that no list may hold, whatever else is in it."""
@@ -69,43 +75,6 @@ class Filters:
         most = self.max_per_category
         if most is not None and not (isinstance(most, numbers.Integral) and most >= 1):
             raise SettingsError(f"max_per_category must be a whole number of at least 1, not {most!r}.")
-
-    def needs_variety(self, shelf: Shelf) -> bool:
-        return self.max_per_category is not None or "group" in shelf.products.columns
-
-    def varied(self, shelf: Shelf, ask: Callable[[Rules], Lists], rules: Rules, session: Ints) -> Lists:
-        """One session's list, with one item of a group and none of the session's, and few of a category.
-
-        Where that leaves it short, the model is asked again without the used groups and full categories.
-        """
-        categories, groups = shelf.attributes.codes[:, CATEGORY], shelf.attributes.codes[:, GROUP]
-        used, counts = set(() if rules.repeats else groups[session].tolist()), Counter[int]()
-        most, blocked = self.max_per_category or rules.k, rules.mask.copy()
-        blocked[session] |= not rules.repeats
-        lists, size = Lists.empty(1, rules.k), 0
-        while True:
-            found = ask(replace(rules, k=min(3 * rules.k, len(groups)), blocked=blocked))
-            items = found.items[0][found.items[0] != NO_ITEM]
-            for item, score, group, category in zip(
-                items, found.scores[0], groups[items].tolist(), categories[items].tolist(), strict=False
-            ):
-                if (group == UNKNOWN or group not in used) and (
-                    category == UNKNOWN or counts[category] < most
-                ):
-                    used.add(group)
-                    counts[category] += 1
-                    lists.items[0, size], lists.scores[0, size] = (
-                        item,
-                        min(score, lists.scores[0, size - 1]) if size else score,
-                    )
-                    size += 1
-                    if size == rules.k:
-                        return lists
-            if len(items) < found.items.shape[1]:
-                return lists
-            full = [category for category, count in counts.items() if count >= most and category != UNKNOWN]
-            blocked = blocked | np.isin(groups, [*used - {UNKNOWN}]) | np.isin(categories, full)
-            blocked[items] = True
 
 
 def _names(given: Iterable[str], name: str) -> list[str]:

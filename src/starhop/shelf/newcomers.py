@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask, kernel, offsets_of, spans
+from starhop.arrays import Floats, Ints, Mask, kernel, offsets_of
 from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
 from starhop.sessions import Prefixes
 from starhop.shelf.shelf import Shelf
@@ -51,9 +51,8 @@ class WithNewcomers:
         self._loans = _Loans(offsets, trained + borrowers[order], weights[order])
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        at, offsets = spans(prefixes.starts, prefixes.lengths), offsets_of(prefixes.lengths)
-        clicks, events = prefixes.clicks[at], None if prefixes.events is None else prefixes.events[at]
-        read = Prefixes(self._stand_ins[clicks], offsets[:-1], offsets[1:], events=events)
+        own = prefixes.compact()
+        read = replace(own, clicks=self._stand_ins[own.clicks])
         # A stand-in is not in the session, and may be listed. So the session is taken off the list here.
         deeper = replace(
             rules,
@@ -62,7 +61,7 @@ class WithNewcomers:
             blocked=None if rules.blocked is None else rules.blocked[: self._trained],
         )
         lists, found = Lists.empty(len(prefixes), rules.k), self._predictor.top(read, deeper)
-        session = clicks, read.clicks, offsets, rules.repeats
+        session = own.clicks, read.clicks, offsets_of(own.lengths), rules.repeats
         _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
         return lists
 

@@ -97,8 +97,8 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         if self.settings.patience or job.after_epoch:
             self._settle(self._table.rows)
         if job.after_epoch:
-            job.after_epoch(self)
-        return job.run.team.from_lead(job.validate(self)) if self.settings.patience else None
+            job.after_epoch(self, job.items)
+        return job.run.team.from_lead(job.validate(self, job.items)) if self.settings.patience else None
 
     @torch.no_grad()
     def _settle(self, rows: Tensor) -> None:

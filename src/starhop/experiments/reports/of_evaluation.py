@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from starhop.evaluation.metrics import gains
-from starhop.evaluation.ranks import Ranking, is_repeat
+from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
 from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
 from starhop.experiments.reports import plots
@@ -15,7 +15,6 @@ from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
 from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import NAMES, VIEW_TITLES, Table, pairs_of
-from starhop.inference.engine import known_clicks
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN
 from starhop.logs.benchmark import Benchmark
@@ -87,11 +86,10 @@ def _sessions(model: Model, data: Log | Benchmark, ranking: Ranking, view: str, 
     shuffled = rng.permutation(len(ranking.ranks))
     firsts = np.unique(ranking.examples.sessions[shuffled], return_index=True)[1]
     chosen = shuffled[np.sort(firsts)[:_SESSIONS]]
-    known = known_clicks(ranking.examples.take(chosen), model.engine.readable)
-    lists, _ = model.engine.top(known, Rules(min(k, _MOST_LINES), repeats))
+    lists = model.engine.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
     # The ranking's examples are in the model's rows, which cannot name the items that it lacks.
     examples = held_out_examples(model.boundary, data)
-    examples = (examples if repeats else examples.take(~is_repeat(examples))).take(chosen)
+    examples = examples.take(np.searchsorted(examples.ends, ranking.examples.ends[chosen]))
 
     def item(name: str, event: int = 0) -> dict[str, Any]:
         unknown = model.items.rows([name])[0] == UNKNOWN
