@@ -4,16 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import starhop
 from starhop.errors import LogError, ModelFolderError, UpdateError
 from starhop.items import ItemIndex
+from starhop.logs.shop import AISLES
 from starhop.models.base import Run
 from starhop.ranking import refitting
 from starhop.ranking.columns import COLUMN, NAMES
 from starhop.ranking.ranker import Questions, RankerSettings
-from starhop.sessions import DAY
+from starhop.sessions import DAY, SECOND
 from starhop.testing.logs import RING, log_of, ring_sessions
 from tests.support import SMALL, TWO_STAGE, ids, part, write_csv
 
@@ -92,13 +94,11 @@ def test_the_command_keeps_the_previous_model_and_goes_back_to_it(cli, folder, t
     assert starhop.rollback(folder) == result["version"]
 
 
-def test_only_one_previous_model_is_kept_and_training_drops_it(cli, old, folder):
+def test_only_one_previous_model_is_kept(cli, folder):
     assert cli("rollback", folder)[0] == 2
     versions = [update(folder, part(LOG, *ends)).save(folder) for ends in ((600, 700), (700, 800))]
     assert len(list(folder.glob("arrays-*"))) == 2
     assert starhop.rollback(folder) == versions[0]
-    old.save(folder)
-    assert len(files(folder)) == 3
 
 
 def test_a_damaged_previous_model_is_not_put_into_service(folder):
@@ -154,11 +154,8 @@ def test_a_model_in_format_1_says_that_it_cannot_be_updated_and_takes_a_catalogu
     with pytest.raises(UpdateError, match="cannot be updated"):
         update(folder, shop)
     update(folder, items=items_file).save(folder)
-    assert (
-        ids(starhop.load(folder).recommend(["Rustic Tent"], 1, categories=["Tea"]))[0].split()[-1] != "Tent"
-    )
-    starhop.rollback(folder)
-    assert starhop.load(folder).shelf is None
+    listed = ids(starhop.load(folder).recommend(["Rustic Tent"], categories=["Tea"]))
+    assert sorted(item.partition(" ")[2] for item in listed) == sorted(AISLES[1])
 
 
 def test_the_size_levels_off_although_every_day_brings_new_items():
@@ -208,3 +205,58 @@ def test_rare_items_in_the_part_already_learned_do_not_count_as_unknown():
     log = log_of([[*one, f"rare {at}"] for at, one in enumerate(OLD)] + [[RING[1], RING[2], RING[3], "rare"]])
     model = update(starhop.train(part(log, 0, 600), "item-knn", min_count=2), log)
     assert (model.report.clicks, model.report.unknown_percent, len(model.items)) == (3, 25, 60)
+
+
+def test_a_model_without_times_knows_every_session_that_it_learned():
+    log = log_of(ring_sessions(1500), timed=False)
+    model = update(starhop.train(part(log, 0, 1200), "item-knn", keep=1000), part(log, 1200, 1400))
+    result = starhop.evaluate(model, log)
+    assert (result["sessions"], result["skipped_sessions"]) == (100, {"learned by the model": 1400})
+    assert update(model, log).report.clicks == len(part(log, 1400).sessions.clicks)
+
+
+def test_an_updated_model_with_times_is_not_scored_without_them(old):
+    with pytest.raises(LogError, match="--time"):
+        starhop.evaluate(update(old, part(LOG, 600)), log_of(OLD, timed=False))
+
+
+@pytest.mark.parametrize("items", [None, pd.DataFrame({"id": RING})])
+def test_keep_applies_without_new_clicks(items):
+    model = update(starhop.train(LOG, "item-knn"), items=items, keep=1000)
+    assert model.facts.keep == 1000
+    assert 990 < len(model.contents.arrays["window.clicks"]) == model.clicks.sum() <= 1000
+
+
+@pytest.fixture(scope="module")
+def busy():
+    """Nine days with a session every two minutes, and a model of the first eight."""
+    log = log_of(ring_sessions(720 * 9))
+    times = log.sessions.times - log.sessions.owners * (3600 - 120) * SECOND
+    log = replace(log, sessions=replace(log.sessions, times=times))
+    return starhop.train(part(log, 0, 720 * 8), "item-knn"), part(log, 720 * 8)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "refused"),
+    [
+        (range(720), False),
+        (range(0, 720, 2), False),
+        (range(30), False),
+        (range(3), True),
+        (range(0, 720, 6), True),
+    ],
+)
+def test_a_day_far_below_the_usual_volume_of_its_span_is_refused(cli, busy, tmp_path, chosen, refused):
+    model, day = busy
+    model.save(tmp_path / "model")
+    day = replace(day, sessions=day.sessions.take(np.array(chosen)), session_ids=day.session_ids[chosen])
+    status, out, _ = cli("update", tmp_path / "model", write_csv(tmp_path / "day.csv", day), "--json")
+    result = json.loads(out)
+    assert (status, result["clicks"]) == (2 * refused, len(day.sessions.clicks))
+    assert any("usually have" in problem for problem in result["problems"]) == refused
+
+
+def test_a_stray_time_in_a_stored_window_is_put_right_by_the_next_update():
+    times = LOG.sessions.times + 200 * DAY * (LOG.sessions.owners == 599)
+    model = starhop.train(part(replace(LOG, sessions=replace(LOG.sessions, times=times)), 0, 600), "item-knn")
+    assert update(model, part(LOG, 600)).facts.cutoff == LOG.sessions.times.max() + 1

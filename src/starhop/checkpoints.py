@@ -1,6 +1,5 @@
 """The state of a long training run, kept beside the model to come, so that a killed run can go on."""
 
-import os
 import time
 import zipfile
 from collections.abc import Mapping
@@ -11,10 +10,12 @@ import numpy as np
 
 from starhop.arrays import Array
 from starhop.errors import TrainingError
+from starhop.support.files import replacing
 
 FOLDER = ".starhop.checkpoint"
 SECONDS = 60.0
 _LARGEST_SHARE_OF_TIME = 0.05
+_SECONDS_UNTIL_ABANDONED = 7 * 86_400
 
 
 class Checkpoints:
@@ -39,26 +40,27 @@ class Checkpoints:
         return None
 
     def save(self, phase: int, arrays: Mapping[str, Array]) -> None:
-        started, partial = time.monotonic(), self._folder / f"{os.getpid()}.partial"
+        started = time.monotonic()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            for path in list(self._folder.iterdir()):
-                if not path.name.startswith(self._key):
-                    path.unlink(missing_ok=True)
-            with partial.open("wb") as file:
+            with replacing(self._path(phase)) as partial, partial.open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self._path(phase))
         except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
             raise TrainingError(
                 f"Cannot write a checkpoint in {self._folder}: {error.strerror}. "
                 "Any earlier model is unharmed. Once that is put right, the same command resumes the run."
             ) from error
         now = time.monotonic()
         self._next = now + max(self._seconds, (now - started) / _LARGEST_SHARE_OF_TIME)
+
+    def discard(self) -> None:
+        """Delete this run's files. Those of other runs stay until they have lain untouched for a week."""
+        with suppress(OSError):
+            for path in list(self._folder.iterdir()):
+                abandoned = time.time() - path.stat().st_mtime > _SECONDS_UNTIL_ABANDONED
+                if abandoned or path.name.startswith(self._key):
+                    path.unlink()
+            self._folder.rmdir()
 
     def _path(self, phase: int) -> Path:
         return self._folder / f"{self._key}-{phase}.npz"

@@ -1,8 +1,16 @@
 """Errors that a user can put right. The command line prints them without a traceback and exits with 2."""
 
+from collections.abc import Mapping
+from typing import Any
+
 
 class StarhopError(Exception):
     """A mistake in the input. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, details: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.details = dict(details or {})
+        """JSON values that `--json` prints beside the message."""
 
 
 class LogError(StarhopError):
@@ -19,6 +27,10 @@ class TrainingError(StarhopError):
 
 class ModelFolderError(StarhopError):
     """A model folder cannot be read or written."""
+
+
+class MissingModelError(ModelFolderError):
+    """A folder holds no model, or a damaged one, so that nothing is lost by writing over it."""
 
 
 class UpdateError(StarhopError):

@@ -4,7 +4,6 @@ import numbers
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,22 +13,24 @@ import numpy as np
 from starhop.answers import Item, Recommendation
 from starhop.arrays import Floats, Ints, within
 from starhop.asking import Events, Ids, event_numbers, texts
+from starhop.checkpoints import Checkpoints
 from starhop.errors import SettingsError
 from starhop.explaining import explained
+from starhop.inference.catalogue import Nearest
 from starhop.inference.engine import Engine, known_clicks
-from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
+from starhop.inference.lists import NO_ITEM, Predictor, Rules
 from starhop.inference.scored import Scorer
 from starhop.inference.sparse import Popularity
 from starhop.inference.star_encoder import StarEncoder
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.logs.split import Boundary
 from starhop.ranking.reranker import Reranker
+from starhop.saving import Origin, save
 from starhop.sessions import Prefixes, Sessions
 from starhop.shelf.filters import Filters
 from starhop.shelf.newcomers import WithNewcomers
 from starhop.shelf.shelf import Shelf
 from starhop.store.contents import Contents
-from starhop.store.write import write_folder
 
 if TYPE_CHECKING:
     from starhop.updating.guards import Report
@@ -42,6 +43,9 @@ class Model:
         self.contents, self.code, self.facts = contents, code, contents.facts
         self.version = contents.version
         """A hash that names the saved model. None for one that did not come from a folder."""
+        self.origin: Origin | None = None
+        self.checkpoints: Checkpoints | None = None
+        """Of the run that made this model, which are no longer needed once it is saved."""
         self.report: Report | None = None
         """What the update that returned this model found."""
         self.shelf = Shelf(arrays) if (arrays := within(contents.arrays, "shelf")) else None
@@ -55,10 +59,13 @@ class Model:
             predictor = replace(predictor, attributes=self.shelf.attributes)
         self.predictor = predictor
         """Of the trained items."""
-        self.engine = Engine(predictor, Popularity(np.pad(lately, (0, len(newcomers)))))
+        codes = self.shelf.attributes.codes if self.shelf else None
+        self.engine = Engine(predictor, Popularity(np.pad(lately, (0, len(newcomers)))), codes=codes)
         if self.shelf and newcomers:
             unlike = int((self.shelf.stand_ins == NO_ITEM).sum())
-            self.engine = Engine(WithNewcomers(predictor, self.shelf), self.engine.lately, unlike)
+            self.engine = replace(
+                self.engine, predictor=WithNewcomers(predictor, self.shelf), unreadable=unlike
+            )
         self.boundary = Boundary(self.facts.cutoff, contents.arrays["trained_sessions"])
         first = predictor.network if isinstance(predictor, Reranker) else predictor
         self.network = first if isinstance(first, Scorer) else None
@@ -91,7 +98,7 @@ class Model:
         """
         filters = Filters(categories, brands, min_price, max_price, max_per_category)
         asked, unknown = self._prefixes([clicks], [events])
-        (result,) = self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters), filters)
+        (result,) = self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters))
         return (
             explained(self, result, known_clicks(asked, self.engine.readable), repeats) if explain else result
         )
@@ -108,19 +115,31 @@ class Model:
         **rules: Any,
     ) -> list[Recommendation]:
         """`recommend` for each of several sessions, in less time. `events` has a list for each."""
-        filters, sessions = Filters(**rules), list(sessions)
+        filters, sessions = Filters.of(rules), list(sessions)
         asked, unknown = self._prefixes(sessions, [None] * len(sessions) if events is None else list(events))
-        return self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters), filters)
+        return self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters))
 
-    def similar(self, item: str | int, k: int = 10) -> Recommendation:
-        """The items with the nearest vectors. Without SGNN-HN, or for a new item, those that follow it."""
-        rows, trained = self.items.rows(texts([item], "item")), len(self.contents.ids)
-        if not 0 <= rows[0] < trained or not isinstance(self.network, StarEncoder):
-            return self.recommend([item], k)
-        filters, cosines = Filters(), self.network.catalogue.like(rows[0])
-        rules = self._rules(k, False, (), None, filters)
-        lists = filters.varied(self.shelf, cosines.top, rules, rows) if self.shelf else cosines.top(rules)
-        return Recommendation(self._listed(lists.items[0], lists.scores[0]), [], False)
+    def similar(
+        self,
+        item: str | int,
+        k: int = 10,
+        *,
+        repeats: bool = False,
+        exclude: Ids = (),
+        only: Ids | None = None,
+        **rules: Any,
+    ) -> Recommendation:
+        """The items with the nearest vectors. Without SGNN-HN, or for a new item, those that follow it.
+
+        It takes the rules of `recommend`.
+        """
+        asked, unknown = self._prefixes([texts([item], "item")], [None])
+        engine = self.engine
+        if isinstance(self.network, StarEncoder) and (asked.clicks < len(self.contents.ids)).all():
+            engine = replace(engine, predictor=Nearest(self.network.catalogue))
+        return self._answers(
+            asked, unknown, self._rules(k, repeats, exclude, only, Filters.of(rules)), engine
+        )[0]
 
     def title(self, item: str | int) -> str | None:
         """From the catalogue, where it has one."""
@@ -137,13 +156,20 @@ class Model:
 
         return [ids[row] for row in islice(filter(matches, self.engine.lately.order), k)]
 
-    def save(self, folder: str | os.PathLike[str], *, replaces: str | None = None) -> str:
+    def save(
+        self, folder: str | os.PathLike[str], *, replaces: str | None = None, force: bool = False
+    ) -> str:
         """Write the model to a new or empty folder, or in place of an earlier model. Returns its version.
 
-        An updated model keeps the one that it replaces, for `starhop.rollback`. With `replaces`, nothing is
-        written unless the folder still holds that version.
+        The earlier model is kept for `starhop.rollback`, and its catalogue stays unless this one has its own.
+        With `replaces`, nothing is written if the folder's model has changed since that version; its stock
+        may have. Without `force`, a model with under a fifth of the earlier one's clicks is refused.
         """
-        return write_folder(Path(folder), self.contents, replaces)
+        products = self.shelf.products if self.shelf else None
+        self.origin = save(Path(folder), self.contents, products, self.origin, replaces, force)
+        if self.checkpoints:
+            self.checkpoints.discard()
+        return self.origin.version
 
     def _prefixes(
         self, sessions: Sequence[Ids], events: Sequence[Events | None]
@@ -152,33 +178,27 @@ class Model:
         if len(events) != len(sessions):
             raise SettingsError(f"events has {len(events)} lists for {len(sessions)} sessions.")
         found, unknown, types, readable = [], [], [], self.engine.readable
-        for session, own in zip(sessions, events, strict=True):
-            clicks = texts(session, "clicks")
+        for place, (session, own) in enumerate(zip(sessions, events, strict=True)):
+            try:
+                clicks = texts(session, "clicks")
+                numbered = event_numbers(own, len(clicks), self.facts)
+            except SettingsError as error:
+                raise SettingsError(
+                    f"sessions[{place}]: {error}" if len(sessions) > 1 else str(error)
+                ) from None
             rows = self.items.rows(clicks).tolist()
             found.append([row for row in rows if row != UNKNOWN])
             unknown.append(
                 list({click: 0 for click, row in zip(clicks, rows, strict=True) if not 0 <= row < readable})
             )
-            numbered = event_numbers(own, len(clicks), self.facts.events)
             types += [number for number, row in zip(numbered, rows, strict=True) if row != UNKNOWN]
         asked = Sessions.from_lists(found).whole()
         return replace(asked, events=np.array(types, np.int8)) if self.facts.events else asked, unknown
 
     def _answers(
-        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, filters: Filters
+        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, engine: Engine | None = None
     ) -> list[Recommendation]:
-        engine, shelf = self.engine, self.shelf
-        known = known_clicks(asked, engine.readable) if engine.unreadable else asked
-        if shelf and len(asked) and (engine.unreadable or filters.needs_variety(shelf)):
-
-            def ask(at: int, rules: Rules) -> Lists:
-                return engine.top(known.take(slice(at, at + 1)), rules)[0]
-
-            lists = Lists.joined(
-                [filters.varied(shelf, partial(ask, at), rules, asked[at]) for at in range(len(asked))]
-            )
-        else:
-            lists, _ = engine.top(known, rules)
+        known, lists = known_clicks(asked, self.engine.readable), (engine or self.engine).top(asked, rules)
         return [
             Recommendation(self._listed(lists.items[at], lists.scores[at]), unknown[at], not length)
             for at, length in enumerate(known.lengths.tolist())
@@ -202,4 +222,4 @@ class Model:
             named[self.items.rows(texts(() if only is None else only, "only"))] = False
             named[self.items.rows(excluded)] = True
             blocked = named[:-1] if blocked is None else blocked | named[:-1]
-        return Rules(min(int(k), len(self.items)), repeats, blocked)
+        return Rules(min(int(k), len(self.items)), repeats, blocked, filters.max_per_category)

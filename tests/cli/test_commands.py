@@ -72,8 +72,14 @@ def test_ids_are_printed_as_text(cli, tmp_path):
 def test_a_log_that_cannot_be_trained_on_names_the_cause(cli, tmp_path, content, words):
     (tmp_path / "log.csv").write_text(content)
     status, out, err = cli("train", tmp_path / "log.csv", "-o", tmp_path / "model", "--json")
-    assert (status, out, (tmp_path / "model").exists()) == (2, "", False)
+    assert (status, (tmp_path / "model").exists()) == (2, False)
     assert words in err
+    assert words in json.loads(out)["error"]
+
+
+def test_a_wrong_option_gives_json_too(cli):
+    status, out, err = cli("train", "--no-such-option", "--json")
+    assert (status, "Usage" in err, "--no-such-option" in json.loads(out)["error"]) == (2, True, True)
 
 
 @pytest.mark.parametrize(

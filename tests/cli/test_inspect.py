@@ -65,4 +65,4 @@ def test_export_overwrites_no_log(tmp_path, capsys, export):
 
 def test_a_mistake_exits_with_two(tmp_path, capsys):
     status, out, err = run_command(capsys, "inspect", write(tmp_path, HEADER), "--json")
-    assert (status, out, "no clicks" in err) == (2, "", True)
+    assert (status, "no clicks" in json.loads(out)["error"], "no clicks" in err) == (2, True, True)

@@ -58,6 +58,7 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
     products = asdict(read_products(source(tmp_path)))
     np.testing.assert_array_equal(products.pop("prices"), [1.299, 1299, np.nan])
     assert products.pop("available").tolist() == [True, False, True]
+    assert products.pop("stated").tolist() == [True, True, True]
     assert list(products.pop("columns")) == ["id", "title", "category", "price", "availability"]
     assert products == {
         "ids": ["007", "7", "NA"],

@@ -52,7 +52,7 @@ def test_two_workers_share_the_arrays_add_up_their_metrics_switch_models_and_log
     ] == [4, 2, 8, 6]
     assert counted["starhop_request_seconds_count"] == 4
 
-    ring_model.save(folder)
+    ring_model.save(folder, force=True)
 
     def both_switched():
         assert server.request("GET", "/similar?item=private-click").is_success

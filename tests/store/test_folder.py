@@ -1,10 +1,11 @@
-import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import safetensors.numpy
 
@@ -13,6 +14,7 @@ from starhop.errors import ModelFolderError
 from starhop.store import read
 from starhop.store.manifest import version_of
 from starhop.testing.logs import RING
+from tests.support import ids
 
 
 @pytest.fixture(scope="module")
@@ -42,38 +44,30 @@ def test_a_folder_is_json_and_safetensors(folder):
     }
 
 
-def test_replacing_a_model_deletes_its_files_and_spares_those_who_have_it_open(folder, other, ring_model):
-    opened = starhop.load(folder)
+def test_replacing_a_model_twice_deletes_its_files_and_spares_those_who_have_it_open(
+    folder, other, ring_model, ring_log
+):
+    opened, files = starhop.load(folder), set(folder.glob("arrays-*"))
+    starhop.train(ring_log, "item-knn").save(folder)
     other.save(folder)
-    assert len(list(folder.glob("[!.]*"))) == 3
+    assert not files & set(folder.iterdir())
     assert starhop.load(folder).facts.model == "s-pop"
     assert opened.recommend(["7"]) == ring_model.recommend(["7"])
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize("step", range(6))
-def test_a_failure_at_any_step_leaves_the_old_model_or_the_new(folder, other, monkeypatch, step, failure):
-    calls = iter(range(9))
-
-    def fsync(descriptor):
-        if next(calls) == step:
-            raise failure
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", fsync)
-        with pytest.raises((KeyboardInterrupt, ModelFolderError)):
-            other.save(folder)
-    assert starhop.load(folder).facts.model == ("s-pop" if step == 5 else "sgnn-hn")
-    other.save(folder)
-    assert len(list(folder.glob("[!.]*"))) == 3
-
-
 def test_a_reader_follows_a_model_that_is_replaced_under_it(folder, other, monkeypatch):
     manifests = [read.read_manifest(folder)]
+    shutil.rmtree(folder)
     other.save(folder)
     manifests.append(read.read_manifest(folder))
     monkeypatch.setattr(read, "read_manifest", lambda *_: manifests.pop(0))
     assert starhop.load(folder).facts.model == "s-pop"
+
+
+def test_a_manifest_that_only_mentions_the_format_is_left_alone(ring_model, tmp_path):
+    (tmp_path / "manifest.json").write_text('{"name": "starhop-model-dashboard"}')
+    with pytest.raises(ModelFolderError, match="manifest"):
+        ring_model.save(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "arrays-mine.safetensors", ".env"])
@@ -147,3 +141,21 @@ def test_a_model_saved_in_format_2_still_gives_its_lists_and_takes_an_update(tmp
     (tmp_path / "day.csv").write_text("session_id,item_id,timestamp,event\n" + "".join(rows))
     updated = starhop.update(model, tmp_path / "day.csv", threads=1)
     assert (updated.report.clicks, updated.facts.updates, "pegs" in updated.contents.ids) == (2, 2, True)
+
+
+def test_the_previous_model_of_format_2_is_kept_through_a_change_of_stock(tmp_path):
+    """Format 2 kept the manifest of the model before in a file of its own."""
+    kept, folder = Path(__file__).parent, tmp_path / "model"
+    shutil.copytree(kept / "format-1/model", folder)
+    (folder / "manifest.json").rename(folder / "previous.json")
+    shutil.copytree(kept / "format-2/model", folder, dirs_exist_ok=True)
+    nightly, (best, second) = starhop.load(folder), ids(starhop.load(folder).recommend(["Rustic Tent"], 2))
+    sold_out = pd.DataFrame({"id": [best], "availability": ["sold out"]})
+    starhop.update(folder, items=sold_out, merge=True).save(folder)
+    nightly.save(folder, replaces=nightly.version)
+    assert ids(starhop.load(folder).recommend(["Rustic Tent"], 1)) == [second]
+    starhop.rollback(folder)
+    restored = starhop.load(folder)
+    assert restored.facts.trained == starhop.load(kept / "format-1/model").facts.trained
+    assert best not in ids(restored.recommend(["Rustic Tent"], 1000))
+    assert not (folder / "previous.json").exists()

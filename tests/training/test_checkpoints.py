@@ -81,3 +81,16 @@ def test_a_full_disk_is_a_clear_error_and_harms_no_earlier_model(
     assert (status, "checkpoint" in err, "No space left" in err) == (2, True, True)
     assert starhop.load(folder).version == version
     assert not list((folder / checkpoints.FOLDER).iterdir())
+
+
+def test_a_save_spares_the_checkpoint_of_another_run_for_a_week(ring_log, ring_model, tmp_path, steps):
+    steps.fatal = 20
+    with pytest.raises(KeyboardInterrupt):
+        train(ring_log, tmp_path, seed=1)
+    (path,) = (tmp_path / checkpoints.FOLDER).iterdir()
+    ring_model.save(tmp_path)
+    train(ring_log, tmp_path)
+    assert list(path.parent.iterdir()) == [path]
+    os.utime(path, (0, 0))
+    train(ring_log, tmp_path, "s-pop", {})
+    assert not path.parent.exists()

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Any, NoReturn
 
 import typer
 
@@ -21,7 +22,8 @@ from starhop.cli import (
     tune,
     update,
 )
-from starhop.cli.output import remark
+from starhop.cli.missing_libraries import naming_missing_libraries
+from starhop.cli.output import JSON_PRINTED, print_json, remark
 from starhop.errors import StarhopError
 
 app = typer.Typer(
@@ -54,8 +56,20 @@ app.add_typer(data.app, name="data")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # An id may hold letters that the terminal cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
+    JSON_PRINTED.set(False)
     try:
-        app(prog_name="starhop")
+        with naming_missing_libraries():
+            app(prog_name="starhop")
     except StarhopError as error:
         remark(f"Error: {error}")
-        sys.exit(2)
+        _refuse({**error.details, "error": str(error)})
+    except SystemExit as stop:
+        if stop.code == 2:  # Typer has explained a wrong option on standard error.
+            _refuse({"error": getattr(stop.__context__, "format_message", str)()})
+        raise
+
+
+def _refuse(details: dict[str, Any]) -> NoReturn:
+    if "--json" in sys.argv[1:] and not JSON_PRINTED.get():
+        print_json(details)
+    sys.exit(2)

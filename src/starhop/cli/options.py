@@ -42,6 +42,7 @@ ItemsColumns = Annotated[
     typer.Option("--items-column", metavar="ROLE=NAME", help="A column of the catalogue. Repeatable."),
 ]
 ItemsEncoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a catalogue that is not UTF-8.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on although the new data looks broken.")]
 Keep = Annotated[
     int | None, typer.Option(metavar="N", help="The most clicks that the model remembers for updates.")
 ]
@@ -51,25 +52,29 @@ def read_catalogue(
     items: str | None,
     pairs: list[str] | None,
     encoding: str | None,
-    like: dict[str, Any],
+    like: "Products | None",
+    partial: bool,
+    threads: int | None,
     tell: Callable[[str], None],
 ) -> "Products | None":
     """Read --items as the last catalogue was read, but for the options given, and tell what was decided."""
-    from starhop import api
+    from starhop.choices import thread_count
+    from starhop.shelf import reading
 
     if items is None:
         if pairs or encoding:
             raise SettingsError("--items-column and --items-encoding go with --items FILE.")
         return None
-    columns = dict(like.get("columns", {}))
+    columns = {}
     for role, equals, name in (pair.partition("=") for pair in pairs or []):
         if not equals:
             raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
         columns[role.strip()] = name.strip()
-    products = api.read_items(items, encoding=encoding or like.get("encoding"), columns=columns)
+    products = reading.read_catalogue(items, encoding, columns, like, partial, thread_count(threads))
     roles = ", ".join(f"{role}: {name}" for role, name in products.columns.items())
+    kind = "file to merge" if partial else "catalogue"
     for line in (
-        f"The catalogue has {len(products):,} items, {products.available.sum():,} available ({roles}).",
+        f"The {kind} has {len(products):,} items, {products.available.sum():,} available ({roles}).",
         *products.notes,
     ):
         tell(line)

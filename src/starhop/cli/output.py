@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+JSON_PRINTED = ContextVar("json_printed", default=False)
 
 
 def plain(text: str) -> str:
@@ -27,6 +29,7 @@ def remark(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
+    JSON_PRINTED.set(True)
     typer.echo(json.dumps(value, allow_nan=False))
 
 

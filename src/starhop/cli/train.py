@@ -11,6 +11,7 @@ import typer
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
     from starhop.model import Model
@@ -33,6 +34,10 @@ def train(
     items: options.Items = None,
     items_columns: options.ItemsColumns = None,
     items_encoding: options.ItemsEncoding = None,
+    no_items: Annotated[
+        bool, typer.Option("--no-items", help="Drop the catalogue of the model in the folder.")
+    ] = False,
+    force: options.Force = False,
     holdout: options.Holdout = None,
     repeats: options.AimAtRepeats = False,
     min_count: options.MinCount = 1,
@@ -53,9 +58,13 @@ def train(
     from starhop.bars import Bars
     from starhop.logs.log import Log
     from starhop.progress import SILENT
+    from starhop.replacing import Predecessor
     from starhop.settings import SettingsFile, parse_settings, read_settings
+    from starhop.shelf.changes import count_changes, describe_changes
     from starhop.store.write import check_writable
 
+    if items and no_items:
+        raise SettingsError("Give --items or --no-items, and not both.")
     given = parse_settings(pairs or [])
     file = read_settings(settings_file, [model, given.get("network")]) if settings_file else SettingsFile()
     name, recipe = model or file.model or registry.DEFAULT_MODEL, recipe or file.recipe or "fast"
@@ -67,14 +76,20 @@ def train(
             check_writable(output)
         else:
             progress, tell = SILENT, lambda text: None  # type: ignore[assignment]
-        products = options.read_catalogue(items, items_columns, items_encoding, {}, tell)
-        log = options.read_data(data, tell, seed=seed, progress=progress, **reading)
+        old = Predecessor.of(output)
+        earlier = old.origin.products if old else None
+        products = options.read_catalogue(items, items_columns, items_encoding, earlier, False, threads, tell)
+        if earlier and products:
+            tell(describe_changes(count_changes(earlier, products)))
+        elif earlier and not no_items:
+            tell(f"The catalogue in {output} is carried over. --no-items drops it.")
+        log = options.read_data(data, tell, seed=seed, threads=threads, progress=progress, **reading)
         trained = api.train(
             log,
             name,
             recipe=recipe,
             settings=settings,
-            items=products,
+            items=False if no_items else products,
             holdout=holdout,
             repeats=repeats,
             min_count=min_count,
@@ -82,6 +97,8 @@ def train(
             seed=seed,
             threads=threads,
             device=device,
+            over=output,
+            force=force,
             checkpoints=output,
             checkpoint_seconds=checkpoint_seconds,
             team=team,
@@ -90,12 +107,13 @@ def train(
         shares = team.gather(team.examples) if team.size > 1 else [1]
     if not team.leads:
         return
-    trained.save(output)
+    trained.save(output, force=force)
     facts, seconds = trained.facts, time.monotonic() - started
     if not as_json:
         print_training(facts)
         print_shelf(trained)
-        say(f"\nSaved to {output} after {seconds:.0f} s.")
+        undo = f" `starhop rollback {output}` goes back." if old else ""
+        say(f"\nSaved to {output} after {seconds:.0f} s.{undo}")
         return
     print_json(
         {

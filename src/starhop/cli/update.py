@@ -25,7 +25,10 @@ def update(
     items: options.Items = None,
     items_columns: options.ItemsColumns = None,
     items_encoding: options.ItemsEncoding = None,
-    force: Annotated[bool, typer.Option("--force", help="Go on although the new data looks broken.")] = False,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="The catalogue file has only some items or columns.")
+    ] = False,
+    force: options.Force = False,
     keep: options.Keep = None,
     threads: options.Threads = None,
     device: options.Device = "auto",
@@ -34,7 +37,7 @@ def update(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Learn the new clicks in a log, or take a new catalogue, or both. The model before is kept."""
+    """Learn the new clicks in a log, or take a new catalogue, or both. Clicks can be rolled back."""
     started = time.monotonic()
     from starhop import api
     from starhop.bars import Bars
@@ -42,17 +45,32 @@ def update(
 
     old, output, progress, tell = api.load(folder, code), output or folder, Bars(), remark if as_json else say
     check_writable(output)
-    products = options.read_catalogue(items, items_columns, items_encoding, old.facts.catalogue_reading, tell)
+    earlier = old.shelf.products if old.shelf else None
+    products = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
     log = (
-        options.read_data(logs, tell, like=old.facts.reading, progress=progress, **reading) if logs else None
+        options.read_data(logs, tell, like=old.facts.reading, threads=threads, progress=progress, **reading)
+        if logs
+        else None
     )
     new = api.update(
-        old, log, items=products, force=force, keep=keep, threads=threads, device=device, progress=progress
+        old,
+        log,
+        items=products,
+        merge=merge,
+        force=force,
+        keep=keep,
+        threads=threads,
+        device=device,
+        progress=progress,
     )
     assert new.report
     in_place = output.exists() and output.samefile(folder)
     unchanged = in_place and new.version == old.version
-    version = old.version if unchanged else new.save(output, replaces=old.version if in_place else None)
+    version = (
+        old.version
+        if unchanged
+        else new.save(output, replaces=old.version if in_place else None, force=force)
+    )
     seconds = time.monotonic() - started
     if as_json:
         facts = {"folder": str(output), "version": version, "previous": old.version, "seconds": seconds}
@@ -64,12 +82,16 @@ def update(
     if in_place and version == old.version:
         say(f"Nothing is new, so {output} is as it was.")
     else:
-        undo = f" `starhop rollback {output}` goes back." if in_place else ""
+        undo = (
+            f" `starhop rollback {output}` goes back."
+            if in_place and new.facts.updates != old.facts.updates
+            else ""
+        )
         say(f"Saved to {output} after {seconds:.0f} s.{undo}")
 
 
 def rollback(folder: options.ModelFolder, as_json: JsonOption = False) -> None:
-    """Go back to the model that the last update replaced. A second rollback undoes the first."""
+    """Go back to the model before the last training or update, with today's catalogue. Twice undoes it."""
     from starhop import api
 
     version = api.rollback(folder)

@@ -1,8 +1,8 @@
 """A catalogue's rows as text, and the column of each role."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,32 +42,53 @@ class ProductRows:
     roles: Roles
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What an earlier catalogue settles about a file's columns, as far as the file has them."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """By role."""
+    without_role: Collection[str] = ()
+    encoding: str | None = None
+
+
+NO_EARLIER = Earlier()
+
+
 def read_product_rows(
-    source: Any, encoding: str | None, columns: Mapping[str, str], notes: list[str]
+    source: Any,
+    encoding: str | None,
+    columns: Mapping[str, str],
+    earlier: Earlier,
+    notes: list[str],
+    threads: int | None,
 ) -> ProductRows:
     chosen = {role: str(name) for role, name in columns.items()}
     if unknown := sorted(chosen.keys() - CATALOGUE_NAMES.keys()):
         raise SettingsError(
             f"--items-column has no role {listing(unknown)}. The roles are: {', '.join(CATALOGUE_NAMES)}."
         )
+    names = {**earlier.columns, **chosen}
     expected = Expected(
-        known_encoding(encoding, _ENCODING_OPTION),
-        chosen,
+        known_encoding(encoding or earlier.encoding, _ENCODING_OPTION),
+        names,
         CATALOGUE_NAMES,
-        fewest_roles=2 if chosen.get("id", "").isdecimal() else 1,
+        fewest_roles=2 if names.get("id", "").isdecimal() else 1,
         last_delimiter="\t",
         encoding_option=_ENCODING_OPTION,
     )
     if isinstance(source, str | os.PathLike):
         source = Path(os.fsdecode(source)).expanduser()
-    with open_database() as database, blaming("the catalogue"):
+    with blaming("the catalogue"), open_database(threads) as database:
         table = open_source(database, source, expected)
         if table is None:
             raise LogError(f"The catalogue {source} is empty.")
-        return _read(database, table, chosen, notes)
+        return _read(database, table, chosen, earlier, notes)
 
 
-def _read(database: Database, table: Table, chosen: dict[str, str], notes: list[str]) -> ProductRows:
+def _read(
+    database: Database, table: Table, chosen: dict[str, str], earlier: Earlier, notes: list[str]
+) -> ProductRows:
     texts = ", ".join(f"coalesce({one.id_text}, '') AS text_{at}" for at, one in enumerate(table.columns))
     records, broken, *values = database.arrays(f"SELECT record, broken, {texts} FROM ({table.sql})")
     if not len(records):
@@ -76,7 +97,13 @@ def _read(database: Database, table: Table, chosen: dict[str, str], notes: list[
         column: Labels(np.arange(len(one)), one.tolist()).tidied()
         for column, one in zip(table.columns, values, strict=True)
     }
-    roles = _choose(table, chosen, [column for column in cells if any(cells[column].names)])
+    inherited = {
+        role: name
+        for role, name in earlier.columns.items()
+        if name.lower() == NO_COLUMN or named(table, name, by_number=True)
+    }
+    filled = [one for one in cells if any(cells[one].names) and one.name not in earlier.without_role]
+    roles = _choose(table, inherited | chosen, filled)
     faults = {BROKEN: broken, lost_digits("item"): cells[roles["id"]].rounded()}
     if "group" in roles:
         faults[lost_digits("group")] = cells[roles["group"]].rounded()

@@ -12,7 +12,7 @@ from starhop.logs.availability import WITHDRAWN, says_available, says_nothing
 from starhop.logs.formats.table import MAX_UNREADABLE_PERCENT, excerpt, listing, too_many
 from starhop.logs.names import UNAVAILABILITY_NAMES, plain_name
 from starhop.logs.prices import read_prices
-from starhop.logs.product_rows import ProductRows, read_product_rows
+from starhop.logs.product_rows import NO_EARLIER, Earlier, ProductRows, read_product_rows
 from starhop.logs.rows import NOTHING
 from starhop.products import Products
 
@@ -20,7 +20,12 @@ _FRACTION_TYPES = ("DOUBLE", "FLOAT", "DECIMAL")
 
 
 def read_products(
-    source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None
+    source: Any,
+    *,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    earlier: Earlier = NO_EARLIER,
+    threads: int | None = None,
 ) -> Products:
     """Read a catalogue. Most need no option.
 
@@ -30,18 +35,22 @@ def read_products(
         encoding: Of a text file that is not UTF-8.
         columns: A column's name, or its number from 1, for the roles that the usual names do not find: id,
             title, category, brand, price, availability and group. "none" leaves a role without a column.
+        earlier: What the catalogue before this one settles about the columns.
+        threads: For DuckDB. By default one a core.
 
     Raises:
         LogError: The catalogue is ambiguous, cannot be read, or is empty.
         SettingsError: An option's value is invalid.
     """
     notes: list[str] = []
-    rows = read_product_rows(source, encoding, columns or {}, notes)
+    rows = read_product_rows(source, encoding, columns or {}, earlier, notes, threads)
     numbers: dict[str, int] = {}
     items = np.array([numbers.setdefault(one, len(numbers)) for one in rows.cells[rows.roles["id"]]])
     texts = {role: _texts(rows, role) for role in ("title", "category", "brand", "group")}
-    prices, available = _prices(rows, notes), _available(rows, notes)
-    available &= ~_withdrawn(rows, texts["group"], notes)
+    prices = _prices(rows, notes)
+    available, stated = _available(rows, notes)
+    withdrawn = _withdrawn(rows, texts["group"], notes)
+    available &= ~withdrawn
     if len(numbers) < len(items):
         _note_conflicts(rows, items, [*texts.values(), prices.tolist(), available.tolist()], notes)
 
@@ -60,6 +69,7 @@ def read_products(
         {name: merged(values) for name, values in _others(rows).items()},
         {role: column.name for role, column in rows.roles.items()},
         tuple(notes),
+        stated=np.bincount(items, stated | withdrawn) > 0,
     )
 
 
@@ -93,9 +103,11 @@ def _prices(rows: ProductRows, notes: list[str]) -> Floats:
     return np.array([values.get(text, math.nan) for text in texts])
 
 
-def _available(rows: ProductRows, notes: list[str]) -> Mask:
+def _available(rows: ProductRows, notes: list[str]) -> tuple[Mask, Mask]:
+    """Whether each row is available, and whether it says."""
     if "availability" not in rows.roles:
-        return np.ones(len(rows.cells[rows.roles["id"]]), np.bool_)
+        everything = np.ones(len(rows.cells[rows.roles["id"]]), np.bool_)
+        return everything, ~everything
     column = rows.roles["availability"]
     texts = rows.cells[column]
     said = {text: says_available(text) for text in dict.fromkeys(texts) if not says_nothing(text)}
@@ -105,10 +117,11 @@ def _available(rows: ProductRows, notes: list[str]) -> Mask:
             f"available: {listing(unknown, 10)}. Write in stock or out of stock, true or false, or a count; "
             "or give --items-column availability=NAME or availability=none."
         )
-    if empty := sum(text not in said for text in texts):
+    stated = np.array([text in said for text in texts])
+    if empty := int((~stated).sum()):
         notes.append(f"Catalogue rows with an empty {column.name}, which count as available: {empty:,}.")
     wanted = plain_name(column.name) not in UNAVAILABILITY_NAMES
-    return np.array([said.get(text, wanted) == wanted for text in texts])
+    return np.array([said.get(text, wanted) == wanted for text in texts]), stated
 
 
 def _withdrawn(rows: ProductRows, groups: list[str], notes: list[str]) -> Mask:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from starhop.models.base import Arrays
 from starhop.products import Attributes, Products
 from starhop.shelf.describing import codes_of, describe
 from starhop.shelf.likeness import Likeness, find_likeness
-from starhop.store.contents import Contents
+from starhop.store.contents import CATALOGUE, Contents
 
 SMALLEST_COVERAGE = 1.0
 """Percent. A catalogue below it is taken for one with other ids than the log's."""
@@ -25,8 +25,7 @@ class Shelf:
     """Rows are the trained items, and then the catalogue's others: the newcomers."""
 
     def __init__(self, arrays: Arrays) -> None:
-        table = json.loads(arrays["table"].tobytes())
-        self.products = Products(**table, prices=arrays["prices"], available=arrays["available"])
+        self.products = stored_products(arrays)
         self.places: Ints = arrays["places"]
         """Of each row in the catalogue, or `UNKNOWN`."""
         self.attributes = Attributes(**within(arrays, "attributes"))
@@ -46,13 +45,23 @@ class Shelf:
         return None if self.places[row] == UNKNOWN else self.products.titles[self.places[row]] or None
 
 
+def stored_products(arrays: Arrays) -> Products:
+    table = json.loads(arrays["table"].tobytes())
+    return Products(
+        **table, prices=arrays["prices"], available=arrays["available"], stated=arrays.get("stated")
+    )
+
+
 def stocked(contents: Contents, products: Products | None) -> Contents:
     """A model with this catalogue in place of any other."""
     if products is None:
         return contents
     shelf = _arrays(products, contents.ids, contents.arrays["catalogue.clicks"])
-    facts = contents.facts.model_copy(update={"catalogue_reading": products.reading})
-    return Contents(facts, contents.ids, {**contents.arrays, **under("shelf", shelf)})
+    facts = contents.facts.model_copy(
+        update={"catalogue_reading": products.reading, "catalogue_dropped": False}
+    )
+    learned = {name: array for name, array in contents.arrays.items() if not name.startswith(f"{CATALOGUE}.")}
+    return replace(contents, facts=facts, arrays=learned | under(CATALOGUE, shelf), version=None)
 
 
 def _arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
@@ -66,7 +75,7 @@ def _arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, A
     lengths = np.diff(attributes.offsets)[order]
     at = spans(attributes.offsets[order], lengths)
     terms = offsets_of(lengths), attributes.terms[at], attributes.weights[at]
-    numbers = {"prices": products.prices, "available": products.available}
+    numbers = {"prices": products.prices, "available": products.available, "stated": products.stated}
     table = {
         one.name: getattr(products, one.name)
         for one in fields(products)
@@ -74,7 +83,7 @@ def _arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, A
     }
     return {
         "table": np.frombuffer(json.dumps(table).encode(), np.uint8),
-        **numbers,
+        **{name: values for name, values in numbers.items() if values is not None},
         "places": places[order],
         **under(
             "attributes", Attributes(attributes.codes[order], attributes.prices[order], *terms)._asdict()
@@ -83,9 +92,14 @@ def _arrays(products: Products, ids: Sequence[str], clicks: Ints) -> dict[str, A
     }
 
 
-def coverage(products: Products, ids: Sequence[str], lately: Floats) -> float:
-    """The percentage of recent clicks that went to items in the catalogue."""
-    return float(100 * lately[ItemIndex(products.ids).rows(ids) != UNKNOWN].sum() / lately.sum())
+def coverage(products: Products, ids: Sequence[str], lately: Floats, available: bool = False) -> float:
+    """The percentage of recent clicks that went to items in the catalogue, or to its available ones."""
+    counted = np.append(products.available | (not available), False)[ItemIndex(products.ids).rows(ids)]
+    return float(100 * lately[counted].sum() / lately.sum())
+
+
+def fits(products: Products, contents: Contents) -> bool:
+    return coverage(products, contents.ids, contents.arrays["catalogue.lately"]) >= SMALLEST_COVERAGE
 
 
 def require_fit(products: Products, ids: Sequence[str], lately: Floats) -> None:

@@ -8,7 +8,9 @@ from starhop.store.manifest import Facts
 
 MANIFEST = "manifest.json"
 PREVIOUS = "previous.json"
-"""The manifest of the model that an update replaced."""
+"""Where format 2 keeps the manifest of the model to go back to."""
+CATALOGUE = "shelf"
+"""The start of the catalogue's keys among the arrays."""
 
 
 @dataclass(frozen=True)
@@ -18,5 +20,5 @@ class Contents:
     arrays: Mapping[str, Array]
     version: str | None = None
     """The manifest's version, for contents that were read from a folder."""
-    is_update: bool = False
-    """Whether the model that these replace is kept, to go back to."""
+    identity: str | None = None
+    """The manifest's identity, for a model that has learned nothing since it was read."""

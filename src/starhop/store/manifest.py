@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 FORMAT = "starhop-model"
-FORMAT_VERSION = 2
-DATA_FILE = r"(?:arrays|items)-[0-9a-f]{32}\.(?:safetensors|json)"
+FORMAT_VERSION = 3
+DATA_FILE = r"(?:arrays|items|catalogue)-[0-9a-f]{32}\.(?:safetensors|json)"
 
 View = Literal["new_items", "papers"]
+_DataFile = Annotated[str, StringConstraints(pattern=f"^{DATA_FILE}$")]
 
 
 class _Strict(BaseModel):
@@ -60,35 +61,57 @@ class Facts(_Strict):
     """The most clicks in the window."""
     catalogue_reading: dict[str, Any] = {}
     """The options that the catalogue was read with."""
+    catalogue_dropped: bool = False
+    """Whether the user chose to train without the catalogue of the model before."""
 
 
 class Files(_Strict):
     """Each name holds the start of the file's SHA-256."""
 
-    items: Annotated[str, StringConstraints(pattern=f"^{DATA_FILE}$")]
-    arrays: Annotated[str, StringConstraints(pattern=f"^{DATA_FILE}$")]
+    items: _DataFile
+    arrays: _DataFile
+    catalogue: _DataFile | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.items, self.arrays, self.catalogue) if name]
 
 
 class Manifest(Facts):
+    """One model. In `manifest.json`, the key `previous` holds the manifest of the one to go back to."""
+
     format: str
     format_version: int
     files: Files
+    model_id: str | None = None
     version: str
-    """A hash of the rest. It names this model, and shows when the manifest has been changed."""
+    """A hash of the rest. It names this model with this catalogue, and shows a changed manifest."""
 
     @classmethod
-    def of(cls, facts: Facts, files: Files) -> "Manifest":
+    def of(cls, facts: Facts, files: Files, identity: str | None) -> "Manifest":
+        """`identity` is that of a model that was saved before."""
         content = {"format": FORMAT, "format_version": FORMAT_VERSION, **facts.model_dump(mode="json")}
+        learned = {key: value for key, value in content.items() if not key.startswith("catalogue")}
+        content["model_id"] = identity or version_of({**learned, "files": [files.items, files.arrays]})
         content["files"] = files.model_dump()
         return cls(**content, version=version_of(content))
+
+    @property
+    def identity(self) -> str:
+        """Names what was learned, whatever catalogue goes with it. Formats 1 and 2 have no `model_id`."""
+        return self.model_id or self.version
 
     @property
     def facts(self) -> Facts:
         return Facts(**{name: getattr(self, name) for name in Facts.model_fields})
 
+    def as_stored(self) -> dict[str, Any]:
+        """Without the defaults that an older format lacks, so that its version still fits."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
 
 def version_of(content: dict[str, Any]) -> str:
-    rest = {key: value for key, value in content.items() if key != "version"}
+    rest = {key: value for key, value in content.items() if key not in ("version", "previous")}
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()[:16]
 
 

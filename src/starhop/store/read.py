@@ -2,48 +2,93 @@
 
 import json
 import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pydantic
 
-from starhop.arrays import Array
-from starhop.errors import ModelFolderError
-from starhop.store.contents import MANIFEST, Contents
+from starhop.arrays import Array, within
+from starhop.errors import MissingModelError, ModelFolderError
+from starhop.store.contents import CATALOGUE, MANIFEST, PREVIOUS, Contents
 from starhop.store.manifest import FORMAT, FORMAT_VERSION, Manifest, content_hash, version_of
 
 _KINDS = {"F": "f", "I": "i", "U": "u"}
 
 
-def read_folder(folder: Path, name: str = MANIFEST) -> Contents:
-    """The arrays are mapped from their file, so processes that read one folder share them."""
-    manifest = read_manifest(folder, name)
+def read_folder(folder: Path) -> Contents:
+    manifest = read_manifest(folder)
     while True:
         try:
-            ids = json.loads(_mapped(folder, manifest.files.items)[:])
-            arrays = _views(_mapped(folder, manifest.files.arrays))
-            return Contents(manifest.facts, ids, arrays, manifest.version)
-        except FileNotFoundError as error:
-            before, manifest = manifest, read_manifest(folder, name)
+            return read_contents(folder, manifest)
+        except ModelFolderError:
+            before, manifest = manifest, read_manifest(folder)
             if manifest == before:  # Otherwise a writer has just replaced the model.
-                raise damaged(folder, f"{Path(error.filename).name} is missing") from error
-        except OSError as error:
-            raise ModelFolderError(f"Cannot read the model in {folder}: {error}.") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise damaged(folder, f"a data file cannot be understood ({error})") from error
+                raise
 
 
-def read_manifest(folder: Path, name: str = MANIFEST) -> Manifest:
+def read_contents(folder: Path, manifest: Manifest) -> Contents:
+    """The arrays are mapped from their files, so processes that read one folder share them."""
+    with _reading(folder):
+        ids = json.loads(_mapped(folder, manifest.files.items)[:])
+        arrays = _views(_mapped(folder, manifest.files.arrays))
+        if manifest.files.catalogue:
+            arrays |= _views(_mapped(folder, manifest.files.catalogue))
+    return Contents(manifest.facts, ids, arrays, manifest.version, manifest.identity)
+
+
+def read_catalogue_arrays(folder: Path, manifest: Manifest) -> dict[str, Array]:
+    """Empty for a model without a catalogue. Format 2 keeps them with the model's."""
+    if not manifest.files.catalogue and manifest.format_version != 2:
+        return {}
+    with _reading(folder):
+        return within(_views(_mapped(folder, manifest.files.catalogue or manifest.files.arrays)), CATALOGUE)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return _checked(folder, MANIFEST, _json(folder, MANIFEST))
+
+
+def read_previous(folder: Path) -> Manifest | None:
+    """The manifest of the model to go back to."""
     try:
-        content = json.loads((folder / name).read_bytes())
+        content = _json(folder, MANIFEST)
+    except ModelFolderError:
+        if not (folder / PREVIOUS).exists():
+            raise
+        content = None
+    if isinstance(content, dict) and "previous" in content:
+        return content["previous"] and _checked(folder, MANIFEST, content["previous"])
+    return _checked(folder, PREVIOUS, _json(folder, PREVIOUS)) if (folder / PREVIOUS).exists() else None
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise damaged(folder, f"{Path(error.filename).name} is missing") from error
+    except OSError as error:
+        raise ModelFolderError(f"Cannot read the model in {folder}: {error}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(folder, f"a data file cannot be understood ({error})") from error
+
+
+def _json(folder: Path, name: str) -> Any:
+    try:
+        return json.loads((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError) as error:
         cause = f"it has no {name}" if folder.is_dir() else "there is no such folder"
-        raise ModelFolderError(f"{folder} is not a model: {cause}. `starhop train` makes one.") from error
+        raise MissingModelError(f"{folder} is not a model: {cause}. `starhop train` makes one.") from error
     except OSError as error:
         raise ModelFolderError(f"Cannot read the model in {folder}: {error}.") from error
     except (ValueError, RecursionError) as error:
         raise damaged(folder, f"{name} is not valid JSON") from error
 
+
+def _checked(folder: Path, name: str, content: Any) -> Manifest:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise damaged(folder, f"{name} does not describe a Starhop model")
     number = content.get("format_version")
@@ -55,14 +100,14 @@ def read_manifest(folder: Path, name: str = MANIFEST) -> Manifest:
     if content.get("version") != version_of(content):
         raise damaged(folder, f"{name} has been changed since it was written")
     try:
-        return Manifest.model_validate(content)
+        return Manifest.model_validate({key: value for key, value in content.items() if key != "previous"})
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         raise damaged(folder, f"{name} has a bad {problem['loc'][0]!r} ({problem['msg']})") from error
 
 
-def damaged(folder: Path, cause: str) -> ModelFolderError:
-    return ModelFolderError(f"The model in {folder} is damaged: {cause}. Copy it again, or train it again.")
+def damaged(folder: Path, cause: str) -> MissingModelError:
+    return MissingModelError(f"The model in {folder} is damaged: {cause}. Copy it again, or train it again.")
 
 
 def _mapped(folder: Path, name: str) -> mmap.mmap:

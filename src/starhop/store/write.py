@@ -1,10 +1,9 @@
-"""Writes a model folder so that a crash leaves the old model or the new one."""
+"""Writes a model folder. One rename changes the model, its catalogue and the previous model together."""
 
 import json
 import os
 import re
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,12 +12,16 @@ import numpy as np
 import safetensors.numpy
 
 from starhop import checkpoints
-from starhop.errors import ModelFolderError
-from starhop.store.contents import MANIFEST, PREVIOUS, Contents
+from starhop.arrays import Array
+from starhop.errors import MissingModelError, ModelFolderError
+from starhop.store.contents import CATALOGUE, MANIFEST, PREVIOUS, Contents
 from starhop.store.manifest import DATA_FILE, FORMAT, Files, Manifest, content_hash
-from starhop.store.read import read_folder, read_manifest
+from starhop.store.read import read_manifest, read_previous
+from starhop.support.files import PARTIAL, write_file
 
-_LOCK, _PARTIAL, _RETIRED = ".starhop.lock", ".starhop.partial", ".starhop.retired"
+_LOCK = ".starhop.lock"
+_DISPOSABLE = re.compile(rf"{DATA_FILE}|{PARTIAL}|\.starhop\.retired")
+"""Files that are deleted once no manifest names them. A crash in format 2 could leave the last."""
 _LEFT_BY_TOOLS = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", "lost+found"}
 
 
@@ -31,11 +34,10 @@ def check_writable(folder: Path) -> None:
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise ModelFolderError(f"Cannot write the model to {folder}: {nearest} is not writable.")
         names = {path.name for path in folder.iterdir()} if nearest == folder else set()
-        data_files = {name for name in names if re.fullmatch(DATA_FILE, name)}
-        others = names - data_files - _LEFT_BY_TOOLS - {_LOCK, _PARTIAL, _RETIRED, checkpoints.FOLDER}
-        for name in others & {MANIFEST, PREVIOUS}:
-            if data_files or FORMAT.encode() in (folder / name).read_bytes():
-                others.remove(name)
+        others = {name for name in names if not _DISPOSABLE.fullmatch(name)}
+        others -= {*_LEFT_BY_TOOLS, _LOCK, checkpoints.FOLDER}
+        has_data = any(re.fullmatch(DATA_FILE, name) for name in names)
+        others -= {name for name in others & {MANIFEST, PREVIOUS} if has_data or _is_manifest(folder / name)}
     except OSError as error:
         raise _unwritable(folder, error) from error
     if others:
@@ -45,105 +47,78 @@ def check_writable(folder: Path) -> None:
         )
 
 
-def write_folder(folder: Path, contents: Contents, replaces: str | None = None) -> str:
-    """Returns the new version. With `replaces`, the folder must still hold that version."""
-    check_writable(folder)
-    ids = json.dumps(contents.ids).encode()
-    arrays = safetensors.numpy.save(
-        {name: np.require(values, None, "C") for name, values in contents.arrays.items()}
-    )
-    files = Files(
-        items=f"items-{content_hash(ids)}.json", arrays=f"arrays-{content_hash(arrays)}.safetensors"
-    )
-    manifest = Manifest.of(contents.facts, files)
-    with _changing(folder):
-        current = _manifest_or_none(folder, MANIFEST)
-        if replaces is not None and (current is None or current.version != replaces):
-            raise ModelFolderError(
-                f"Another program replaced the model in {folder} during this update. Nothing was written: "
-                "run the update again."
-            )
-        _replace(folder / files.items, ids)
-        _replace(folder / files.arrays, arrays)
-        text = json.dumps(manifest.model_dump(mode="json"), indent=2).encode() + b"\n"
-        if contents.is_update and current and current.version != manifest.version:
-            _succeed(folder, text)
-        else:
-            _replace(folder / MANIFEST, text)
-        if not contents.is_update:
-            (folder / PREVIOUS).unlink(missing_ok=True)
-        shutil.rmtree(folder / checkpoints.FOLDER, ignore_errors=True)
-    return manifest.version
+def _is_manifest(path: Path) -> bool:
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        return bool(json.loads(path.read_bytes())["format"] == FORMAT)
+    return False
 
 
-def roll_back(folder: Path) -> None:
-    """Swap the model and the previous one."""
-    if not (folder / PREVIOUS).is_file():
-        read_manifest(folder)
-        raise ModelFolderError(f"{folder} holds no previous model. Only `starhop update` keeps one.")
-    with _changing(folder):
-        read_folder(folder, PREVIOUS)
-        _succeed(folder, (folder / PREVIOUS).read_bytes())
-
-
-def _succeed(folder: Path, manifest: bytes) -> None:
-    """Both manifests are on disk before either is replaced, so a full disk changes neither."""
-    retired = folder / _RETIRED
-    try:
-        _replace(retired, (folder / MANIFEST).read_bytes())
-        _replace(folder / MANIFEST, manifest)
-        retired.replace(folder / PREVIOUS)
-    finally:
-        retired.unlink(missing_ok=True)
+def held_manifests(folder: Path) -> tuple[Manifest | None, Manifest | None]:
+    """Of the model and of the previous one. None for one that is absent or damaged."""
+    current = previous = None
+    with suppress(MissingModelError):
+        current = read_manifest(folder)
+    with suppress(MissingModelError):
+        previous = read_previous(folder)
+    return current, previous
 
 
 @contextmanager
-def _changing(folder: Path) -> Iterator[None]:
-    """Hold the folder's lock, and at the end delete the data files that no manifest names."""
+def changing(folder: Path) -> Iterator[None]:
+    """Hold the folder's lock, and at the end delete the files that the manifest does not name."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Without the lock, one of two writers could delete the files that the other is about to name.
         with filelock.FileLock(folder / _LOCK):
-            before = set(folder.iterdir())
+            spared = set(folder.iterdir())
             try:
                 yield
-                before.clear()
+                spared.clear()
             finally:  # After a failure, only what this writer added.
-                manifests = filter(None, (_manifest_or_none(folder, name) for name in (MANIFEST, PREVIOUS)))
-                used = {name for one in manifests for name in (one.files.items, one.files.arrays)}
-                for path in set(folder.iterdir()) - before:
-                    if re.fullmatch(DATA_FILE, path.name) and path.name not in used:
-                        with suppress(PermissionError):  # Windows keeps a file while a server has it mapped.
-                            path.unlink()
+                _delete_unused(folder, spared)
     except OSError as error:
         raise _unwritable(folder, error) from error
 
 
-def _manifest_or_none(folder: Path, name: str) -> Manifest | None:
-    try:
-        return read_manifest(folder, name)
-    except ModelFolderError as error:
-        if isinstance(error.__cause__, OSError) and (folder / name).exists():
-            raise  # Unreadable for now, so its files must not be taken for unused ones.
-        return None
+def write_data(folder: Path, contents: Contents) -> Manifest:
+    """Write the data files, which change nothing until `commit` names them."""
+    catalogue = {name: array for name, array in contents.arrays.items() if name.startswith(f"{CATALOGUE}.")}
+    learned = {name: array for name, array in contents.arrays.items() if name not in catalogue}
+    files = Files(
+        items=_write_once(folder, "items-{}.json", json.dumps(contents.ids).encode()),
+        arrays=_write_once(folder, "arrays-{}.safetensors", _tensors(learned)),
+        catalogue=_write_once(folder, "catalogue-{}.safetensors", _tensors(catalogue)) if catalogue else None,
+    )
+    return Manifest.of(contents.facts, files, contents.identity)
 
 
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(_PARTIAL)
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    if os.name == "posix":  # The rename must reach the disk before the next step counts on it.
-        descriptor = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def commit(folder: Path, current: Manifest, previous: Manifest | None) -> None:
+    content = {**current.as_stored(), "previous": previous and previous.as_stored()}
+    write_file(folder / MANIFEST, json.dumps(content, indent=2).encode() + b"\n")
+    with suppress(OSError):  # The manifest now overrules it.
+        (folder / PREVIOUS).unlink()
+
+
+def _tensors(arrays: Mapping[str, Array]) -> bytes:
+    return safetensors.numpy.save({name: np.require(array, None, "C") for name, array in arrays.items()})
+
+
+def _write_once(folder: Path, pattern: str, content: bytes) -> str:
+    """A file that is there already may be mapped by a server, and Windows could not replace it."""
+    path = folder / pattern.format(content_hash(content))
+    if not (path.is_file() and path.read_bytes() == content):
+        write_file(path, content)
+    return path.name
+
+
+def _delete_unused(folder: Path, spared: set[Path]) -> None:
+    """What cannot be deleted now, as a mapped file on Windows, is left for the next writer."""
+    with suppress(OSError, ModelFolderError):
+        used = {name for manifest in held_manifests(folder) if manifest for name in manifest.files.names}
+        for path in set(folder.iterdir()) - spared:
+            if _DISPOSABLE.fullmatch(path.name) and path.name not in used:
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _unwritable(folder: Path, error: OSError) -> ModelFolderError:

@@ -16,7 +16,7 @@ from starhop.logs.spans import parse_span
 from starhop.logs.window import Window, visitors_of
 from starhop.model import Model
 from starhop.models.base import Run
-from starhop.updating.guards import FEWEST_EXAMPLES, Report, judge_clicks
+from starhop.updating.guards import FEWEST_EXAMPLES, Report, judge_clicks, judge_volume
 
 _MOST_SCORED = 3000
 
@@ -32,7 +32,7 @@ class Arrival:
 
 def _window_of(model: Model) -> Window:
     if arrays := within(model.contents.arrays, "window"):
-        return Window.restored(arrays)
+        return Window.restored(arrays).without_strays()
     raise UpdateError(
         "This model cannot be updated: it was saved in format 1, which keeps no record of the clicks that it "
         "learned. Train it once more. It can still take a catalogue."
@@ -55,7 +55,11 @@ def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
     kept = (rows != UNKNOWN)[sessions.clicks]
     visitors = visitors_of(log, np.flatnonzero(sessions.marked_lengths(kept)))
     merged = merge(
-        window, sessions.keep(kept).renumbered(rows), visitors, parse_span(log.reading.get("gap") or "")
+        window,
+        sessions.keep(kept).renumbered(rows),
+        visitors,
+        parse_span(log.reading.get("gap") or ""),
+        model.boundary.trained,
     )
     items = ItemIndex([*trained.ids, *log.items.take(added).ids])
 
@@ -66,7 +70,15 @@ def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
     rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
     if report.clicks or rare >= FEWEST_EXAMPLES:
         _measure(model, merged, items, rare, run, report)
+    if report.clicks:
+        report.problems += judge_volume(window.sessions, merged)
     return Arrival(window, merged, items)
+
+
+def nothing_new(model: Model) -> Arrival:
+    window = _window_of(model)
+    merged = Merged(window, np.zeros(len(window.sessions.clicks), np.bool_), {})
+    return Arrival(window, merged, ItemIndex(model.contents.ids))
 
 
 def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: Report) -> None:
@@ -80,5 +92,5 @@ def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run
     sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
     k, label = fitting.VALIDATION_K, "Scoring the old model"
     report.before = figures(rank_examples(model.engine, sample, k, run.repeats, run.progress, label), [k])
-    jump = 0 if sessions.times is None or facts.cutoff is None else int(sessions.times.max()) - facts.cutoff
+    jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
     report.problems += judge_clicks(report, facts.validation.figures[f"recall@{k}"], len(examples), jump)

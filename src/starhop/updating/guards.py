@@ -3,15 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from starhop.evaluation.metrics import Figures
-from starhop.sessions import DAY
+from starhop.logs.merge import Merged
+from starhop.sessions import DAY, Sessions
+from starhop.shelf.changes import describe_changes
 
 MOST_UNKNOWN_PERCENT = 50
 SMALLEST_SHARE_OF_RECALL = 1 / 3
 FEWEST_EXAMPLES = 100
 """A score on fewer is too uncertain to judge by."""
 LONGEST_JUMP = 366 * DAY
-SMALLEST_SHARE_OF_COVERAGE = 1 / 2
+SMALLEST_SHARE_OF_VOLUME = 1 / 4
+_FEWEST_USUAL_CLICKS = 50
+_DAYS_COMPARED = 14
+_HOUR = DAY // 24
 
 
 @dataclass
@@ -30,6 +37,10 @@ class Report:
     """The old model's score on the new clicks."""
     catalogue_percent: float | None = None
     """Of recent clicks, on items in the catalogue."""
+    available_percent: float | None = None
+    """Of recent clicks, on its available items."""
+    catalogue_changes: dict[str, int] | None = None
+    """The items that a new catalogue adds, removes, sells out and so on."""
     problems: list[str] = field(default_factory=list)
     """The limits that were passed. Only a forced update has any."""
     notes: list[str] = field(default_factory=list)
@@ -52,7 +63,12 @@ class Report:
         if self.retired_items:
             lines.append(f"Items retired, for having no click in the model's window: {self.retired_items:,}.")
         if self.catalogue_percent is not None:
-            lines.append(f"Recent clicks on items in the catalogue: {self.catalogue_percent:.1f}%.")
+            lines.append(
+                f"Recent clicks on items in the catalogue: {self.catalogue_percent:.1f}%, "
+                f"and on available ones: {self.available_percent:.1f}%."
+            )
+        if self.catalogue_changes is not None:
+            lines.append(describe_changes(self.catalogue_changes))
         return lines + self.notes
 
 
@@ -78,9 +94,27 @@ def judge_clicks(report: Report, usual_recall: float | None, examples: int, jump
     return problems
 
 
-def judge_catalogue(percent: float, earlier: float) -> list[str]:
-    if percent >= SMALLEST_SHARE_OF_COVERAGE * earlier:
+def judge_volume(before: Sessions, merged: Merged) -> list[str]:
+    """Compares the span of the new clicks with the same hours of the model's last days."""
+    times = merged.window.sessions.times
+    if times is None or before.times is None:
+        return []
+    new = times[merged.fresh]
+    start, end = int(new.min()), int(new.max()) + 1
+    if len(new) < FEWEST_EXAMPLES:  # A few rows have a short span because they are few.
+        end = max(end, start + _HOUR)
+    clicks, earlier = int(((start <= times) & (times < end)).sum()), np.sort(before.times)
+    nearest = max(-((before.now - end) // DAY), 1)
+    days = np.arange(nearest, nearest + _DAYS_COMPARED)
+    days = days[start - days * DAY >= earlier[0]]
+    counts = np.searchsorted(earlier, end - days * DAY) - np.searchsorted(earlier, start - days * DAY)
+    if not len(days) or (usual := float(np.median(counts))) < _FEWEST_USUAL_CLICKS:
+        return []
+    # A weekend may be far below the usual day, and is then held against the same weekday.
+    weekly = counts[days % 7 == 0]
+    if clicks >= SMALLEST_SHARE_OF_VOLUME * usual or (len(weekly) and 2 * clicks >= weekly.min()):
         return []
     return [
-        f"The catalogue covers under half as many recent clicks as the old one's {earlier:.1f}%. Is it whole?"
+        f"The log has {clicks:,} clicks in {(end - start) / _HOUR:.1f} hours that usually have {usual:,.0f}. "
+        "Is the file whole?"
     ]

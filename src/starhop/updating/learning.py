@@ -24,10 +24,11 @@ def learn(
     """The model with the new clicks learned, and without its catalogue."""
     facts, old, merged = model.facts, len(model.contents.ids), arrival.merged
     # Every new click is learned, even where the log is larger than the window.
-    first = int(np.searchsorted(merged.window.sessions.offsets, merged.fresh.argmax(), "right")) - 1
-    taught = merged.window.sessions.newest(
-        max(keep, len(merged.fresh) - merged.window.sessions.offsets[first])
+    sessions, before = merged.window.sessions, arrival.before.sessions
+    oldest_new = sessions.offsets[:-1][sessions.marked_lengths(merged.fresh) > 0].min(
+        initial=len(merged.fresh)
     )
+    taught = sessions.newest(max(keep, len(merged.fresh) - oldest_new))
     fresh, kept = merged.fresh[-len(taught.clicks) :], _kept_items(taught, arrival.items, old, products)
     rows = np.full(len(arrival.items), UNKNOWN)
     rows[kept] = np.arange(len(kept))
@@ -52,7 +53,6 @@ def learn(
 
     window = merged.window.trimmed(keep)
     window = replace(window, sessions=window.sessions.renumbered(rows))
-    sessions, before = merged.window.sessions, arrival.before.sessions
     trained = Trained(
         sessions=facts.trained.sessions + len(sessions) - len(before),
         clicks=facts.trained.clicks + report.clicks,
@@ -60,16 +60,18 @@ def learn(
         examples=facts.trained.examples + sessions.example_count - before.example_count,
         dropped=facts.trained.dropped,
     )
-    cutoff = None if sessions.times is None else max(int(sessions.times.max()) + 1, facts.cutoff or 0)
     changes = {
         "trained": trained,
-        "cutoff": cutoff,
+        "cutoff": None if sessions.times is None else sessions.now + 1,
         "holdout": None,
         "updates": facts.updates + 1,
         "keep": keep,
         "events": fitting.count_events(job.sessions),
     }
-    learned = np.sort(np.concatenate([window.forgotten, window.visitors]))
+    # With times, hashes only settle ties at the cut-off. Without, they alone tell what has been learned.
+    learned = np.sort(window.visitors)
+    if sessions.times is None:
+        learned = np.union1d(model.boundary.trained, merged.window.visitors)
     arrays = fitting.saved_arrays(recommender, job.sessions, len(items), window, learned)
     return Contents(facts.model_copy(update=changes), items.ids, arrays)
 
@@ -89,5 +91,5 @@ def _of_new_sessions(sessions: Sessions, fresh: Mask) -> Examples:
     return sessions.take(np.flatnonzero(sessions.marked_lengths(~fresh) == 0)).examples()
 
 
-def _no_validation(predictor: object) -> float:
+def _no_validation(predictor: object, items: int = 0) -> float:
     raise NotImplementedError("A model that resumes must extend itself without validation sessions.")

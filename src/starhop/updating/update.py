@@ -1,16 +1,15 @@
 """An update from start to end: measure what is new, refuse it or learn it, and line the catalogue up."""
 
-from dataclasses import replace
-
 from starhop.errors import UpdateError
 from starhop.logs.log import Log
 from starhop.model import Model
 from starhop.models.base import Run
 from starhop.products import Products
+from starhop.shelf.changes import count_changes, judge_catalogue
 from starhop.shelf.shelf import coverage, require_fit, stocked
 from starhop.store.contents import Contents
-from starhop.updating.arrival import receive
-from starhop.updating.guards import Report, judge_catalogue
+from starhop.updating.arrival import nothing_new, receive
+from starhop.updating.guards import Report
 from starhop.updating.learning import learn
 
 
@@ -19,24 +18,29 @@ def update(
 ) -> tuple[Contents, Report]:
     contents, report, earlier = model.contents, Report(), model.shelf.products if model.shelf else None
     if products is not None:
+        lately = contents.arrays["catalogue.lately"]
         if not (force and log):  # A forced log may bring the very ids that the catalogue has.
-            require_fit(products, contents.ids, contents.arrays["catalogue.lately"])
-        report.catalogue_percent = _coverage(products, contents)
-        if earlier is not None:
-            report.problems += judge_catalogue(report.catalogue_percent, _coverage(earlier, contents))
+            require_fit(products, contents.ids, lately)
+        _measure(products, contents, report)
+        report.catalogue_changes = count_changes(earlier, products) if earlier else None
+        report.problems += judge_catalogue(earlier, products, contents.ids, lately)
     arrival = receive(model, log, run, report) if log else None
     if report.problems and not force:
         ending = "Nothing was written. If the data is right, give --force."
-        raise UpdateError("\n".join(["The update was refused.", *report.lines(), *report.problems, ending]))
-    if report.clicks or products is not None:
-        products = earlier if products is None else products
-        if arrival and report.clicks:
-            contents = learn(model, arrival, products, keep, run, report)
-        if products is not None:
-            require_fit(products, contents.ids, contents.arrays["catalogue.lately"])
-            contents, report.catalogue_percent = stocked(contents, products), _coverage(products, contents)
-    return replace(contents, is_update=True), report
+        lines = ["The update was refused.", *report.lines(), *report.problems, ending]
+        raise UpdateError("\n".join(lines), report.as_dict())
+    learns = report.clicks or keep != model.facts.keep
+    products = products or (earlier if learns else None)
+    if learns:
+        contents = learn(model, arrival or nothing_new(model), products, keep, run, report)
+    if products is not None:
+        require_fit(products, contents.ids, contents.arrays["catalogue.lately"])
+        _measure(products, contents, report)
+        contents = stocked(contents, products)
+    return contents, report
 
 
-def _coverage(products: Products, contents: Contents) -> float:
-    return coverage(products, contents.ids, contents.arrays["catalogue.lately"])
+def _measure(products: Products, contents: Contents, report: Report) -> None:
+    lately = contents.arrays["catalogue.lately"]
+    report.catalogue_percent = coverage(products, contents.ids, lately)
+    report.available_percent = coverage(products, contents.ids, lately, available=True)
