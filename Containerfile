@@ -14,7 +14,7 @@ RUN pip install --no-cache-dir --constraint /app/constraints.txt --no-deps /app
 # Asking a small model compiles the inner loops now, so that a new container starts quickly.
 ENV NUMBA_CACHE_DIR=/var/cache/starhop
 COPY tests/store/format-2/model /app/sample-model
-RUN python -c "import pathlib, starhop.serving.live as live; live.warm_model(pathlib.Path('/app/sample-model'), None)"
+RUN python -c "import pathlib, starhop.serving.watcher as live; live.warm_model(pathlib.Path('/app/sample-model'), None)"
 
 RUN useradd --no-create-home --uid 1000 starhop
 USER 1000

@@ -7,18 +7,18 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from starhop.datasets.benchmark import read_benchmark
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
-from starhop.inference.engine import Engine, recent_clicks
+from starhop.history.history import training_history
+from starhop.history.split import divide
+from starhop.inference.list_builder import Engine, recent_clicks
 from starhop.inference.sparse import Popularity
 from starhop.inference.star_encoder import StarEncoder
-from starhop.logs.benchmark import read_benchmark
-from starhop.logs.history import training_history
-from starhop.logs.split import divide
 from starhop.models.base import Job, Run
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.questions import ask
+from starhop.ranking.examples import ask
 from starhop.ranking.ranker import fit_ranker
 from starhop.ranking.reranker import Reranker
 from starhop.registry import specify

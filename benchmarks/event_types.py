@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import starhop
-from starhop.logs.shop import write_shop
+from starhop.datasets.shop import write_shop
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ import psutil
 from latency import request_seconds, test_sessions
 
 import starhop
-from starhop.logs.benchmark import read_benchmark
+from starhop.datasets.benchmark import read_benchmark
 from starhop.store.read import read_folder
 from starhop.store.write import write_folder
 

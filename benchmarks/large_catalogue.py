@@ -14,10 +14,10 @@ from latency import REQUESTS, request_seconds, test_sessions
 from periods import ranking, recall
 
 import starhop
-from starhop.inference.catalogue import Catalogue, Queries
+from starhop.datasets.benchmark import read_benchmark
 from starhop.inference.index import Index, IndexedQueries, index_arrays
+from starhop.inference.item_vectors import Catalogue, Queries
 from starhop.inference.lists import Rules
-from starhop.logs.benchmark import read_benchmark
 from starhop.sessions import Sessions
 
 COMPARED_EXAMPLES = 6000

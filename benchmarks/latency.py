@@ -12,12 +12,12 @@ import numpy as np
 from peer import recbole
 
 import starhop
+from starhop.api.evaluate import unseen_examples
 from starhop.arrays import within
+from starhop.datasets.benchmark import Benchmark, read_benchmark
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
-from starhop.logs.benchmark import Benchmark, read_benchmark
 from starhop.registry import specify
-from starhop.scoring import unseen_examples
 from starhop.store.read import read_folder
 
 REQUESTS, COMPARED_EXAMPLES = 5000, 20_000

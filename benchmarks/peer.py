@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop.logs.benchmark import Benchmark
+from starhop.datasets.benchmark import Benchmark
 
 HERE = Path(__file__).resolve().parent
 REQUIREMENTS = ["torch==2.13.0", "recbole==1.2.1", "numpy==1.26.4", "pandas==2.3.3", "setuptools<81"]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 import starhop
+from starhop.api.evaluate import unseen_examples
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking, rank_examples
 from starhop.logs.log import Log
-from starhop.scoring import unseen_examples
 from starhop.sessions import DAY
 
 

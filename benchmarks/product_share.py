@@ -11,8 +11,8 @@ from unittest import mock
 import torch
 from steps import seconds_a_step, stepper
 
-from starhop.logs.benchmark import read_benchmark
-from starhop.logs.history import training_history
+from starhop.datasets.benchmark import read_benchmark
+from starhop.history.history import training_history
 from starhop.models.parts.dense import Product
 from starhop.registry import Spec, specify
 from starhop.sessions import Sessions

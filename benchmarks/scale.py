@@ -18,7 +18,7 @@ from simulated import write_log
 from steps import seconds_a_step
 
 import starhop
-from starhop.logs.history import training_history
+from starhop.history.history import training_history
 from starhop.registry import specify
 
 COMMAND = "from starhop.cli.main import main; main()"

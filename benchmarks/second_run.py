@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from starhop.logs.shop import write_shop, write_shop_items
+from starhop.datasets.shop import write_shop, write_shop_items
 
 COUNTING = """
 import atexit, sys

@@ -9,8 +9,8 @@ from pathlib import Path
 from peer import recbole
 from steps import seconds_a_step
 
-from starhop.logs.benchmark import read_benchmark
-from starhop.logs.history import training_history
+from starhop.datasets.benchmark import read_benchmark
+from starhop.history.history import training_history
 from starhop.registry import specify
 
 PEERS = {

@@ -7,7 +7,7 @@ import torch
 
 from starhop.registry import Spec
 from starhop.sessions import Sessions
-from starhop.team import Team
+from starhop.support.process_group import Team
 from starhop.training.candidates import Sampler
 from starhop.training.devices import stepping
 from starhop.training.examples import Source

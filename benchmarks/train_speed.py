@@ -14,8 +14,8 @@ from pathlib import Path
 from peer import recbole
 
 import starhop
-from starhop.logs.benchmark import read_benchmark
-from starhop.logs.shop import write_shop
+from starhop.datasets.benchmark import read_benchmark
+from starhop.datasets.shop import write_shop
 
 
 def train(data: Path, folder: Path, model: str, *options: str) -> tuple[float, float]:

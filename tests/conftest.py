@@ -6,9 +6,9 @@ import torch
 
 import starhop
 from starhop.cli.main import main
-from starhop.logs.shop import write_shop, write_shop_items
+from starhop.datasets.shop import write_shop, write_shop_items
 from starhop.testing.logs import log_of, ring_sessions
-from tests.support import SMALL, TWO_STAGE
+from tests.builders import SMALL, TWO_STAGE
 
 # The tests run in two processes, so each keeps to one core. The commands that they start inherit this.
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -12,13 +12,16 @@ if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 if TYPE_CHECKING:
-    from starhop.answers import Recommendation
-    from starhop.api import evaluate, load, read_items, read_log, rollback, train, update
+    from starhop.api.evaluate import Evaluation, evaluate
+    from starhop.api.load import load, rollback
+    from starhop.api.model import Model
+    from starhop.api.read import read_items, read_log
+    from starhop.api.results import Recommendation
+    from starhop.api.train import train
+    from starhop.api.update import update
     from starhop.experiments.compare import compare
     from starhop.experiments.studies.study import study
     from starhop.experiments.tuning.tune import tune
-    from starhop.model import Model
-    from starhop.scoring import Evaluation
 
 __all__ = [
     "Evaluation",
@@ -41,17 +44,24 @@ _HOMES = {
     "compare": "experiments.compare",
     "study": "experiments.studies.study",
     "tune": "experiments.tuning.tune",
-    "Evaluation": "scoring",
-    "Model": "model",
-    "Recommendation": "answers",
+    "Evaluation": "api.evaluate",
+    "Model": "api.model",
+    "Recommendation": "api.results",
+    "read_log": "api.read",
+    "read_items": "api.read",
+    "train": "api.train",
+    "load": "api.load",
+    "rollback": "api.load",
+    "update": "api.update",
+    "evaluate": "api.evaluate",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `starhop --help` needs no numeric library."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'starhop' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"starhop.{_HOMES.get(name, 'api')}"), name)
+    return getattr(importlib.import_module(f"starhop.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,7 @@
 """Errors that a user can put right. The command line prints them without a traceback and exits with 2."""
 
-from collections.abc import Mapping
+import difflib
+from collections.abc import Collection, Mapping
 from typing import Any
 
 
@@ -35,3 +36,10 @@ class MissingModelError(ModelFolderError):
 
 class UpdateError(StarhopError):
     """A model cannot be updated, or the new data is past a limit."""
+
+
+def suggestions(wrong: str, known: Collection[str]) -> str:
+    """A sentence or two that lead from a wrong name to a right one."""
+    close = difflib.get_close_matches(wrong, known, n=1)
+    listed = f"Choose from: {', '.join(known)}." if known else "There are none."
+    return f"Did you mean {close[0]}? {listed}" if close else listed

@@ -1,14 +1,16 @@
-"""Translation between the caller's item ids, which are text, and row numbers."""
+"""The caller's item ids, which are text, as row numbers, and each row's attributes."""
 
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Ints
+from starhop.arrays import Floats, Ints
 
 UNKNOWN = -1
+CATEGORY, BRAND, GROUP = range(3)
 PADDING = " \t\n\r\0\xa0\u200b\u3000\ufeff"
 """What is trimmed from an id."""
 
@@ -48,3 +50,15 @@ class ItemIndex:
 
 def _composed(item: str) -> str:
     return unicodedata.normalize("NFC", item)
+
+
+class Attributes(NamedTuple):
+    """A catalogue as numbers, by a model's item rows."""
+
+    codes: Ints
+    """Each item's `CATEGORY`, `BRAND` and `GROUP`, or -1."""
+    prices: Floats
+    offsets: Ints
+    terms: Ints
+    weights: Floats
+    """Item `i`'s vector has length 1, with `weights[offsets[i]:offsets[i + 1]]` at those `terms`."""

@@ -3,17 +3,19 @@
 import dataclasses
 import importlib
 import importlib.util
+import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from starhop.errors import ModelFolderError, SettingsError
+import pydantic
+
+from starhop.errors import ModelFolderError, SettingsError, suggestions
 from starhop.inference.lists import Predictor
 from starhop.inference.star_encoder import StarEncoder, is_compiled_form
 from starhop.models.base import Arrays, Described, Recommender
 from starhop.ranking.two_stage import TwoStage, TwoStageSettings, restore_two_stage
-from starhop.settings import checked, require_known, suggestions
 
 MODELS = {
     "starhop": "starhop.ranking.two_stage:TwoStage",
@@ -39,6 +41,8 @@ MODELS = {
     "pen4rec": "starhop.models.pen4rec:Pen4Rec",
     "lessr": "starhop.models.lessr:Lessr",
 }
+Settings = TypeVar("Settings")
+
 DEFAULT_MODEL = "starhop"
 RECIPES = ("fast", "best", "paper")
 
@@ -97,7 +101,7 @@ def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None 
     )  # `best` lists how it departs from `fast`.
     values = {**base, **kind.recipes.get(recipe, {}), **(settings or {})}
     if kind is not TwoStage:
-        return Spec(short_name(name), recipe, kind, checked(kind.Settings, values, name))
+        return Spec(short_name(name), recipe, kind, _checked(kind.Settings, values, name))
     own, others = _two_stage_settings(values)
     known = [*dataclasses.asdict(own), *specify(own.network).values]
     require_known(others, known, name)
@@ -137,7 +141,7 @@ def _trusted(name: str, code: str | None) -> str:
 def _two_stage_settings(values: Mapping[str, Any]) -> tuple[TwoStageSettings, dict[str, Any]]:
     """The second stage's own settings, and the rest, which are its network's."""
     names = {field.name for field in dataclasses.fields(TwoStageSettings)}
-    own = checked(TwoStageSettings, {key: value for key, value in values.items() if key in names}, "starhop")
+    own = _checked(TwoStageSettings, {key: value for key, value in values.items() if key in names}, "starhop")
     if own.network == "starhop":
         raise SettingsError("starhop cannot be its own first stage. Set network to a network, such as hogan.")
     return own, {key: value for key, value in values.items() if key not in names}
@@ -177,3 +181,30 @@ def _own_class(name: str) -> type[Described]:
     if not (isinstance(kind, type) and issubclass(kind, Described)):
         raise SettingsError(f"{path} has no class {attribute!r} that derives from Network or Recommender.")
     return kind
+
+
+def _checked(kind: type[Settings], values: Mapping[str, Any], model: str) -> Settings:
+    """Text such as `0.1` or `false` is converted to the field's type."""
+    names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    require_known(values, names, model)
+    try:
+        settings = pydantic.TypeAdapter(kind).validate_python(dict(values))
+    except pydantic.ValidationError as error:
+        problems = (
+            f"Bad setting {problem['loc'][0]}={problem['input']!r} for {model}: {problem['msg']}."
+            if problem["loc"]
+            else f"Bad settings for {model}: {problem['msg']}."
+            for problem in error.errors()
+        )
+        raise SettingsError("\n".join(problems)) from error
+    for name in names:
+        value = getattr(settings, name)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise SettingsError(f"Bad setting {name}={value} for {model}: it must be a finite number.")
+    return settings
+
+
+def require_known(given: Iterable[str], known: Collection[str], model: str) -> None:
+    for name in given:
+        if name not in known:
+            raise SettingsError(f"{model} has no setting {name!r}. {suggestions(name, known)}")

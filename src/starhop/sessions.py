@@ -8,8 +8,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Ints, Mask, offsets_of, spans
+from starhop.support import spill
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND

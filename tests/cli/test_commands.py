@@ -8,7 +8,7 @@ import starhop
 from starhop.registry import MODELS
 from starhop.testing.logs import RING, log_of
 from starhop.training.step import Learner
-from tests.support import SMALL_FLAGS, write_csv
+from tests.builders import SMALL_FLAGS, write_csv
 
 METRICS = {"examples", "recall@20", "mrr@20", "ndcg@20", "precision@20", "coverage@20"}
 

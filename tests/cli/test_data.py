@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from starhop.logs.downloads import BENCHMARKS
+from starhop.datasets.downloads import BENCHMARKS
 from tests.logs.helpers import SHARED, needs_shared, run_command, write
 
 FILES = {"test.txt": b"test", "all_train_seq.txt": b"train"}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from starhop.logs.benchmark import read_benchmark
+from starhop.datasets.benchmark import read_benchmark
 from tests.logs.helpers import run_command, write
 
 ROWS = ["session,item,time"] + [

@@ -7,7 +7,7 @@ import pytest
 
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
-from starhop.inference.engine import Engine
+from starhop.inference.list_builder import Engine
 from starhop.inference.lists import top_of_scores
 from starhop.inference.sparse import Popularity
 from starhop.sessions import Sessions

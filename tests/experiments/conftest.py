@@ -1,7 +1,7 @@
 import pytest
 
+from tests.builders import write_csv
 from tests.experiments.helpers import LOG
-from tests.support import write_csv
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 import starhop
-from starhop import api
 from starhop.errors import SettingsError
 from starhop.experiments import cache
 from starhop.testing.logs import log_of, ring_sessions
-from tests.support import SMALL, write_csv
+from tests.builders import SMALL, write_csv
 
 MODELS = ["sequential-rules", "sequential-rules,steps=1,label=next only", "s-pop"]
 LOG = log_of([[*session, session[0]] for session in ring_sessions()])
@@ -62,7 +61,7 @@ def test_each_model_is_tested_against_the_best_other_with_a_correction(compare):
 
 
 def test_an_interrupted_comparison_resumes(compare, monkeypatch):
-    trained, train = [], api.train
+    trained, train = [], starhop.train
 
     def watched(data, model, **options):
         trained.append(model)
@@ -70,7 +69,7 @@ def test_an_interrupted_comparison_resumes(compare, monkeypatch):
             raise KeyboardInterrupt
         return train(data, model, **options)
 
-    monkeypatch.setattr(api, "train", watched)
+    monkeypatch.setattr(starhop, "train", watched)
     with pytest.raises(KeyboardInterrupt):
         compare(MODELS)
     assert [run["reused"] for run in compare(MODELS).result["runs"]] == [True, True, False]

@@ -13,9 +13,9 @@ from starhop.cli.evaluate import print_evaluation
 from starhop.experiments.reports.of_evaluation import evaluation_report
 from starhop.experiments.studies.study import Study
 from starhop.testing.logs import log_of
+from tests.builders import write_csv
 from tests.experiments.browser import MARKUP, chromium
 from tests.experiments.helpers import LOG, SESSIONS, TINY_FLAGS
-from tests.support import write_csv
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from starhop.api.settings import SettingsFile, read_settings
 from starhop.errors import SettingsError
-from starhop.settings import SettingsFile, read_settings
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -8,6 +8,7 @@ import torch
 from scipy import stats
 
 import starhop
+from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.significance import paired_test
 from starhop.experiments import trials
@@ -15,7 +16,6 @@ from starhop.experiments.measuring import Stopwatch
 from starhop.experiments.split import Split
 from starhop.experiments.studies.declared import CUSTOM, STUDIES
 from starhop.experiments.studies.tables import study_tables
-from starhop.logs.benchmark import Benchmark
 from starhop.testing.logs import log_of
 from tests.experiments.helpers import LOG, SESSIONS, TINY, TINY_FLAGS
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import starhop
+from starhop.api.settings import read_settings
 from starhop.errors import LogError, SettingsError, TrainingError
 from starhop.experiments.entries import parse_entries
 from starhop.experiments.tuning import search
@@ -11,7 +12,6 @@ from starhop.experiments.tuning.advisor import Advisor
 from starhop.experiments.tuning.search import Budget
 from starhop.experiments.tuning.space import holds, space_of
 from starhop.registry import MODELS, RECIPES
-from starhop.settings import read_settings
 from starhop.testing.logs import log_of
 from tests.experiments.helpers import LOG, SESSIONS, TINY
 

@@ -1,4 +1,4 @@
-from tests.support import batch_of
+from tests.builders import batch_of
 
 
 def pairs(edges):

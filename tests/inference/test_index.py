@@ -5,10 +5,10 @@ import pytest
 
 import starhop
 from starhop.inference import index
-from starhop.inference.catalogue import Catalogue, Queries
+from starhop.inference.item_vectors import Catalogue, Queries
 from starhop.inference.lists import Rules
 from starhop.testing import ModelContract
-from tests.support import SMALL, TWO_STAGE, prefixes_of
+from tests.builders import SMALL, TWO_STAGE, prefixes_of
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from starhop.inference.engine import recent_clicks
+from starhop.inference.list_builder import recent_clicks
 from starhop.inference.lists import Rules, top_of_scores
 from starhop.inference.sparse import Popularity, SparseScores
 from starhop.sessions import DAY, Sessions
-from tests.support import prefixes_of
+from tests.builders import prefixes_of
 
 cases = given(st.integers(0, 10**6), st.integers(1, 200), st.integers(1, 210), st.booleans())
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import starhop
-from starhop.inference.catalogue import Catalogue, Queries
+from starhop.inference.item_vectors import Catalogue, Queries
 from starhop.inference.lists import Rules, top_of_scores
 from starhop.inference.star_encoder import StarEncoder
 from starhop.testing.logs import RING
-from tests.support import AWKWARD, SMALL, encoder_of, network_of, prefixes_of, scores_of
+from tests.builders import AWKWARD, SMALL, encoder_of, network_of, prefixes_of, scores_of
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
+from starhop.datasets.shop import write_shop, write_shop_items
 from starhop.logs.events import event_number
 from starhop.logs.read import read_log
-from starhop.logs.shop import write_shop, write_shop_items
 from tests.logs.helpers import run_command, sessions_of, write
 
 HEADER = "session,item,time,event"

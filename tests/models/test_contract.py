@@ -2,7 +2,7 @@
 
 from starhop.registry import MODELS, RECIPES, specify
 from starhop.testing import ModelContract
-from tests.support import SMALL
+from tests.builders import SMALL
 
 TINY = {**SMALL, "hidden": 16, "inner": 16, "topics": 3, "memory": 200, "patience": 0}
 CHANGES = {

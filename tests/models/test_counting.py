@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import starhop
-from starhop import memory
 from starhop.errors import TrainingError
 from starhop.inference.lists import Rules
 from starhop.models.parts.neighbours import best_places
 from starhop.sessions import DAY, Sessions
-from tests.support import AWKWARD, dense_scores, fitted, prefixes_of
+from starhop.support import memory
+from tests.builders import AWKWARD, dense_scores, fitted, prefixes_of
 
 ITEMS = 12
 _rng = np.random.default_rng(0)

@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.nn.functional import leaky_relu
 
+from tests.builders import assert_matches, network_of
 from tests.models import dense
 from tests.models.dense import affine, unit
-from tests.support import assert_matches, network_of
 
 
 def neighbour_weights(net, projected, follows):

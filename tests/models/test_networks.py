@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+from tests.builders import assert_matches, network_of
 from tests.models import dense
 from tests.models.dense import additive, affine, unit, unroll
-from tests.support import assert_matches, network_of
 
 
 def fpmc(net, table, clicks):

@@ -12,7 +12,7 @@ from starhop.registry import specify
 from starhop.sessions import Sessions
 from starhop.training.plans import first_plan
 from starhop.training.step import Learner
-from tests.support import AWKWARD, batch_of, fitted, network_of, one_step, prefixes_of, scores_of
+from tests.builders import AWKWARD, batch_of, fitted, network_of, one_step, prefixes_of, scores_of
 
 SESSIONS = Sessions.from_lists(AWKWARD)
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from starhop.models.parts.joins import JOINS
+from tests.builders import AWKWARD, assert_matches, network_of, scores_of
 from tests.models import dense
-from tests.support import AWKWARD, assert_matches, network_of, scores_of
 
 
 def layer_norm(x):

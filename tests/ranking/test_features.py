@@ -10,7 +10,7 @@ from starhop.ranking.evidence import ITEM_FEATURES, Evidence
 from starhop.ranking.features import CandidateSettings, find_candidates
 from starhop.ranking.ranker import Questions, cautious_weight, softmax_loss
 from starhop.sessions import DAY, Sessions
-from tests.support import prefixes_of
+from tests.builders import prefixes_of
 
 HISTORY = Sessions.from_lists([[0, 1, 2], [3, 0, 1], [0, 2, 0, 1, 1], [4, 5], [6]])
 NETWORK = np.array([9, 1, 2, 3, 8, 7, 6], np.float32)

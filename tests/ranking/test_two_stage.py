@@ -14,7 +14,7 @@ from starhop.ranking.columns import GROUPS, NAMES
 from starhop.ranking.reranker import Reranker
 from starhop.testing import ModelContract
 from starhop.testing.logs import RING, log_of, ring_sessions
-from tests.support import SMALL, TWO_STAGE, ids, job_of
+from tests.builders import SMALL, TWO_STAGE, ids, job_of
 
 VISIT = ["Rustic Tent", "Rustic Sleeping Bag"]
 

@@ -14,7 +14,7 @@ from starhop.errors import ModelFolderError
 from starhop.store import read
 from starhop.store.manifest import version_of
 from starhop.testing.logs import RING
-from tests.support import ids
+from tests.builders import ids
 
 
 @pytest.fixture(scope="module")

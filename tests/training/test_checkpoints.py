@@ -5,9 +5,9 @@ import os
 import pytest
 
 import starhop
-from starhop import checkpoints
+from starhop.store import checkpoints
 from starhop.training.step import Learner
-from tests.support import SMALL, SMALL_FLAGS, TWO_STAGE, write_csv
+from tests.builders import SMALL, SMALL_FLAGS, TWO_STAGE, write_csv
 
 
 @pytest.fixture

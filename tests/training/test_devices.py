@@ -6,7 +6,7 @@ import torch
 from starhop.errors import TrainingError
 from starhop.models.parts.dense import Product
 from starhop.training.devices import choose_device, fastest_product
-from tests.support import CPU
+from tests.builders import CPU
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 

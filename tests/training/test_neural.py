@@ -7,7 +7,7 @@ from starhop.errors import TrainingError
 from starhop.registry import specify
 from starhop.testing.logs import RING, log_of, ring_sessions
 from starhop.training.plans import continuing_plan, first_plan
-from tests.support import SMALL, TWO_STAGE, job_of, tensor_code
+from tests.builders import SMALL, TWO_STAGE, job_of, tensor_code
 
 
 def train(log, **settings):

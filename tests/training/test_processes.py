@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import starhop
-from starhop import checkpoints
-from tests.support import SMALL, write_csv
+from starhop.store import checkpoints
+from tests.builders import SMALL, write_csv
 
 SETTINGS = {**SMALL, "dropout": 0, "negatives": 8, "bfloat16": False, "epochs": 1, "learning_rate": 0.01}
 

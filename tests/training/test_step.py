@@ -13,7 +13,7 @@ from starhop.training.candidates import Sampler
 from starhop.training.devices import stepping
 from starhop.training.examples import Source
 from starhop.training.step import Learner
-from tests.support import AWKWARD, CPU, batch_of, network_of, one_step, scores_of, tensor_code
+from tests.builders import AWKWARD, CPU, batch_of, network_of, one_step, scores_of, tensor_code
 
 BATCH = batch_of(AWKWARD)
 TARGETS = np.array([3, 40, 4, 300, 40, 0])

@@ -52,11 +52,11 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Train several models on one split, and score them with intervals and tests."""
-    from starhop.bars import Bars
+    from starhop.api.settings import parse_settings
     from starhop.experiments import tables
     from starhop.experiments.compare import compare, ranks_file
     from starhop.experiments.reports.report import check_places
-    from starhop.settings import parse_settings
+    from starhop.support.progress_bars import Bars
 
     check_places(report, plots)
     progress = Bars()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from starhop.cli.output import JsonOption, print_json, remark, say
-from starhop.logs.downloads import BENCHMARKS, GITHUB, fetch_benchmark
+from starhop.datasets.downloads import BENCHMARKS, GITHUB, fetch_benchmark
 
 app = typer.Typer(help="Download the public benchmarks.", no_args_is_help=True, rich_markup_mode=None)
 

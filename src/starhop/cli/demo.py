@@ -14,9 +14,9 @@ from starhop.cli.serve import HOST, Port
 from starhop.cli.train import print_training
 
 if TYPE_CHECKING:
-    from starhop.logs.benchmark import Benchmark
+    from starhop.api.model import Model
+    from starhop.datasets.benchmark import Benchmark
     from starhop.logs.log import Log
-    from starhop.model import Model
 
 VISITS = (
     ["Nordic Espresso Machine"],
@@ -31,16 +31,16 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Simulate a small shop, train on it, and show scores and recommendations."""
-    from starhop import api
-    from starhop.logs.shop import write_shop
+    import starhop
+    from starhop.datasets.shop import write_shop
     from starhop.support.scratch import scratch_folder
 
     with scratch_folder() as folder:
         path = Path(folder, "shop.csv")
         write_shop(path)
-        log = api.read_log(path)
+        log = starhop.read_log(path)
     remark(f"Training on a simulated shop of {len(log.items):,} products and {len(log.sessions):,} visits.")
-    model = api.train(log, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
+    model = starhop.train(log, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
     _show(model, log, as_json)
     if serve:
         _serve(model, port)
@@ -60,9 +60,9 @@ def _serve(model: "Model", port: int) -> None:
 
 
 def _show(model: "Model", log: "Log | Benchmark", as_json: bool) -> None:
-    from starhop import api
+    import starhop
 
-    result = api.evaluate(model, log, [5, 20])
+    result = starhop.evaluate(model, log, [5, 20])
     lists = [model.recommend(clicks, 3, explain=True) for clicks in VISITS]
     if as_json:
         examples = [{"clicks": clicks, **one.as_dict()} for clicks, one in zip(VISITS, lists, strict=True)]

@@ -10,7 +10,7 @@ from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from starhop.scoring import Evaluation
+    from starhop.api.evaluate import Evaluation
 
 
 @with_log_options
@@ -30,14 +30,14 @@ def evaluate(
     reading: dict[str, Any],
 ) -> None:
     """Score a model on the sessions that come after its training data."""
-    from starhop import api
-    from starhop.bars import Bars
+    import starhop
     from starhop.experiments.reports.report import check_places
+    from starhop.support.progress_bars import Bars
 
     check_places(report, plots)
-    model, progress = api.load(folder, code), Bars()
+    model, progress = starhop.load(folder, code), Bars()
     log = options.read_data(data, like=model.facts.reading, progress=progress, **reading)
-    result = api.evaluate(model, log, ks or 20, progress=progress)
+    result = starhop.evaluate(model, log, ks or 20, progress=progress)
     if as_json:
         print_json(dict(result))
     else:

@@ -15,10 +15,10 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write the ONNX encoder, the item vectors and their ids, for a serving stack of your own."""
-    from starhop import api
-    from starhop.export import FILES, export
+    import starhop
+    from starhop.api.export import FILES, export
 
-    model = api.load(folder)
+    model = starhop.load(folder)
     export(model, output)
     if model.network is not model.predictor:
         remark("This is the model's network alone. Its lists are less accurate than those of both stages.")

@@ -24,12 +24,13 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a log is read, what it holds and what is dropped."""
-    from starhop.bars import Bars
-    from starhop.logs.benchmark import is_benchmark, read_benchmark
+    from starhop.datasets.benchmark import read_benchmark
+    from starhop.logs.dataset import is_benchmark
     from starhop.logs.read import read_log
     from starhop.logs.sources import expand
     from starhop.logs.summary import session_lines, summarize
-    from starhop.outputs import ResultFile
+    from starhop.support.outputs import ResultFile
+    from starhop.support.progress_bars import Bars
 
     folder = Path(logs[0]) if len(logs) == 1 and is_benchmark(Path(logs[0])) else None
     if folder and reading:

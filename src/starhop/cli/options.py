@@ -11,9 +11,9 @@ from starhop.cli.output import remark
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
-    from starhop.logs.benchmark import Benchmark
+    from starhop.catalogue.feed import Products
+    from starhop.datasets.benchmark import Benchmark
     from starhop.logs.log import Log
-    from starhop.products import Products
 
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Logs, or one benchmark folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
@@ -58,8 +58,8 @@ def read_catalogue(
     tell: Callable[[str], None],
 ) -> "Products | None":
     """Read --items as the last catalogue was read, but for the options given, and tell what was decided."""
-    from starhop.choices import thread_count
-    from starhop.shelf import reading
+    from starhop.api.arguments import thread_count
+    from starhop.catalogue import read
 
     if items is None:
         if pairs or encoding:
@@ -70,7 +70,7 @@ def read_catalogue(
         if not equals:
             raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
         columns[role.strip()] = name.strip()
-    products = reading.read_catalogue(items, encoding, columns, like, partial, thread_count(threads))
+    products = read.read_catalogue(items, encoding, columns, like, partial, thread_count(threads))
     roles = ", ".join(f"{role}: {name}" for role, name in products.columns.items())
     kind = "file to merge" if partial else "catalogue"
     for line in (
@@ -83,10 +83,10 @@ def read_catalogue(
 
 def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Log | Benchmark":
     """Read DATA, and tell the user what was dropped or decided."""
-    from starhop import api
+    import starhop
     from starhop.logs.log import Log
 
-    log = api.read_log(data, **options)
+    log = starhop.read_log(data, **options)
     if isinstance(log, Log):
         for line in describe_reading(log):
             tell(line)

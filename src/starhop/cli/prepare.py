@@ -26,9 +26,9 @@ def prepare(
     reading: dict[str, Any],
 ) -> None:
     """Prepare a raw log as the papers did, to reproduce their figures."""
-    from starhop.bars import Bars
-    from starhop.logs import prepare as preparation
-    from starhop.outputs import check_empty
+    from starhop.datasets import prepare as preparation
+    from starhop.support.outputs import check_empty
+    from starhop.support.progress_bars import Bars
 
     denominator = fraction.strip().removeprefix("1/")
     if not (denominator.isdecimal() and len(denominator) < 10):

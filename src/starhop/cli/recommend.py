@@ -11,8 +11,8 @@ from starhop.cli.output import JsonOption, print_json, print_table, remark, say
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
-    from starhop.answers import Recommendation
-    from starhop.model import Model
+    from starhop.api.model import Model
+    from starhop.api.results import Recommendation
 
 
 @with_log_options
@@ -57,7 +57,7 @@ def recommend(
 
     With the items of one session, --events gives the type of each, as in --events view,cart.
     """
-    from starhop import api
+    import starhop
 
     events = None if sessions else reading.pop("events", None)
     if (
@@ -69,7 +69,7 @@ def recommend(
             "Give either the items of one session, or --sessions LOG with -o FILE. "
             "--explain goes with the first, and the options for reading a log with the second."
         )
-    model = api.load(folder, code)
+    model = starhop.load(folder, code)
     rules: dict[str, Any] = {"k": k, "repeats": repeats, "exclude": exclude or [], "only": only or None}
     rules |= {
         "categories": categories or None,
@@ -96,11 +96,11 @@ def recommend(
 def _write_lists(
     model: "Model", logs: list[str], output: Path, reading: dict[str, Any], rules: dict[str, Any]
 ) -> int:
-    from starhop import bulk
-    from starhop.bars import Bars
+    from starhop.api import bulk
     from starhop.logs.log import Log
     from starhop.logs.sources import expand
-    from starhop.outputs import ResultFile
+    from starhop.support.outputs import ResultFile
+    from starhop.support.progress_bars import Bars
 
     parquet, progress, file = bulk.is_parquet(output), Bars(), ResultFile(output, "-o", "lists")
     file.check(expand(logs, []))

@@ -52,11 +52,11 @@ def study(
         _list_studies(as_json)
         return
     name, data = _name_and_data(arguments, bool(varied))
-    from starhop.bars import Bars
+    from starhop.api.settings import parse_settings
     from starhop.experiments.reports.report import check_places
     from starhop.experiments.studies.study import study
     from starhop.experiments.studies.tables import study_notes, study_tables
-    from starhop.settings import parse_settings
+    from starhop.support.progress_bars import Bars
 
     check_places(report, plots)
     progress = Bars()

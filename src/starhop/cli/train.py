@@ -14,9 +14,9 @@ from starhop.cli.output import JsonOption, print_json, print_table, remark, say
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
-    from starhop.model import Model
+    from starhop.api.model import Model
     from starhop.store.manifest import Facts
-    from starhop.team import Team
+    from starhop.support.process_group import Team
 
 
 @with_log_options
@@ -54,14 +54,15 @@ def train(
 ) -> None:
     """Train a model, and print its score on sessions that it had not yet seen."""
     started = time.monotonic()
-    from starhop import api, registry
-    from starhop.bars import Bars
+    import starhop
+    from starhop import registry
+    from starhop.api.predecessor import Predecessor
+    from starhop.api.settings import SettingsFile, parse_settings, read_settings
+    from starhop.catalogue.changes import count_changes, describe_changes
     from starhop.logs.log import Log
-    from starhop.progress import SILENT
-    from starhop.replacing import Predecessor
-    from starhop.settings import SettingsFile, parse_settings, read_settings
-    from starhop.shelf.changes import count_changes, describe_changes
     from starhop.store.write import check_writable
+    from starhop.support.progress import SILENT
+    from starhop.support.progress_bars import Bars
 
     if items and no_items:
         raise SettingsError("Give --items or --no-items, and not both.")
@@ -84,7 +85,7 @@ def train(
         elif earlier and not no_items:
             tell(f"The catalogue in {output} is carried over. --no-items drops it.")
         log = options.read_data(data, tell, seed=seed, threads=threads, progress=progress, **reading)
-        trained = api.train(
+        trained = starhop.train(
             log,
             name,
             recipe=recipe,
@@ -132,7 +133,7 @@ def train(
 
 
 def _team(device: str) -> "AbstractContextManager[Team]":
-    from starhop.team import Team
+    from starhop.support.process_group import Team
 
     if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
         return nullcontext(Team())
@@ -151,7 +152,7 @@ def print_shelf(model: "Model") -> None:
 
 
 def print_training(facts: "Facts") -> None:
-    from starhop.scoring import percent
+    from starhop.api.evaluate import percent
 
     trained, validation = facts.trained, facts.validation
     say(

@@ -69,9 +69,9 @@ def tune(
     reading: dict[str, Any],
 ) -> None:
     """Search for better settings on validation data, and write them for `train --settings`."""
-    from starhop.bars import Bars
+    from starhop.api.settings import parse_settings
     from starhop.experiments.tuning.tune import settings_file, tune
-    from starhop.settings import parse_settings
+    from starhop.support.progress_bars import Bars
 
     time, column = _budget_and_column(reading.pop("time", []), time_column)
     if column is not None:

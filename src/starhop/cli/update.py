@@ -39,11 +39,16 @@ def update(
 ) -> None:
     """Learn the new clicks in a log, or take a new catalogue, or both. Clicks can be rolled back."""
     started = time.monotonic()
-    from starhop import api
-    from starhop.bars import Bars
+    import starhop
     from starhop.store.write import check_writable
+    from starhop.support.progress_bars import Bars
 
-    old, output, progress, tell = api.load(folder, code), output or folder, Bars(), remark if as_json else say
+    old, output, progress, tell = (
+        starhop.load(folder, code),
+        output or folder,
+        Bars(),
+        remark if as_json else say,
+    )
     check_writable(output)
     earlier = old.shelf.products if old.shelf else None
     products = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
@@ -52,7 +57,7 @@ def update(
         if logs
         else None
     )
-    new = api.update(
+    new = starhop.update(
         old,
         log,
         items=products,
@@ -92,9 +97,9 @@ def update(
 
 def rollback(folder: options.ModelFolder, as_json: JsonOption = False) -> None:
     """Go back to the model before the last training or update, with today's catalogue. Twice undoes it."""
-    from starhop import api
+    import starhop
 
-    version = api.rollback(folder)
+    version = starhop.rollback(folder)
     if as_json:
         print_json({"folder": str(folder), "version": version})
     else:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starhop.arrays import Ints, Mask, kernel
-from starhop.inference.engine import Engine
+from starhop.arrays import Ints, Mask
+from starhop.inference.list_builder import Engine
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.items import UNKNOWN
-from starhop.progress import SILENT, Progress
 from starhop.sessions import Examples
+from starhop.support.jit import kernel
+from starhop.support.progress import SILENT, Progress
 
 MISS = 0
 _EXAMPLES_AT_ONCE = 2048

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop import choices
+from starhop.api import arguments
 from starhop.evaluation.ranks import is_repeat
 from starhop.experiments import tables
 from starhop.experiments.cache import cache_folder
@@ -20,9 +20,9 @@ from starhop.experiments.split import Split, parse_share
 from starhop.experiments.summary import summarise
 from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, Trial, teller
 from starhop.items import ItemIndex
-from starhop.outputs import ResultFile
-from starhop.progress import Progress
 from starhop.sessions import Examples
+from starhop.support.outputs import ResultFile
+from starhop.support.progress import Progress
 
 
 def ranks_file(path: Place) -> ResultFile:
@@ -102,9 +102,13 @@ def compare(
     `tune` first gives each model that many trials on validation data, of which `tell` is told.
     """
     entries = parse_entries(models, recipe, settings or {})
-    run = choices.run(0, threads, device, progress)
-    seeds, share, ks = choices.whole("seeds", seeds, 1, 1000), parse_share(newest), choices.list_lengths(k)
-    tune = choices.whole("tune", tune, 0, MOST_TRIALS)
+    run = arguments.run(0, threads, device, progress)
+    seeds, share, ks = (
+        arguments.whole("seeds", seeds, 1, 1000),
+        parse_share(newest),
+        arguments.list_lengths(k),
+    )
+    tune = arguments.whole("tune", tune, 0, MOST_TRIALS)
     whole = Split.of(data, holdout, repeats, min_count, run)
     split = whole.newest(share)
     sessions = {view: own.sessions for view, own in whole.examples.items()}

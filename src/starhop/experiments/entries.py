@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from starhop.api.settings import parse_settings
 from starhop.errors import SettingsError
-from starhop.registry import Spec, is_own_code, short_name, specify
-from starhop.settings import parse_settings, require_known
+from starhop.registry import Spec, is_own_code, require_known, short_name, specify
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from starhop.api.evaluate import Evaluation, percent
 from starhop.experiments.tables import Table
-from starhop.scoring import Evaluation, percent
 
 SLICES = {
     "event": "target's type",

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from starhop import api
+import starhop
+from starhop.api.fitting import fit
 from starhop.arrays import Ints
 from starhop.errors import StarhopError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.entries import Entry
-from starhop.experiments.gates import has_star, star_gates
 from starhop.experiments.split import VIEWS, Split
-from starhop.fitting import fit
+from starhop.experiments.star_weights import has_star, star_gates
 from starhop.models.base import Run
-from starhop.progress import SILENT, Advance, Progress
 from starhop.sessions import Sessions
+from starhop.support.progress import SILENT, Advance, Progress
 
 _warm: set[str] = set()
 
@@ -62,7 +62,7 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
         wall, cpu = (training.read() - training.validating).tolist()
         curve.append({"epoch": len(curve) + 1, "seconds": wall, "cpu_seconds": cpu, **figures})
 
-    model = api.train(
+    model = starhop.train(
         data,
         entry.model,
         recipe=entry.spec.recipe,
@@ -79,7 +79,7 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
     # Loading compiled code is no part of a prediction's time.
     model.recommend_many([model.items.ids[:1]] * 2)
     scoring = Stopwatch()
-    result = api.evaluate(model, data, depth, progress=run.progress)
+    result = starhop.evaluate(model, data, depth, progress=run.progress)
     rankings = dict(zip(VIEWS, (result.papers, result.new_items), strict=True))
     wall_ms, cpu_ms = (1000 * scoring.read() / sum(len(one.ranks) for one in rankings.values())).tolist()
     facts = {

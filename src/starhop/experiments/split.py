@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from starhop import api, choices
+from starhop.api import arguments
+from starhop.api.evaluate import held_out_examples
+from starhop.api.read import as_data
+from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.ranks import is_repeat
-from starhop.logs.benchmark import Benchmark
-from starhop.logs.history import History, training_history
+from starhop.history.history import History, training_history
+from starhop.history.split import first_held_out
 from starhop.logs.log import Log
-from starhop.logs.split import first_held_out
 from starhop.models.base import Run
-from starhop.scoring import held_out_examples
 from starhop.sessions import Examples
 
 DEFAULT_HOLDOUT = "10%"
@@ -33,11 +34,11 @@ class Split:
 
     @classmethod
     def of(cls, data: Any, holdout: str | None, repeats: bool, min_count: int, run: Run) -> "Split":
-        data = api.as_data(data, threads=run.threads, progress=run.progress)
+        data = as_data(data, threads=run.threads, progress=run.progress)
         if holdout is None and isinstance(data, Log):
             holdout = DEFAULT_HOLDOUT
         return cls(
-            data, holdout, repeats or isinstance(data, Benchmark), choices.whole("min_count", min_count, 1)
+            data, holdout, repeats or isinstance(data, Benchmark), arguments.whole("min_count", min_count, 1)
         )
 
     @property

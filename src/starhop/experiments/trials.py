@@ -23,8 +23,8 @@ from starhop.experiments.cache import key_of
 from starhop.experiments.measuring import Task, cause_of, measure
 from starhop.experiments.split import VIEWS, Split
 from starhop.models.base import Run
-from starhop.progress import Progress
 from starhop.support.files import replacing
+from starhop.support.progress import Progress
 
 DEPTH = 50
 """Lists are at least this long, so that one run answers for every K up to it."""

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Ints, kernel
+from starhop.arrays import Ints
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 _ALL_VIEWS = np.zeros(0, np.int8)
 

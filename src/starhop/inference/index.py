@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, kernel
-from starhop.inference.catalogue import Catalogue, Queries, best_of
+from starhop.arrays import Array, Floats, Ints
+from starhop.inference.item_vectors import Catalogue, Queries, best_of
 from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.support.jit import kernel
 
 FEWEST_ITEMS = 100_000
 """Below this the exact scan is about as quick. `benchmarks/large_catalogue.py` measures it."""

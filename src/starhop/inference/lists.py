@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask, inline, kernel
+from starhop.arrays import Floats, Ints, Mask
 from starhop.sessions import Prefixes
+from starhop.support.jit import inline, kernel
 
 NO_ITEM = -1
 _NOTHING_BLOCKED = np.zeros(0, np.bool_)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask, kernel
+from starhop.arrays import Floats, Ints, Mask
 from starhop.inference.lists import NO_ITEM, Lists, Rules, offer, sort_heap
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 
 class SparseScores(NamedTuple):

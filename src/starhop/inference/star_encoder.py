@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, kernel, vector_kernel, within
-from starhop.elementary import sigmoid, tanh
+from starhop.arrays import Array, Floats, Ints, within
 from starhop.graphs.build import Graphs, build_graphs
-from starhop.inference.catalogue import Catalogue, Queries
 from starhop.inference.index import Index, IndexedQueries
+from starhop.inference.item_vectors import Catalogue, Queries
 from starhop.inference.lists import Lists, Rules
 from starhop.sessions import EVENTS, Prefixes, SomePrefixes
+from starhop.support.fast_math import sigmoid, tanh
+from starhop.support.jit import kernel, vector_kernel
 
 _PREFIXES_AT_ONCE = 256
 

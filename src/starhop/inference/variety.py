@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, kernel
+from starhop.arrays import Floats, Ints
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.items import UNKNOWN
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 _DEPTH = 3
 """A model is asked for this many times k items."""

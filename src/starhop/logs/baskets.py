@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Array, Ints, Mask
+from starhop.logs.hashes import hash_ids
 from starhop.logs.rows import Labels
 from starhop.logs.runs import changes, places_in_runs, run_numbers, sort_runs, whole_runs
-from starhop.logs.split import hash_ids
+from starhop.support import spill
 
 BASKET_PERCENT = 90
 

@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import duckdb
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Array
 from starhop.errors import LogError
-from starhop.memory import available_bytes
+from starhop.support import spill
 from starhop.support.cores import usable_cores
+from starhop.support.memory import available_bytes
 from starhop.support.scratch import scratch_folder
 
 MEMORY = 2_500_000_000

@@ -11,7 +11,7 @@ from starhop.logs.names import VAGUE_EVENT_NAMES, name_set, plain_name
 from starhop.logs.options import Options
 from starhop.logs.rows import Labels
 from starhop.sessions import EVENTS
-from starhop.spill import gather
+from starhop.support.spill import gather
 
 RARE_PERCENT = 1
 """Up to this share of the rows, event types that are not known are dropped and not refused."""

@@ -4,13 +4,13 @@ from functools import reduce
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Array, Ints, Mask
 from starhop.logs.findings import Findings
 from starhop.logs.names import ANALYTICS_SESSION, plain_name
 from starhop.logs.options import DEFAULT_GAP, Key, Options
 from starhop.logs.rows import Labels, Rows
 from starhop.logs.runs import changes, sort_codes
+from starhop.support import spill
 
 MAX_SHARED_PERCENT = 1
 

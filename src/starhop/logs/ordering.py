@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Array, Ints, Mask
 from starhop.items import ItemIndex
 from starhop.logs import log_account as reasons
@@ -17,6 +16,7 @@ from starhop.logs.rows import Labels, Rows
 from starhop.logs.runs import changes, places_in_runs, run_offsets, sort_runs, whole_runs
 from starhop.logs.spans import parse_span
 from starhop.sessions import DAY, SECOND, Sessions
+from starhop.support import spill
 
 NEWEST_FIRST_PERCENT = 90
 _ENOUGH_STEPS = 10

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Mask
 from starhop.logs import log_account as reasons
 from starhop.logs.formats.table import excerpt
@@ -12,6 +11,7 @@ from starhop.logs.log import Log
 from starhop.logs.robots import find_robots
 from starhop.logs.strays import stray_times
 from starhop.logs.summary import iso_times
+from starhop.support import spill
 
 
 def without_stray_times(log: Log) -> Log:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from starhop import spill
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
 from starhop.logs.log import Log
@@ -13,8 +12,9 @@ from starhop.logs.options import KEEP, Options
 from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
 from starhop.logs.outliers import without_robots, without_stray_times
 from starhop.logs.staging import read_rows
-from starhop.progress import SILENT, Progress
 from starhop.sessions import DAY, Sessions
+from starhop.support import spill
+from starhop.support.progress import SILENT, Progress
 
 
 def read_log(

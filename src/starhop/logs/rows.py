@@ -10,7 +10,7 @@ import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, Mask
 from starhop.items import PADDING
-from starhop.spill import gather, pieces
+from starhop.support.spill import gather, pieces
 
 NO_TIME, UNPARSED = -1, -2
 """In place of a time. No time before 1970 is accepted."""

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Array, Ints, Mask
+from starhop.support import spill
 
 _RUNS_AT_ONCE = 256  # Many short sorts stay in the processor's cache, which one long sort does not.
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from starhop.errors import LogError
-from starhop.logs.benchmark import is_benchmark
 from starhop.logs.database import Database, blaming
+from starhop.logs.dataset import is_benchmark
 from starhop.logs.formats.delimited import open_delimited
 from starhop.logs.formats.json_lines import open_json_lines
 from starhop.logs.formats.table import Expected, Table, listing

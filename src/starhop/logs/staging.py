@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.logs.columns import Roles, choose_columns, column_names
@@ -22,7 +21,8 @@ from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
 from starhop.logs.spellings import is_nothing, read_spellings
 from starhop.logs.times import check_format, spelling_of, time_of, with_times
-from starhop.progress import Progress
+from starhop.support import spill
+from starhop.support.progress import Progress
 
 _NEGATIVE = "^ *[-\u2212\u2013(].*[1-9]|[1-9][0-9., ]*- *$"  # Accounts also write (1) and 1-.
 _LABELS = ("item", "session", "user", "event")

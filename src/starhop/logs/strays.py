@@ -7,9 +7,9 @@ import time
 
 import numpy as np
 
-from starhop import spill
 from starhop.arrays import Ints, Mask
 from starhop.sessions import DAY, SECOND
+from starhop.support import spill
 
 LARGEST_PERCENT = 2
 """Of the sessions, on one side of the log. More are a part of it, unless they lie in the future."""

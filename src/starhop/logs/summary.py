@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Ints
-from starhop.logs.benchmark import Benchmark
+from starhop.datasets.benchmark import Benchmark
 from starhop.logs.log import Log
 from starhop.sessions import EVENTS, Sessions
 

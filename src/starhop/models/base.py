@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from starhop.arrays import Array, Ints, Mask
-from starhop.checkpoints import Checkpoints
 from starhop.inference.lists import Lists, Predictor, Rules
-from starhop.products import Attributes
-from starhop.progress import SILENT, Progress
+from starhop.items import Attributes
 from starhop.sessions import Examples, Prefixes, Sessions
-from starhop.team import Team
+from starhop.store.checkpoints import Checkpoints
+from starhop.support.process_group import Team
+from starhop.support.progress import SILENT, Progress
 
 MOST_CLICKS_SEARCHED = 10_000_000
 

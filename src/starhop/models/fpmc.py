@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 from torch import Tensor
 
-from starhop.arrays import Floats, Ints, vector_kernel
+from starhop.arrays import Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.models.base import setting
 from starhop.models.network import PAPER, RAW_SCORES, Network, NetworkSettings
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.sparse import take
-from starhop.progress import Advance
 from starhop.sessions import Sessions
+from starhop.support.jit import vector_kernel
+from starhop.support.progress import Advance
 
 
 @dataclass(frozen=True)

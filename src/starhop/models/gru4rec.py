@@ -16,8 +16,8 @@ from starhop.models.parts.gru import GruCell
 from starhop.models.parts.recurrent import recur
 from starhop.models.parts.session_parallel import Adagrad, bpr_max, lanes
 from starhop.models.parts.sparse import take
-from starhop.progress import Advance
 from starhop.sessions import Sessions
+from starhop.support.progress import Advance
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, kernel
+from starhop.arrays import Floats, Ints
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.last_click import LastClick, empty_table, keep_strongest
 from starhop.models.parts.neighbours import SessionIndex
+from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)

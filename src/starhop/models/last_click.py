@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, kernel
+from starhop.arrays import Floats, Ints
 from starhop.inference.lists import NO_ITEM, offer
 from starhop.inference.sparse import SparseScores
 from starhop.models.base import SettingsType
 from starhop.models.counting import Counting
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 
 class LastClick(Counting[SettingsType]):

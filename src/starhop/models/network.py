@@ -12,8 +12,8 @@ from starhop.graphs.batch import Batch
 from starhop.inference.scored import Scorer
 from starhop.models.base import Arrays, Described, setting
 from starhop.models.parts.dense import logits
-from starhop.progress import Advance
 from starhop.sessions import Sessions
+from starhop.support.progress import Advance
 
 
 @dataclass(frozen=True)

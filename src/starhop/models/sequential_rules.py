@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, kernel, offsets_of
+from starhop.arrays import Floats, Ints, offsets_of
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.last_click import LastClick, empty_table, keep_strongest
 from starhop.models.parts.decay import Decay, decay
+from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)

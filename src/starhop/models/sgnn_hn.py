@@ -10,7 +10,7 @@ from torch.nn import functional
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.inference import index
-from starhop.inference.catalogue import Catalogue
+from starhop.inference.item_vectors import Catalogue
 from starhop.inference.star_encoder import StarEncoder, is_compiled_form
 from starhop.models.base import Arrays, setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings

@@ -37,7 +37,7 @@ class Slist(Recommender[SlistSettings]):
     recipes = {"paper": {"days": 4.0}}
 
     def check(self, items: int) -> None:
-        from starhop.memory import available_bytes
+        from starhop.support.memory import available_bytes
 
         needed, available = _MATRICES_AT_ONCE * 4 * items**2, available_bytes()
         if needed > available:

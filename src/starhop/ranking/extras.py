@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, kernel
+from starhop.arrays import Floats, Ints
 from starhop.inference.lists import NO_ITEM
-from starhop.items import UNKNOWN
-from starhop.products import Attributes
+from starhop.items import UNKNOWN, Attributes
 from starhop.ranking.columns import COLUMN
+from starhop.support.jit import kernel
 
 _CLICKS_COMPARED = 10
 _FADE = 0.8

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask, kernel
+from starhop.arrays import Floats, Ints, Mask
 from starhop.inference.lists import NO_ITEM, Rules, offer, sort_heap
 from starhop.inference.scored import Scored
+from starhop.items import Attributes
 from starhop.models.base import setting
 from starhop.models.parts.neighbours import latest_items
-from starhop.products import Attributes
 from starhop.ranking import walks
 from starhop.ranking.columns import COLUMN, GROUPS, NAMES
 from starhop.ranking.evidence import Evidence
@@ -29,6 +29,7 @@ from starhop.ranking.walks import (
     Tallies,
 )
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 MAX_CLICKS = 50
 """The newest clicks of a prefix that the evidence is gathered for."""

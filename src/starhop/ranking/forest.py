@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, kernel, offsets_of
+from starhop.arrays import Array, Floats, Ints, offsets_of
+from starhop.support.jit import kernel
 
 _ROWS_AT_ONCE = 128
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, kernel
+from starhop.arrays import Array, Floats, Ints
 from starhop.models.base import Run, setting
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.forest import Forest, fields, predict
+from starhop.support.jit import kernel
 
 if TYPE_CHECKING:
     import lightgbm

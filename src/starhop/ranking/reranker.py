@@ -7,7 +7,7 @@ import numpy as np
 from starhop.arrays import Floats, Mask
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.scored import Scored, Scorer
-from starhop.products import Attributes
+from starhop.items import Attributes
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.features import Candidates, CandidateSettings, find_candidates
 from starhop.ranking.ranker import Ranker

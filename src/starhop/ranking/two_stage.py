@@ -9,16 +9,16 @@ import numpy as np
 
 from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
+from starhop.history.split import divide
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.inference.scored import Scorer
-from starhop.logs.split import divide
 from starhop.models.base import Arrays, Job, Recommender, setting
 from starhop.models.v_sknn import VSknn, VSknnSettings
 from starhop.ranking import refitting
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
+from starhop.ranking.examples import ask
 from starhop.ranking.features import CandidateSettings
-from starhop.ranking.questions import ask
 from starhop.ranking.ranker import Ranker, RankerSettings, fit_ranker
 from starhop.ranking.reranker import Reranker
 from starhop.sessions import Examples, Prefixes, Sessions

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, inline, kernel
+from starhop.arrays import Floats, Ints
 from starhop.models.parts.neighbours import best_places, sharing
 from starhop.ranking.evidence import Evidence
+from starhop.support.jit import inline, kernel
 
 ANCHORS = 3
 """The newest distinct items of the prefix whose own sessions are walked."""

@@ -12,10 +12,10 @@ from fastapi.middleware.cors import CORSMiddleware
 
 from starhop.errors import SettingsError
 from starhop.serving import routes
-from starhop.serving.gate import OPEN_PATHS, Gate
-from starhop.serving.live import LiveModel
+from starhop.serving.guard import OPEN_PATHS, Gate
 from starhop.serving.metrics import Metrics
 from starhop.serving.schemas import Problem
+from starhop.serving.watcher import LiveModel
 
 
 def create_app(

@@ -7,7 +7,7 @@ from itertools import chain
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
 from prometheus_client.registry import Collector
 
-from starhop.answers import Recommendation
+from starhop.api.results import Recommendation
 from starhop.serving import relay
 
 _BUCKETS = (0.0005, 0.001, 0.002, 0.004, 0.007, 0.015, 0.03, 0.1, 0.3, 1)

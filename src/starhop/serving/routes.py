@@ -10,11 +10,11 @@ from fastapi import FastAPI, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from starhop.api.model import Model
 from starhop.errors import SettingsError
-from starhop.model import Model
 from starhop.serving import schemas
-from starhop.serving.live import LiveModel
 from starhop.serving.metrics import Metrics
+from starhop.serving.watcher import LiveModel
 
 Length = Annotated[int, Query(ge=1, le=schemas.MAX_K)]
 _PAGE = {

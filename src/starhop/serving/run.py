@@ -16,9 +16,9 @@ import uvicorn
 
 from starhop.errors import SettingsError
 from starhop.serving.hosts import host_patterns
-from starhop.serving.live import warm_model
 from starhop.serving.protocol import LimitedProtocol
 from starhop.serving.relay import Relay
+from starhop.serving.watcher import warm_model
 
 if TYPE_CHECKING:
     from fastapi import FastAPI

@@ -11,9 +11,9 @@ import filelock
 import numpy as np
 import safetensors.numpy
 
-from starhop import checkpoints
 from starhop.arrays import Array
 from starhop.errors import MissingModelError, ModelFolderError
+from starhop.store import checkpoints
 from starhop.store.contents import CATALOGUE, MANIFEST, PREVIOUS, Contents
 from starhop.store.manifest import DATA_FILE, FORMAT, Files, Manifest, content_hash
 from starhop.store.read import read_manifest, read_previous

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import pytest
 
-from starhop import api
-from starhop.answers import Recommendation
-from starhop.model import Model
+import starhop
+from starhop.api.model import Model
+from starhop.api.results import Recommendation
 from starhop.testing.logs import RING, log_of, ring_sessions
 
 SESSIONS = [
@@ -40,7 +40,7 @@ class ModelContract:
             "threads": 1,
             "progress": False,
         }
-        return api.train(log_of(sessions), cls.model, holdout=holdout, device="cpu", **options)
+        return starhop.train(log_of(sessions), cls.model, holdout=holdout, device="cpu", **options)
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -51,12 +51,12 @@ class ModelContract:
         if not self.learns_order:
             assert trained.recommend([RING[1], RING[2], RING[1]], 1, repeats=True).items[0].id == RING[1]
             return
-        result = api.evaluate(trained, log_of(ring_sessions()), k=3, progress=False)
+        result = starhop.evaluate(trained, log_of(ring_sessions()), k=3, progress=False)
         assert result["new_items"]["recall@3"] > 80  # Chance is 5.
 
     def test_loads_to_the_same_lists(self, trained: Model, tmp_path: Path) -> None:
         trained.save(tmp_path)
-        assert api.load(tmp_path, code=self.model).recommend_many(SESSIONS) == trained.recommend_many(
+        assert starhop.load(tmp_path, code=self.model).recommend_many(SESSIONS) == trained.recommend_many(
             SESSIONS
         )
 

@@ -4,11 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Ints, kernel
+from starhop.arrays import Ints
 from starhop.graphs.batch import Batch
 from starhop.graphs.resident import ResidentPrefixes
 from starhop.models.parts.compiled import is_compiled
 from starhop.sessions import Sessions
+from starhop.support.jit import kernel
 
 
 class Source:

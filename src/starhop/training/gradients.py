@@ -8,8 +8,8 @@ from torch import Tensor
 
 from starhop.graphs.batch import Batch
 from starhop.models.network import Network
-from starhop.models.parts.crew import current_crew
 from starhop.models.parts.dense import PRODUCT
+from starhop.models.parts.threads import current_crew
 from starhop.training.candidates import Candidates
 from starhop.training.loss import cross_entropy
 from starhop.training.rows import ItemTable

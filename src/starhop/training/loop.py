@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from starhop import spill
 from starhop.arrays import Array, under, within
 from starhop.errors import TrainingError
 from starhop.models.base import Job
 from starhop.models.parts.compiled import is_compiled
-from starhop.progress import Advance
+from starhop.support import spill
+from starhop.support.progress import Advance
 from starhop.training.candidates import Sampler
 from starhop.training.devices import stepping
 from starhop.training.examples import Source

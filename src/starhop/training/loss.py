@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Array, Floats, Ints, vector_kernel
-from starhop.elementary import exp, load, store
+from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.models.parts.compiled import array, is_compiled
+from starhop.support.fast_math import exp, load, store
+from starhop.support.jit import vector_kernel
 from starhop.training.candidates import Candidates
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import distributed
 
 from starhop.errors import TrainingError
-from starhop.team import Team, Value
+from starhop.support.process_group import Team, Value
 from starhop.training.devices import choose_device
 
 LONGEST_WAIT = timedelta(minutes=30)

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Floats, Ints, vector_kernel
+from starhop.arrays import Floats, Ints
 from starhop.models.parts.compiled import array, is_compiled
+from starhop.support.jit import vector_kernel
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 TABLES = "rows", "means", "squares"

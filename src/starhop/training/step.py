@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from starhop.models.network import Network
-from starhop.models.parts.crew import current_crew
 from starhop.models.parts.dense import products
-from starhop.team import Team
+from starhop.models.parts.threads import current_crew
+from starhop.support.process_group import Team
 from starhop.training.candidates import Candidates, Sampler
 from starhop.training.devices import fastest_product, seed_everything
 from starhop.training.examples import Source

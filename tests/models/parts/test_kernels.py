@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from starhop import elementary
 from starhop.graphs.batch import Edges
 from starhop.models.parts import dense, gru, norm, sparse, star
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.highway import Highway
-from tests.support import AWKWARD, batch_of, tensor_code
+from starhop.support import fast_math
+from tests.builders import AWKWARD, batch_of, tensor_code
 
 EDGES = Edges(torch.tensor([0, 0, 3, 4, 2, 2]), torch.tensor([1, 2, 2, 2, 0, 0]), 4)
 BATCH = batch_of(AWKWARD)
@@ -87,9 +87,9 @@ def test_the_cell_is_pytorchs():
 
 def test_exp_is_as_accurate_as_float32_and_keeps_nan():
     xs = np.linspace(-87, 88, 2001, dtype=np.float32)
-    np.testing.assert_allclose([elementary.exp(x) for x in xs], np.exp(xs.astype(float)), rtol=1e-6)
-    assert np.isnan(elementary.exp(np.float32("nan")))
-    assert elementary.sigmoid(np.float32("inf")) == 1
+    np.testing.assert_allclose([fast_math.exp(x) for x in xs], np.exp(xs.astype(float)), rtol=1e-6)
+    assert np.isnan(fast_math.exp(np.float32("nan")))
+    assert fast_math.sigmoid(np.float32("inf")) == 1
 
 
 def test_a_row_of_zeros_is_normalised_to_zeros():

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from starhop.api.evaluate import Evaluation, held_out_examples
+from starhop.api.model import Model
+from starhop.datasets.benchmark import Benchmark
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
@@ -17,10 +20,7 @@ from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import NAMES, VIEW_TITLES, Table, pairs_of
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN
-from starhop.logs.benchmark import Benchmark
 from starhop.logs.log import Log
-from starhop.model import Model
-from starhop.scoring import Evaluation, held_out_examples
 from starhop.sessions import EVENTS
 
 _SESSIONS = 8

@@ -10,7 +10,7 @@ from typing import Any
 
 from starhop.errors import SettingsError
 from starhop.experiments.tables import Table
-from starhop.outputs import ResultFile
+from starhop.support.outputs import ResultFile
 
 Place = str | os.PathLike[str]
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from starhop.errors import SettingsError
-from starhop.settings import suggestions
+from starhop.errors import SettingsError, suggestions
 
 CUSTOM = "custom"
 K, LENGTH, NEWEST = "k", "length", "newest"

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from starhop import choices
+from starhop.api import arguments
 from starhop.errors import SettingsError
 from starhop.experiments.entries import Entry, parse_entries
-from starhop.experiments.gates import has_star
 from starhop.experiments.split import parse_share
+from starhop.experiments.star_weights import has_star
 from starhop.experiments.studies.declared import CUSTOM, LENGTH, NEWEST, VARIANTS, Design, K, design_of
-from starhop.settings import require_known
+from starhop.registry import require_known
 
 LONGEST = 10
 """Sessions of this length and over make one group."""
@@ -101,7 +101,9 @@ def _values(design: Design, entries: Sequence[Entry]) -> list[Any]:
         values = [parse_share(value) for value in design.values]
     elif axis in (K, LENGTH):
         numbers = (int(text) if str(text).isdecimal() else text for text in design.values)
-        values = [choices.whole(axis, one, 1, choices.LARGEST_K if axis == K else LONGEST) for one in numbers]
+        values = [
+            arguments.whole(axis, one, 1, arguments.LARGEST_K if axis == K else LONGEST) for one in numbers
+        ]
     else:
         require_known([axis], {key: None for entry in entries for key in entry.spec.values}, "This study")
         varied = next((entry for entry in entries if _is_open(entry, axis)), None)

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from starhop import choices
+from starhop.api import arguments
 from starhop.experiments.cache import cache_folder
-from starhop.experiments.gates import SAMPLE
 from starhop.experiments.measuring import Task
 from starhop.experiments.reports.report import Place
 from starhop.experiments.split import Split, parse_share
+from starhop.experiments.star_weights import SAMPLE
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
 from starhop.experiments.summary import describe
 from starhop.experiments.tables import as_markdown
 from starhop.experiments.trials import Bench, Tell, Trial, teller
-from starhop.progress import Progress
+from starhop.support.progress import Progress
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,9 +68,9 @@ def study(
     will take, which is otherwise shown with the progress. The other arguments are those of `compare`.
     """
     design = adapted(name, models, vary)
-    rows = plan_rows(design, recipe, settings or {}, choices.whole("k", k, 1, choices.LARGEST_K))
-    run, share = choices.run(0, threads, device, progress), parse_share(newest)
-    seeds, example = choices.whole("seeds", seeds, 1, 1000), choices.whole("example", example, 1, SAMPLE)
+    rows = plan_rows(design, recipe, settings or {}, arguments.whole("k", k, 1, arguments.LARGEST_K))
+    run, share = arguments.run(0, threads, device, progress), parse_share(newest)
+    seeds, example = arguments.whole("seeds", seeds, 1, 1000), arguments.whole("example", example, 1, SAMPLE)
     whole = Split.of(data, holdout, repeats, min_count, run)
     examples, splits = whole.examples, {row.share: whole.newest(share * row.share) for row in rows}
     bench = Bench(sorted({row.k for row in rows}), run, cache_folder(cache), fresh)

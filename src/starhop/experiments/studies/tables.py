@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
+from starhop.api.evaluate import percent
 from starhop.experiments.studies.declared import LENGTH, NEWEST, K
 from starhop.experiments.studies.plan import LONGEST
 from starhop.experiments.summary import TESTED
@@ -18,7 +19,6 @@ from starhop.experiments.tables import (
     p_of,
     title_of,
 )
-from starhop.scoring import percent
 
 Json = dict[str, Any]
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from starhop.api.fitting import VALIDATION_K, fit
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.cache import key_of
@@ -21,7 +22,6 @@ from starhop.experiments.split import Split
 from starhop.experiments.trials import Tell
 from starhop.experiments.tuning.advisor import Advisor, Record
 from starhop.experiments.tuning.space import Space, described
-from starhop.fitting import VALIDATION_K, fit
 from starhop.models.base import Run
 from starhop.sessions import Sessions
 from starhop.support.files import write_file

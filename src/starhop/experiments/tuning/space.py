@@ -9,8 +9,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 
 from starhop.errors import SettingsError
 from starhop.experiments.entries import Entry
-from starhop.registry import Spec
-from starhop.settings import require_known
+from starhop.registry import Spec, require_known
 
 Range = FloatDistribution | IntDistribution
 Values = Range | CategoricalDistribution

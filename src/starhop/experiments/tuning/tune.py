@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from starhop import choices
+from starhop.api import arguments
+from starhop.api.settings import SettingsFile
 from starhop.errors import SettingsError
 from starhop.experiments.cache import cache_folder
 from starhop.experiments.entries import Entry, parse_entries
@@ -18,11 +19,10 @@ from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, teller
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
 from starhop.logs.spans import parse_span
-from starhop.outputs import ResultFile
-from starhop.progress import Progress
 from starhop.registry import DEFAULT_MODEL
 from starhop.sessions import SECOND
-from starhop.settings import SettingsFile
+from starhop.support.outputs import ResultFile
+from starhop.support.progress import Progress
 
 DEFAULT_TIME = "30m"
 _SHOWN = 5
@@ -112,7 +112,7 @@ def tune(
     """
     (entry,) = parse_entries([model], recipe, settings or {}, model)
     space, budget, share = space_of(entry, vary), _budget(time, trials), parse_share(newest)
-    run = choices.run(seed, threads, device, progress)
+    run = arguments.run(seed, threads, device, progress)
     whole = Split.of(data, holdout, repeats, min_count, run)
     search = Search(entry, space, whole.newest(share), run)
     found = search.result(budget, cache_folder(cache), fresh, tell or teller(progress))
@@ -151,7 +151,7 @@ def tune_each(
 
 
 def _budget(time: str | None, trials: int | None) -> Budget:
-    count = MOST_TRIALS if trials is None else choices.whole("trials", trials, 1, MOST_TRIALS)
+    count = MOST_TRIALS if trials is None else arguments.whole("trials", trials, 1, MOST_TRIALS)
     if time is None and trials is not None:
         return Budget(count)
     span = parse_span(DEFAULT_TIME if time is None else str(time))

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from starhop.arrays import Array, Floats, Ints, vector_kernel
-from starhop.elementary import load, sigmoid, store
+from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Edges
 from starhop.models.parts.compiled import array, is_compiled
 from starhop.models.parts.dense import PRODUCT, Linear
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
+from starhop.support.fast_math import load, sigmoid, store
+from starhop.support.jit import vector_kernel
 
 
 class AdditiveAttention(nn.Module):

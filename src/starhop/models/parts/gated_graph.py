@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from starhop.arrays import Array, Floats, Ints, kernel, vector_kernel
-from starhop.elementary import load, sigmoid, store, tanh
+from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.models.parts.compiled import array, blocks, is_compiled
-from starhop.models.parts.crew import current_crew
 from starhop.models.parts.dense import PRODUCT, Linear
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.sparse import mean
+from starhop.models.parts.threads import current_crew
+from starhop.support.fast_math import load, sigmoid, store, tanh
+from starhop.support.jit import kernel, vector_kernel
 
 _RESET, _UPDATE, _NEW = range(3)
 _OWN = 2

@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from starhop.arrays import Floats, vector_kernel
-from starhop.elementary import sigmoid, tanh
+from starhop.arrays import Floats
 from starhop.graphs.steps import Steps
 from starhop.models.parts.compiled import array, is_compiled
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.recurrent import recur
+from starhop.support.fast_math import sigmoid, tanh
+from starhop.support.jit import vector_kernel
 
 
 class GruCell(nn.Module):

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from starhop.arrays import Array, Floats, vector_kernel
-from starhop.elementary import load, sigmoid, store
+from starhop.arrays import Array, Floats
 from starhop.models.parts.compiled import array, blocks, is_compiled
 from starhop.models.parts.dense import PRODUCT, Linear
+from starhop.support.fast_math import load, sigmoid, store
+from starhop.support.jit import vector_kernel
 
 
 class Highway(nn.Module):

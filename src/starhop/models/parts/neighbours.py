@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, kernel, offsets_of
+from starhop.arrays import Array, Floats, Ints, offsets_of
 from starhop.sessions import Sessions
+from starhop.support.jit import kernel
 
 
 class SessionIndex(NamedTuple):

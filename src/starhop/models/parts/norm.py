@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from starhop.arrays import Floats, vector_kernel
+from starhop.arrays import Floats
 from starhop.models.parts.compiled import array, is_compiled
+from starhop.support.jit import vector_kernel
 
 SHORTEST = 1e-12
 

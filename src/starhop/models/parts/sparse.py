@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Floats, Ints, vector_kernel
+from starhop.arrays import Floats, Ints
 from starhop.graphs.batch import Edges
 from starhop.models.parts.compiled import array, is_compiled
+from starhop.support.jit import vector_kernel
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""The Python API, one file a verb. `starhop` exposes its names."""

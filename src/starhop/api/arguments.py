@@ -1,0 +1,91 @@
+"""Checks the arguments that several functions of the API share."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+from starhop.errors import SettingsError, suggestions
+from starhop.logs.events import event_number
+from starhop.logs.names import plain_name
+from starhop.models.base import Run
+from starhop.sessions import EVENTS
+from starhop.store.manifest import Facts
+from starhop.support.cores import default_threads
+from starhop.support.progress import SILENT, Progress
+from starhop.support.progress_bars import Bars
+
+Ids = Iterable[str | int]
+Events = Iterable[str]
+
+DEVICES = ("auto", "cpu", "cuda")
+LARGEST_K = 1000
+SMALLEST_WINDOW = 1000
+
+
+def run(seed: int, threads: int | None, device: str, progress: bool | Progress) -> Run:
+    if device not in DEVICES:
+        raise SettingsError(f"There is no device {device!r}. {suggestions(device, DEVICES)}")
+    return Run(whole("seed", seed, 0), thread_count(threads), device, progress=watcher(progress))
+
+
+def thread_count(threads: int | None) -> int:
+    return default_threads() if threads is None else whole("threads", threads, 1, 1024)
+
+
+def list_lengths(k: int | Iterable[int]) -> list[int]:
+    ks = sorted({whole("k", one, 1, LARGEST_K) for one in (k if isinstance(k, Iterable) else [k])})
+    if not ks:
+        raise SettingsError("Give at least one k.")
+    return ks
+
+
+def window_size(keep: int) -> int:
+    return whole("keep", keep, SMALLEST_WINDOW)
+
+
+def watcher(progress: bool | Progress) -> Progress:
+    if isinstance(progress, Progress):
+        return progress
+    return Bars() if progress else SILENT
+
+
+def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:
+    if not (isinstance(value, numbers.Integral) and lowest <= int(value) <= highest):
+        raise SettingsError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
+    return int(value)
+
+
+def texts(ids: Ids, name: str) -> list[str]:
+    """Ids as text. A whole number stands for its digits."""
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
+    found = []
+    for item in ids:
+        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
+            raise SettingsError(f"{name} holds {item!r}. An item id is text or a whole number.")
+        found.append(str(item))
+    return found
+
+
+def event_numbers(events: Events | None, clicks: int, facts: Facts) -> list[int]:
+    """Clicks without types are views or, if the model has learned none of those, its commonest type.
+
+    As in a log, another name that was kept with --events is a view.
+    """
+    trained = facts.events
+    if events is None:
+        usual = (
+            0 if not trained or trained[EVENTS[0]] else EVENTS.index(max(trained, key=trained.__getitem__))
+        )
+        return [usual] * clicks
+    if isinstance(events, str | bytes) or not isinstance(events, Iterable):
+        raise SettingsError(f"events must be a list of types, such as [{events!r}].")
+    found = []
+    for event in events:
+        number = event_number(str(event))
+        if number is None and plain_name(str(event)) not in map(plain_name, facts.reading.get("events", ())):
+            raise SettingsError(f"There is no event type {str(event)[:60]!r}. Give view, cart or purchase.")
+        found.append(number or 0)
+    if len(found) != clicks:
+        raise SettingsError(f"events has {len(found)} types for {clicks} clicks. Give one for each.")
+    return found

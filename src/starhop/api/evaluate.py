@@ -1,0 +1,154 @@
+"""Scores a model on the sessions that it has not learned from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from starhop.api import arguments
+from starhop.api.model import Model
+from starhop.api.read import as_data
+from starhop.arrays import Ints
+from starhop.datasets.benchmark import Benchmark
+from starhop.errors import LogError
+from starhop.evaluation.metrics import METRICS, figures
+from starhop.evaluation.ranks import Ranking, rank_examples
+from starhop.evaluation.slices import popularity, slices
+from starhop.history.split import Boundary
+from starhop.items import UNKNOWN
+from starhop.logs.log import Log
+from starhop.sessions import Examples
+from starhop.support.progress import Progress
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, Any]):
+    """Reads like the JSON of `starhop evaluate`: `result["recall@20"]`, `result["new_items"]["mrr@20"]`."""
+
+    papers: Ranking
+    new_items: Ranking
+    ks: Sequence[int]
+    view: str
+    """The view that the model was trained for."""
+    clicks: Ints
+    """The training clicks on each item."""
+    skipped: Mapping[str, int]
+    """The log's sessions that were not scored, by reason."""
+    has_catalogue: bool
+
+    @cached_property
+    def _figures(self) -> dict[str, Any]:
+        def view(ranking: Ranking) -> dict[str, Any]:
+            more = {
+                "slices": slices(ranking, self.clicks, self.ks),
+                "popularity": popularity(ranking, self.clicks),
+            }
+            return {**figures(ranking, self.ks), **more}
+
+        examples = self.papers.examples
+        return {
+            **view(self.papers),
+            "new_items": view(self.new_items),
+            "view": self.view,
+            "sessions": len(np.unique(examples.sessions)),
+            "skipped_sessions": dict(self.skipped),
+            "notes": self._notes(),
+            "unseen_targets": int((examples.targets >= len(self.clicks)).sum()),
+        }
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.papers.groups is not None:
+            notes.append(
+                "As when served, a list holds one item of each group, and a target in one of the session's "
+                "own groups is a repeat."
+            )
+        if self.has_catalogue:
+            notes.append(
+                "Stock is left out of this score: items that are sold out today, or missing from today's "
+                "catalogue, can be listed."
+            )
+        return notes
+
+    @property
+    def views(self) -> list[tuple[str, Mapping[str, Any]]]:
+        """Each view's title and figures, with the one that the model was trained for first."""
+        views = [("new items", self["new_items"]), ("papers (repeats count)", self)]
+        return views[::-1] if self.view == "papers" else views
+
+    def __getitem__(self, key: str) -> Any:
+        return self._figures[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+    def table(self) -> list[list[str]]:
+        """A header and rows of text."""
+        rows = [
+            [
+                name,
+                str(k),
+                f"{scores['examples']:,}",
+                *(percent(scores[f"{metric}@{k}"]) for metric in METRICS),
+            ]
+            for name, scores in self.views
+            for k in self.ks
+        ]
+        return [["view", "K", "examples", *METRICS], *rows]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{name:<22}" + "".join(f"{cell:>10}" for cell in cells) for name, *cells in self.table()
+        )
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def evaluate(
+    model: Model, data: Any, k: int | Iterable[int] = 20, *, progress: bool | Progress = True
+) -> Evaluation:
+    """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views."""
+    ks, watcher = arguments.list_lengths(k), arguments.watcher(progress)
+    return score(model, as_data(data, like=model.facts.reading, progress=watcher), ks, watcher)
+
+
+def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Progress) -> Evaluation:
+    examples = unseen_examples(model, data)
+    papers = rank_examples(model.engine, examples, max(ks), True, progress, "Scoring the papers' view")
+    new_items = rank_examples(model.engine, examples, max(ks), False, progress, "Scoring new items")
+    skipped = model.boundary.skipped(data) if isinstance(data, Log) else {}
+    return Evaluation(papers, new_items, ks, model.facts.view, model.clicks, skipped, model.shelf is not None)
+
+
+def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
+    """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
+    if isinstance(data, Log) and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
+        raise LogError(
+            "An updated model tells the sessions that it has learned by their times, and this log has none. "
+            "Name the column with --time."
+        )
+    examples = held_out_examples(model.boundary, data)
+    rows = model.items.rows(data.items.ids)
+    unknown = rows == UNKNOWN
+    rows[unknown] = len(model.items) + np.arange(unknown.sum())
+    return replace(examples, clicks=rows[examples.clicks], targets=rows[examples.targets])
+
+
+def held_out_examples(boundary: Boundary, data: Log | Benchmark) -> Examples:
+    if isinstance(data, Benchmark):
+        return data.test
+    later = boundary.unseen(data)
+    examples = data.sessions.take(later).examples()
+    if not len(examples):
+        cause = "No session in this log comes after the ones that the model learned from."
+        if len(later):
+            cause = "Each session that the model has not learned from has only one click."
+        raise LogError(f"{cause} Train with a larger --holdout, such as --holdout 10%, or give a newer log.")
+    return replace(examples, sessions=later[examples.sessions])

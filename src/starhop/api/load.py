@@ -1,0 +1,42 @@
+"""`load` and `rollback`."""
+
+import os
+from pathlib import Path
+
+from starhop import registry
+from starhop.api.model import Model
+from starhop.api.save import Origin, roll_back
+from starhop.arrays import within
+from starhop.errors import ModelFolderError, SettingsError
+from starhop.store.contents import Contents
+from starhop.store.read import damaged, read_folder
+
+
+def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
+    """Open a model folder. A model of your own needs its `code`, as `file.py:Class`: a folder runs none."""
+    folder = Path(folder)
+    contents = read_folder(folder)
+    try:
+        model = assemble(contents, code)
+    except SettingsError as error:
+        raise ModelFolderError(
+            f"Cannot open the model in {folder}, perhaps from a newer release. {error}"
+        ) from error
+    except (KeyError, ValueError, RuntimeError) as error:
+        raise damaged(folder, f"its arrays do not fit {contents.facts.model} ({error})") from error
+    assert contents.version
+    assert contents.identity
+    products = model.shelf.products if model.shelf else None
+    model.origin = Origin(folder.resolve(), contents.version, contents.identity, products)
+    return model
+
+
+def rollback(folder: str | os.PathLike[str]) -> str:
+    """Swap the model in a folder for the one before it, and keep the catalogue. Returns the new version."""
+    return roll_back(Path(folder))
+
+
+def assemble(contents: Contents, code: str | None) -> Model:
+    facts = contents.facts
+    predictor = registry.restore(facts.model, facts.settings, within(contents.arrays, "model"), code)
+    return Model(contents, predictor, code)

@@ -1,0 +1,129 @@
+"""`train`."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from starhop import registry
+from starhop.api import arguments
+from starhop.api.fitting import BASELINES, count_events, fit, run_key, saved_arrays
+from starhop.api.load import assemble
+from starhop.api.model import Model
+from starhop.api.predecessor import Predecessor
+from starhop.api.read import as_data, as_feed
+from starhop.catalogue.attributes import attributes_for
+from starhop.catalogue.catalogue import require_fit, stocked
+from starhop.datasets.benchmark import Benchmark
+from starhop.evaluation.metrics import Figures
+from starhop.history.history import training_history
+from starhop.history.window import default_size, first_window
+from starhop.inference.list_builder import recent_clicks
+from starhop.logs.log import Log
+from starhop.store.checkpoints import SECONDS, Checkpoints
+from starhop.store.contents import Contents
+from starhop.store.manifest import Facts, Trained
+from starhop.support.process_group import Team
+from starhop.support.progress import Progress
+
+
+def train(
+    data: Any,
+    model: str = registry.DEFAULT_MODEL,
+    *,
+    recipe: str = "fast",
+    settings: Mapping[str, Any] | None = None,
+    items: Any = None,
+    holdout: str | None = None,
+    repeats: bool = False,
+    min_count: int = 1,
+    keep: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "auto",
+    baselines: bool = True,
+    watch: Callable[[Figures], None] | None = None,
+    over: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    checkpoints: str | os.PathLike[str] | None = None,
+    checkpoint_seconds: float = SECONDS,
+    team: Team | None = None,
+    progress: bool | Progress = True,
+) -> Model:
+    """Train a model on what `read_log` returns, or on anything that it reads.
+
+    `holdout`, such as "7d" or "10%", keeps the newest sessions unseen for `evaluate`. `repeats` aims
+    training at lists that may hold the session's own items. Items with fewer than `min_count` training
+    clicks are left out. `baselines` also validates a popularity and a neighbour model, for comparison.
+    `watch` is called with a network's validation figures after each epoch.
+
+    `items` is a catalogue: what `read_items` returns, or anything that it reads. `keep` is the most clicks
+    that the model remembers for `update`. `checkpoints` names the folder that the model will be saved to:
+    a run that was killed then goes on where it was.
+
+    `over` names that folder too. Its catalogue is then learned from, unless `items` is another or False, and
+    data that looks broken beside its model is refused before training, unless `force` is set.
+    """
+    spec = registry.specify(model, recipe, settings)
+    run = arguments.run(seed, threads, device, progress)
+    old = None if over is None else Predecessor.of(Path(over))
+    products = as_feed(items, old.origin.products if old else None, False, threads)
+    data = as_data(data, seed=seed, threads=threads, progress=run.progress)
+    run = replace(run, repeats=repeats or isinstance(data, Benchmark), team=team or run.team)
+    history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
+    sessions, ids = history.sessions, history.items.ids
+    keep = default_size(sessions) if keep is None else arguments.window_size(keep)
+    window = first_window(history, data, keep)
+    if old or products:
+        lately = recent_clicks(sessions)
+        if products:
+            require_fit(products, ids, lately)
+        if old and not force:
+            old.check(len(sessions.clicks), products, ids, lately)
+        if old and items is None:
+            products = old.carried_over(ids, lately)
+    if checkpoints is not None or run.team.size > 1:
+        key = run_key(spec, sessions, run)
+        run = replace(
+            run,
+            checkpoints=None
+            if checkpoints is None
+            else Checkpoints(Path(checkpoints), key, checkpoint_seconds),
+        )
+    others = [name for name in BASELINES if baselines and name != model]
+    fitted = fit(spec, sessions, run, others, watch, attributes=attributes_for(products, ids))
+    facts = Facts(
+        release=metadata.version("starhop"),
+        model=spec.name,
+        recipe=recipe,
+        settings=spec.values,
+        seed=run.seed,
+        threads=run.threads,
+        view="papers" if run.repeats else "new_items",
+        holdout=holdout,
+        min_count=min_count,
+        cutoff=history.boundary.cutoff,
+        trained=Trained(
+            sessions=len(sessions),
+            clicks=len(sessions.clicks),
+            items=len(history.items),
+            examples=sessions.example_count,
+            dropped=history.dropped,
+        ),
+        validation=fitted.validation,
+        reading=data.reading if isinstance(data, Log) else {},
+        notes=fitted.notes,
+        events=count_events(sessions),
+        keep=keep,
+        catalogue_dropped=items is False,
+    )
+    arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
+    # Built from its arrays, as `load` would, so that saving cannot change a list.
+    trained = assemble(
+        stocked(Contents(facts, ids, arrays), products), spec.settings.network if spec.first_stage else model
+    )
+    trained.origin = old.origin if old else None
+    trained.checkpoints = run.checkpoints
+    return trained

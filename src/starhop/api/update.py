@@ -1,0 +1,96 @@
+"""An update from start to end: measure what is new, refuse it or learn it, and line the catalogue up."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from starhop.api import arguments
+from starhop.api.load import assemble, load
+from starhop.api.model import Model
+from starhop.api.read import as_data, as_feed
+from starhop.api.updating.guards import Report
+from starhop.api.updating.incremental import learn
+from starhop.api.updating.new_clicks import nothing_new, receive
+from starhop.catalogue.catalogue import coverage, require_fit, stocked
+from starhop.catalogue.changes import count_changes, judge_catalogue
+from starhop.catalogue.feed import Products
+from starhop.catalogue.merge import merged
+from starhop.datasets.benchmark import Benchmark
+from starhop.errors import LogError, SettingsError, UpdateError
+from starhop.logs.log import Log
+from starhop.models.base import Run
+from starhop.store.contents import Contents
+from starhop.support.progress import Progress
+
+
+def update(
+    model: Model | str | os.PathLike[str],
+    data: Any = None,
+    *,
+    items: Any = None,
+    merge: bool = False,
+    force: bool = False,
+    keep: int | None = None,
+    threads: int | None = None,
+    device: str = "auto",
+    progress: bool | Progress = True,
+) -> Model:
+    """A model that has also learned the new clicks in a log, or has a new catalogue, or both.
+
+    With `merge`, `items` may be a part of the catalogue: some of its items, or some of its columns.
+    The given model, or folder, is left as it is. The result's `report` says what was found. Past the limits
+    in docs/updating.md this raises `UpdateError`, unless `force` is set.
+    """
+    model = model if isinstance(model, Model) else load(model)
+    facts = model.facts
+    if data is None and items is None and keep is None:
+        raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
+    keep = facts.keep if keep is None else arguments.window_size(keep)
+    run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
+    earlier = model.shelf.products if model.shelf else None
+    if merge and (earlier is None or items is None):
+        raise SettingsError("--merge takes --items FILE, and a model that has a catalogue to merge it into.")
+    products = as_feed(items, earlier, merge, threads)
+    if merge and earlier and products:
+        products = merged(earlier, products)
+    log = None if data is None else as_data(data, like=facts.reading, threads=threads, progress=run.progress)
+    if isinstance(log, Benchmark):
+        raise LogError("An update takes logs, and not a benchmark folder.")
+    contents, report = _apply(model, log, products, force, keep, replace(run, repeats=facts.view == "papers"))
+    updated = assemble(contents, model.code)
+    updated.report = report
+    updated.origin = model.origin
+    return updated
+
+
+def _apply(
+    model: Model, log: Log | None, products: Products | None, force: bool, keep: int, run: Run
+) -> tuple[Contents, Report]:
+    contents, report, earlier = model.contents, Report(), model.shelf.products if model.shelf else None
+    if products is not None:
+        lately = contents.arrays["catalogue.lately"]
+        if not (force and log):  # A forced log may bring the very ids that the catalogue has.
+            require_fit(products, contents.ids, lately)
+        _measure(products, contents, report)
+        report.catalogue_changes = count_changes(earlier, products) if earlier else None
+        report.problems += judge_catalogue(earlier, products, contents.ids, lately)
+    arrival = receive(model, log, run, report) if log else None
+    if report.problems and not force:
+        ending = "Nothing was written. If the data is right, give --force."
+        lines = ["The update was refused.", *report.lines(), *report.problems, ending]
+        raise UpdateError("\n".join(lines), report.as_dict())
+    learns = report.clicks or keep != model.facts.keep
+    products = products or (earlier if learns else None)
+    if learns:
+        contents = learn(model, arrival or nothing_new(model), products, keep, run, report)
+    if products is not None:
+        require_fit(products, contents.ids, contents.arrays["catalogue.lately"])
+        _measure(products, contents, report)
+        contents = stocked(contents, products)
+    return contents, report
+
+
+def _measure(products: Products, contents: Contents, report: Report) -> None:
+    lately = contents.arrays["catalogue.lately"]
+    report.catalogue_percent = coverage(products, contents.ids, lately)
+    report.available_percent = coverage(products, contents.ids, lately, available=True)

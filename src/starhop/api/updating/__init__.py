@@ -1,0 +1,1 @@
+"""The steps of an update: finding the new clicks, judging them and learning them."""

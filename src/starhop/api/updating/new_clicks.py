@@ -1,0 +1,96 @@
+"""Finds the clicks of a log that are new to a model, and scores the model on them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from starhop.api import fitting
+from starhop.api.model import Model
+from starhop.api.updating.guards import FEWEST_EXAMPLES, Report, judge_clicks, judge_volume
+from starhop.arrays import within
+from starhop.errors import LogError, UpdateError
+from starhop.evaluation.metrics import figures
+from starhop.evaluation.ranks import rank_examples
+from starhop.history.merge import Merged, merge
+from starhop.history.window import Window, visitors_of
+from starhop.items import UNKNOWN, ItemIndex
+from starhop.logs.log import Log
+from starhop.logs.spans import parse_span
+from starhop.models.base import Run
+
+_MOST_SCORED = 3000
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A new log beside what a model remembers. Rows are the model's trained items, and then the new ones."""
+
+    before: Window
+    merged: Merged
+    items: ItemIndex
+
+
+def _window_of(model: Model) -> Window:
+    if arrays := within(model.contents.arrays, "window"):
+        return Window.restored(arrays).without_strays()
+    raise UpdateError(
+        "This model cannot be updated: it was saved in format 1, which keeps no record of the clicks that it "
+        "learned. Train it once more. It can still take a catalogue."
+    )
+
+
+def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
+    """Find the log's new clicks, and fill in the report on them."""
+    window, sessions, trained = _window_of(model), log.sessions, ItemIndex(model.contents.ids)
+    if window.sessions.times is not None and sessions.times is None:
+        raise LogError(
+            "The model learned from a log with times, and this one has none. Name the column with --time."
+        )
+    if window.sessions.times is None:
+        sessions = replace(sessions, times=None)
+    rows = trained.rows(log.items.ids)
+    unknown = rows == UNKNOWN
+    added = np.flatnonzero(unknown & (sessions.counts(len(rows)) >= model.facts.min_count))
+    rows[added] = len(trained) + np.arange(len(added))
+    kept = (rows != UNKNOWN)[sessions.clicks]
+    visitors = visitors_of(log, np.flatnonzero(sessions.marked_lengths(kept)))
+    merged = merge(
+        window,
+        sessions.keep(kept).renumbered(rows),
+        visitors,
+        parse_span(log.reading.get("gap") or ""),
+        model.boundary.trained,
+    )
+    items = ItemIndex([*trained.ids, *log.items.take(added).ids])
+
+    report.clicks, report.skipped = int(merged.fresh.sum()), dict(merged.skipped)
+    if not kept.all():
+        report.skipped["item below --min-count"] = int((~kept).sum())
+    later = sessions.take(model.boundary.unseen(log)).clicks
+    rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
+    if report.clicks or rare >= FEWEST_EXAMPLES:
+        _measure(model, merged, items, rare, run, report)
+    if report.clicks:
+        report.problems += judge_volume(window.sessions, merged)
+    return Arrival(window, merged, items)
+
+
+def nothing_new(model: Model) -> Arrival:
+    window = _window_of(model)
+    merged = Merged(window, np.zeros(len(window.sessions.clicks), np.bool_), {})
+    return Arrival(window, merged, ItemIndex(model.contents.ids))
+
+
+def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: Report) -> None:
+    """`rare` counts the new clicks on unknown items that were skipped."""
+    sessions, rows, facts = merged.window.sessions, model.items.rows(items.ids), model.facts
+    clicks = sessions.clicks[merged.fresh]
+    report.new_items = len(np.unique(clicks[clicks >= len(model.contents.ids)]))
+    report.unknown_percent = 100 * (int((rows == UNKNOWN)[clicks].sum()) + rare) / (len(clicks) + rare)
+    rows[rows == UNKNOWN] = len(model.items) + np.arange((rows == UNKNOWN).sum())
+    examples = sessions.renumbered(rows).examples(merged.fresh)
+    sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
+    k, label = fitting.VALIDATION_K, "Scoring the old model"
+    report.before = figures(rank_examples(model.engine, sample, k, run.repeats, run.progress, label), [k])
+    jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
+    report.problems += judge_clicks(report, facts.validation.figures[f"recall@{k}"], len(examples), jump)

@@ -1,0 +1,128 @@
+"""Lets any model take and list items that have no clicks yet, through the trained items most like them.
+
+As a click, a newcomer is read as the nearest of those. To be listed, it borrows from them: each place in the
+model's list, and each click of the session, stands for a chance, and a newcomer's chance is a weighted mean
+of those of the items like it. Going by places, and not scores, works on every model's scale.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints, Mask, offsets_of
+from starhop.catalogue.catalogue import Shelf
+from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
+from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
+
+DEPTH = 50
+"""The places of the model's list that lend."""
+SHARPNESS = 2.0
+"""Weights go with this power of the cosine. A newcomer's weights sum to its nearest item's cosine."""
+MOST_LENT = 1.0
+"""By one item to all newcomers together, so that thousands of them cannot flood a list."""
+CLICK_PLACE = 5.0
+"""The place that the newest click counts as. Each older click counts one lower."""
+_EASE = 3.0
+"""Place p, from 0, stands for the chance 1 / (p + this)."""
+
+
+class _Loans(NamedTuple):
+    """Trained item `i` lends to the newcomers `borrowers[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Ints
+    borrowers: Ints
+    weights: Floats
+
+
+class WithNewcomers:
+    """Newcomers' rows follow the trained items'. Those that are like no trained item cannot be clicks."""
+
+    def __init__(self, predictor: Predictor, shelf: Shelf) -> None:
+        trained, likeness = shelf.trained, shelf.likeness
+        self._predictor, self._trained, self._stand_ins = predictor, trained, shelf.stand_ins
+        weights = likeness.cosines.astype(np.float64) ** SHARPNESS
+        weights *= likeness.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
+        borrowers, places = np.nonzero(likeness.items != NO_ITEM)
+        lenders, weights = likeness.items[borrowers, places], weights[borrowers, places]
+        weights /= np.maximum(np.bincount(lenders, weights) / MOST_LENT, 1)[lenders]
+        order = np.argsort(lenders, kind="stable")
+        offsets = offsets_of(np.bincount(lenders, minlength=trained))
+        self._loans = _Loans(offsets, trained + borrowers[order], weights[order])
+
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        own = prefixes.compact()
+        read = replace(own, clicks=self._stand_ins[own.clicks])
+        # A stand-in is not in the session, and may be listed. So the session is taken off the list here.
+        deeper = replace(
+            rules,
+            k=min(max(rules.k, DEPTH) + int(prefixes.lengths.max()), self._trained),
+            repeats=True,
+            blocked=None if rules.blocked is None else rules.blocked[: self._trained],
+        )
+        lists, found = Lists.empty(len(prefixes), rules.k), self._predictor.top(read, deeper)
+        session = own.clicks, read.clicks, offsets_of(own.lengths), rules.repeats
+        _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
+        return lists
+
+
+@kernel
+def _merge(
+    loans: _Loans,
+    clicks: Ints,
+    read: Ints,
+    offsets: Ints,
+    repeats: bool,
+    blocked: Mask,
+    size: int,
+    found: Ints,
+    found_scores: Floats,
+    items: Ints,
+    scores: Floats,
+) -> None:
+    trained = len(loans.offsets) - 1
+    chances = np.zeros(size - trained)
+    for row in range(len(items)):
+        own = clicks[offsets[row] : offsets[row + 1]]
+        struck = own[: 0 if repeats else len(own)]
+        kept = np.array([item != NO_ITEM and not (struck == item).any() for item in found[row]])
+        listed, levels = found[row][kept], found_scores[row][kept]
+        for place, item in enumerate(listed[:DEPTH]):
+            _lend(loans, item, 1 / (place + _EASE), chances)
+        newest_first = read[offsets[row] : offsets[row + 1]][::-1][:DEPTH]
+        for age, item in enumerate(newest_first):
+            if not ((newest_first[:age] == item).any() or (listed[:DEPTH] == item).any()):
+                _lend(loans, item, 1 / (CLICK_PLACE + age + _EASE), chances)
+        for item in struck[struck >= trained]:
+            chances[item - trained] = -1
+        allowed = (chances >= 0) & ~blocked[trained:] if len(blocked) else chances >= 0
+        ranked = np.flatnonzero(allowed & (chances > 0))
+        ranked = ranked[np.argsort(-chances[ranked], kind="mergesort")]
+        if len(listed) + len(ranked) < items.shape[1]:
+            ranked = np.concatenate((ranked, np.flatnonzero(allowed & (chances == 0))))
+        _interleave(listed, levels, trained + ranked, 1 / chances[ranked] - _EASE, items[row], scores[row])
+        chances[:] = 0
+
+
+@kernel
+def _lend(loans: _Loans, item: int, chance: float, chances: Floats) -> None:
+    for at in range(loans.offsets[item], loans.offsets[item + 1]):
+        chances[loans.borrowers[at] - len(loans.offsets) + 1] += loans.weights[at] * chance
+
+
+@kernel
+def _interleave(
+    listed: Ints, levels: Floats, newcomers: Ints, places: Floats, items: Ints, scores: Floats
+) -> None:
+    """A newcomer follows the item whose place it has earned, with a score just below the one before it."""
+    old = new = 0
+    for at in range(min(len(items), len(listed) + len(newcomers))):
+        if new == len(newcomers) or (old < len(listed) and old <= max(places[new], 0)):
+            items[at], scores[at] = listed[old], levels[old]
+            old += 1
+        else:
+            above = scores[at - 1] if at else 1.0
+            below = levels[old] if old < len(listed) else above - 100
+            items[at], scores[at] = newcomers[new], above - (above - below) / 100
+            new += 1

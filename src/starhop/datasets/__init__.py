@@ -1,0 +1,1 @@
+"""The public benchmarks, their preparation, and a simulated shop."""

@@ -1,0 +1,167 @@
+"""Splitting sessions by time, so that nothing is learned from after the moment of the split."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from starhop.arrays import Ints, Mask
+from starhop.errors import LogError
+from starhop.logs.hashes import hash_ids
+from starhop.logs.log import Log
+from starhop.logs.log_account import MAX_SESSION_CLICKS
+from starhop.logs.spans import parse_span
+from starhop.sessions import Examples, Sessions
+from starhop.support import spill
+
+LARGEST_SHARE_OF_A_SESSION = 0.02
+"""In the examples set aside, unless the usual session is over half that long."""
+_SMALLEST_CAP = 10
+_LOOKED_AT = 20
+"""Times as many examples as are wanted."""
+
+
+def first_held_out(sessions: Sessions, holdout: str | None) -> int:
+    """The number of sessions that come before a holdout such as `7d` or `10%`."""
+    if holdout is None:
+        return len(sessions)
+    share = re.fullmatch(r"(\d+(?:\.\d+)?) *%", str(holdout).strip())
+    if share and 0 < float(share[1]) < 100:
+        return len(sessions) - max(1, round(len(sessions) * float(share[1]) / 100))
+    span = parse_span(str(holdout))
+    if span is None:
+        raise LogError(
+            f"Cannot read --holdout {holdout!r}. "
+            "Give a span such as 7d or 12h, or a share below 100% such as 10%."
+        )
+    if sessions.times is None:
+        raise LogError(f"--holdout {holdout} needs times, and the log has none. Give a share such as 10%.")
+    first = int(np.searchsorted(sessions.times[sessions.offsets[:-1]], sessions.now - span, "right"))
+    if first == len(sessions):
+        raise LogError(f"No session starts in the log's last {holdout}. Give a longer --holdout.")
+    return first
+
+
+def first_of_newest(sessions: Sessions, examples: int) -> tuple[int, int]:
+    """Where the newest sessions start that give at most this many examples, but at least one.
+
+    Also the most examples that one of them gives, so that a few long sessions cannot make up a score.
+    """
+
+    def first_within(limit: int) -> int:
+        before = sessions.example_count - limit
+        return bisect_left(range(len(sessions)), before, key=lambda at: int(sessions.offsets[at]) - at)
+
+    first, last = first_within(_LOOKED_AT * max(examples, MAX_SESSION_CLICKS)), first_within(0)
+    counts = sessions.between(first, last).lengths[::-1] - 1
+    usable = np.flatnonzero(counts)
+    cap = max(round(LARGEST_SHARE_OF_A_SESSION * examples), 2 * int(np.median(counts[usable])), _SMALLEST_CAP)
+    taken = int(np.searchsorted(np.cumsum(np.minimum(counts, cap)), examples, "right"))
+    return last - max(min(taken, int(usable[len(usable) // 2])), 1), cap
+
+
+def cutoff_time(sessions: Sessions, first: int) -> int | None:
+    """The start of session `first` or, if there is no such session, the moment after the last click."""
+    if sessions.times is None:
+        return None
+    return int(sessions.times[sessions.offsets[first]] if first < len(sessions) else sessions.now + 1)
+
+
+def clicks_before(sessions: Sessions, first: int) -> Mask:
+    """The clicks of the sessions before `first`, less those made after it started."""
+    kept, cutoff = _leading_clicks(sessions, first), cutoff_time(sessions, first)
+    if sessions.times is not None and cutoff is not None:
+        for part in spill.pieces(int(sessions.offsets[first])):
+            kept[part] = sessions.times[part] <= cutoff
+    return kept
+
+
+def _leading_clicks(sessions: Sessions, first: int) -> Mask:
+    kept = np.zeros(len(sessions.clicks), np.bool_)
+    kept[: sessions.offsets[first]] = True
+    return kept
+
+
+def by_first_click(sessions: Sessions) -> Ints:
+    """The clicked items in the order of their first click, so that any earlier period has the first ones."""
+    clicks, times, never = sessions.clicks, sessions.times, np.iinfo(np.int64).max
+    earliest, places = np.full((2, int(clicks.max(initial=-1)) + 1), never)
+    if times is not None:
+        for part in spill.pieces(len(clicks)):
+            np.minimum.at(earliest, clicks[part], times[part])
+    for part in spill.pieces(len(clicks)):
+        at = np.arange(part.start, part.stop)
+        if times is not None:
+            at = at[times[part] == earliest[clicks[part]]]
+        np.minimum.at(places, clicks[at], at)
+    return np.lexsort((places, earliest))[: np.count_nonzero(places != never)].astype(clicks.dtype)
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """What a model must remember to tell the sessions that it learned from apart from later ones."""
+
+    cutoff: int | None
+    trained: Ints
+    """Hashes of the training sessions' ids."""
+
+    def unseen(self, log: Log) -> Ints:
+        """The sessions of a log that may be scored."""
+        return np.flatnonzero(~np.logical_or(*self._passed_over(log)))
+
+    def skipped(self, log: Log) -> dict[str, int]:
+        """The number of a log's sessions that are not scored, by reason."""
+        early, learned = self._passed_over(log)
+        counts = {
+            "started before the model's cut-off": early,
+            "learned by the model": learned,
+            "only one click": ~(early | learned) & (log.sessions.lengths == 1),
+        }
+        return {reason: count for reason, marked in counts.items() if (count := int(marked.sum()))}
+
+    def _passed_over(self, log: Log) -> tuple[Mask, Mask]:
+        """The sessions that start before the cut-off, and those among the rest that were learned."""
+        sessions = log.sessions
+        early, learned = np.zeros((2, len(sessions)), np.bool_)
+        doubtful = np.arange(len(sessions))
+        if self.cutoff is not None and sessions.times is not None:
+            starts = sessions.times[sessions.offsets[:-1]]
+            early, doubtful = starts < self.cutoff, np.flatnonzero(starts == self.cutoff)
+        learned[doubtful] = np.isin(hash_ids(log.session_ids[doubtful]), self.trained)
+        return early, learned
+
+
+@dataclass(frozen=True)
+class Division:
+    """Training sessions divided into older ones to fit on and the newest ones to check on."""
+
+    older: Sessions
+    newest: Examples
+    """They hold the newest sessions' clicks alone, so their positions are not those of the whole.
+
+    The row of an item that `older` lacks is raised by the number of items, which makes it unknown.
+    """
+    fresh: Mask
+    """The clicks that are not in `older`."""
+    by_time: bool
+    """False where the sessions overlap so much that a cut in time would leave too little before it."""
+
+
+def divide(sessions: Sessions, examples: int, items: int = 0) -> Division:
+    """Set aside the newest sessions, and at most this many of their examples. There are at least `items`."""
+    first, cap = first_of_newest(sessions, examples)
+    kept = clicks_before(sessions, first)
+    older = sessions.keep(kept)
+    by_time = 2 * older.example_count >= sessions.offsets[first] - first
+    if not by_time:
+        kept = _leading_clicks(sessions, first)
+        older = sessions.keep(kept)
+    # Without a cut in time, an item that only the newest sessions click can have a row among the older ones.
+    size = max(int(sessions.clicks.max()) + 1, items)
+    rows = np.arange(size) + size * (older.counts(size) == 0)
+    newest = sessions.between(first, len(sessions)).renumbered(rows).examples()
+    newest = newest.take(newest.lengths <= cap).take(slice(max(examples, 1)))
+    fresh = spill.stored(~kept)
+    spill.release()
+    return Division(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))

@@ -1,0 +1,165 @@
+"""Finds the best items by scanning an int8 copy of the catalogue, and rescoring what could be among them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints, Mask
+from starhop.inference.lists import Lists, Rules, any_above, offer, sort_heap, top_of_row
+from starhop.sessions import Prefixes
+from starhop.support.jit import kernel, vector_kernel
+
+_QUERY_LEVELS = 4095
+"""Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
+_ROWS_AT_ONCE = 4096
+
+
+class Catalogue(NamedTuple):
+    """Item vectors that are scored after being centred and scaled to length 1."""
+
+    rows: Floats
+    inverse_lengths: Floats
+    codes: Ints
+    steps: Floats
+    """What a code of 1 stands for, in each row."""
+    error: Floats
+    """One number: the furthest that any row's codes are from its vector."""
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Catalogue":
+        inverse_lengths, steps = np.empty((2, len(rows)), np.float32)
+        codes, error = np.empty(rows.shape, np.int8), np.zeros(1, np.float32)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            own = slice(first, first + _ROWS_AT_ONCE)
+            units, inverse_lengths[own] = cls.units(rows[own])
+            steps[own] = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
+            codes[own] = np.rint(units / steps[own, None])
+            error = np.maximum(error, np.linalg.norm(units - codes[own] * steps[own, None], axis=1).max())
+        return cls(rows, inverse_lengths, codes, steps, error)
+
+    @staticmethod
+    def units(rows: Floats) -> tuple[Floats, Floats]:
+        """The rows as they are scored, and the factor that gave each its length."""
+        centred = rows - rows.mean(1, keepdims=True)
+        factors = 1 / np.maximum(np.linalg.norm(centred, axis=1), np.float32(1e-12))
+        return centred * factors[:, None], factors
+
+    def vectors(self, chosen: Ints | slice = slice(None)) -> Floats:
+        centred: Floats = self.rows[chosen] - self.rows[chosen].mean(1, keepdims=True)
+        return centred * self.inverse_lengths[chosen, None]
+
+
+@dataclass(frozen=True)
+class Queries:
+    """The scores of a catalogue for some prefixes, from one centred vector each."""
+
+    catalogue: Catalogue
+    prefixes: Prefixes
+    vectors: Floats
+
+    def top(self, rules: Rules) -> Lists:
+        lists = Lists.empty(len(self.prefixes), rules.k)
+        _top(self.catalogue, self.vectors, *rules.struck(self.prefixes), rules.mask, *lists)
+        return lists
+
+    def at(self, items: Ints) -> Floats:
+        return _scores_at(self.catalogue.rows, self.catalogue.inverse_lengths, self.vectors, items)
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """Lists the items by their cosine to the last click."""
+
+    catalogue: Catalogue
+
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        vectors = self.catalogue.vectors(prefixes.clicks[prefixes.ends - 1])
+        return Queries(self.catalogue, prefixes, vectors).top(rules)
+
+
+@kernel
+def _top(
+    catalogue: Catalogue,
+    queries: Floats,
+    clicks: Ints,
+    starts: Ints,
+    ends: Ints,
+    blocked: Mask,
+    items: Ints,
+    scores: Floats,
+) -> None:
+    """Exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
+    rough = np.empty(len(catalogue.codes), np.float32)
+    for row in range(len(queries)):
+        query, struck, best, best_scores = (
+            queries[row],
+            clicks[starts[row] : ends[row]],
+            items[row],
+            scores[row],
+        )
+        step = _scan(catalogue.codes, catalogue.steps, query, rough)
+        top_of_row(rough, struck, blocked, best, best_scores)
+        error = catalogue.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
+        floor = np.float32(best_scores[-1] - 2 * error)
+        best[:], best_scores[:] = -1, -np.inf
+        for item in struck:
+            rough[item] = -np.inf
+        for item in _above(rough, floor):
+            if not (len(blocked) and blocked[item]):
+                score = _dot(catalogue.rows[item], query) * catalogue.inverse_lengths[item]
+                if score > best_scores[0]:
+                    offer(best, best_scores, item, score)
+        sort_heap(best, best_scores)
+
+
+@kernel
+def best_of(codes: Ints, steps: Floats, query: Floats, count: int) -> Ints:
+    """The rows whose codes score highest."""
+    rough, count = np.empty(len(codes), np.float32), min(count, len(codes))
+    rows, scores = np.full(count, -1, np.int32), np.full(count, -np.inf)
+    _scan(codes, steps, query, rough)
+    top_of_row(rough, rows[:0], np.zeros(0, np.bool_), rows, scores)
+    return rows
+
+
+@kernel
+def _above(values: Floats, floor: np.float32) -> Ints:
+    places, count = np.empty(len(values), np.int32), 0
+    for first in range(0, len(values), 64):
+        if any_above(values, first, floor):
+            for at in range(first, min(first + 64, len(values))):
+                places[count] = at
+                count += values[at] > floor
+    return places[:count]
+
+
+@kernel
+def _scan(codes: Ints, steps: Floats, vector: Floats, out: Floats) -> float:
+    """Rough scores, in units of the step that is returned."""
+    step = max(np.abs(vector).max(), 1e-12) / _QUERY_LEVELS
+    query = np.rint(vector / step).astype(np.int16)
+    for item in range(len(codes)):
+        total = np.int32(0)
+        for i in range(len(query)):
+            total = np.int32(total + np.int32(codes[item, i]) * np.int32(query[i]))
+        out[item] = np.float32(total) * steps[item]
+    return float(step)
+
+
+@vector_kernel
+def _dot(row: Floats, query: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(row)):
+        total += row[i] * query[i]
+    return total
+
+
+@kernel
+def _scores_at(rows: Floats, inverse_lengths: Floats, queries: Floats, items: Ints) -> Floats:
+    scores = np.zeros(items.shape, np.float32)
+    for row in range(len(items)):
+        for at, item in enumerate(items[row]):
+            if item >= 0:
+                scores[row, at] = _dot(rows[item], queries[row]) * inverse_lengths[item]
+    return scores
