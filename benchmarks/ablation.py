@@ -11,14 +11,14 @@ from starhop.datasets.benchmark import read_benchmark
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.history.history import training_history
-from starhop.history.split import divide
-from starhop.inference.list_builder import Engine, recent_clicks
+from starhop.history.split import split_for_validation
+from starhop.inference.list_builder import ListBuilder, recent_clicks
 from starhop.inference.sparse import Popularity
 from starhop.inference.star_encoder import StarEncoder
 from starhop.models.base import Job, Run
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.examples import ask
+from starhop.ranking.examples import ranking_examples
 from starhop.ranking.ranker import fit_ranker
 from starhop.ranking.reranker import Reranker
 from starhop.registry import specify
@@ -32,32 +32,34 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
-    validation = divide(
+    validation = split_for_validation(
         training_history(read_benchmark(arguments.data), None, 1).sessions, VALIDATION_EXAMPLES
     )
     spec = specify("starhop")
     settings, first_stage = spec.settings, spec.first_stage
     job = Job(validation.older, Run(threads=arguments.threads, repeats=True), lambda predictor: 0)
-    division = divide(job.sessions, settings.examples_for_ranker(job.sessions))
-    earlier, network = replace(job, sessions=division.older), first_stage.build()
+    split = split_for_validation(job.sessions, settings.examples_for_ranker(job.sessions))
+    earlier, network = replace(job, sessions=split.older), first_stage.build()
 
     network.fit(earlier)
-    questions = ask(StarEncoder(first_stage.values, network.arrays()), earlier, division.newest, settings)
-    network.extend(job, division.fresh)
+    examples = ranking_examples(
+        StarEncoder(first_stage.values, network.arrays()), earlier, split.newest, settings
+    )
+    network.extend(job, split.fresh)
     encoder, evidence = (
         StarEncoder(first_stage.values, network.arrays()),
         Evidence.of(job.sessions, job.items),
     )
 
     def report(name: str, predictor: StarEncoder | Reranker) -> None:
-        engine = Engine(predictor, Popularity(recent_clicks(job.sessions)))
-        scores = figures(rank_examples(engine, validation.newest, 20, repeats=True), [20])
+        builder = ListBuilder(predictor, Popularity(recent_clicks(job.sessions)))
+        scores = figures(rank_examples(builder, validation.newest, 20, repeats=True), [20])
         print(f"{name}: {scores['recall@20']:.2f} / {scores['mrr@20']:.2f}", flush=True)
 
     report("the network alone", encoder)
     groups = groups_for(events=False, attributes=False)
     for without in ["", *groups]:
-        ranker = fit_ranker(questions, [group for group in groups if group != without], settings, job.run)
+        ranker = fit_ranker(examples, [group for group in groups if group != without], settings, job.run)
         report(
             f"without {without}" if without else "all features",
             Reranker(encoder, evidence, ranker, settings, True),

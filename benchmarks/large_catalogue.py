@@ -16,7 +16,7 @@ from periods import ranking, recall
 import starhop
 from starhop.datasets.benchmark import read_benchmark
 from starhop.inference.index import Index, IndexedQueries, index_arrays
-from starhop.inference.item_vectors import Catalogue, Queries
+from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Rules
 from starhop.sessions import Sessions
 
@@ -26,11 +26,11 @@ SIZES = 50_000, 100_000, 200_000, 400_000
 
 def search_times(model: starhop.Model, size: int) -> list[float]:
     """Median milliseconds for the best 60 among the first items, by a full scan and through an index."""
-    rows = np.array(model.network.catalogue.rows[:size])
-    catalogue, prefixes = Catalogue.of(rows), Sessions.from_lists([[0]]).whole()
+    rows = np.array(model.network.item_vectors.rows[:size])
+    catalogue, prefixes = ItemVectors.of(rows), Sessions.from_lists([[0]]).whole()
     index, seconds = Index(catalogue, index_arrays(rows, model.clicks[:size], 2)), [[], []]
     for way, own in enumerate(seconds):
-        for vector in Catalogue.units(rows[:: size // 300])[0][:, None]:
+        for vector in ItemVectors.units(rows[:: size // 300])[0][:, None]:
             queries = (
                 IndexedQueries(catalogue, prefixes, vector, index)
                 if way

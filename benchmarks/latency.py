@@ -41,11 +41,11 @@ def recalls(model: starhop.Model, folder: Path, data: Benchmark) -> list[float]:
     """Through the fast path, and with PyTorch scoring every item in float32 in its place."""
     network = specify("starhop", settings=model.facts.settings).first_stage.build()
     network.restore(within(read_folder(folder).arrays, "model.network"))
-    exact = replace(model.engine, predictor=replace(model.engine.predictor, network=network))
+    exact = replace(model.builder, predictor=replace(model.builder.predictor, network=network))
     examples = unseen_examples(model, data).take(slice(COMPARED_EXAMPLES))
     return [
-        figures(rank_examples(engine, examples, 20, True), [20])["recall@20"]
-        for engine in (model.engine, exact)
+        figures(rank_examples(builder, examples, 20, True), [20])["recall@20"]
+        for builder in (model.builder, exact)
     ]
 
 

@@ -40,16 +40,16 @@ def main() -> None:
     parser.add_argument("catalogue")
     parser.add_argument("--weeks", type=int, default=4)
     arguments = parser.parse_args()
-    log, products = starhop.read_log(arguments.log), starhop.read_items(arguments.catalogue)
-    hidden = np.random.default_rng(0).choice(products.ids, len(products) // 10, replace=False).tolist()
+    log, feed = starhop.read_log(arguments.log), starhop.read_items(arguments.catalogue)
+    hidden = np.random.default_rng(0).choice(feed.ids, len(feed) // 10, replace=False).tolist()
     cut = weeks_before_end(log, arguments.weeks)
     training, test = without(part(log, 0, cut), hidden), part(log, cut, len(log.sessions))
     plain = starhop.train(training, threads=1, progress=False)
-    print(f"A random list: {100 * 20 / len(products):.2f}")
+    print(f"A random list: {100 * 20 / len(feed):.2f}")
     for name, model in {
         "No catalogue": plain,
-        "The catalogue added afterwards": starhop.update(plain, items=products),
-        "Trained with the catalogue": starhop.train(training, items=products, threads=1, progress=False),
+        "The catalogue added afterwards": starhop.update(plain, items=feed),
+        "Trained with the catalogue": starhop.train(training, items=feed, threads=1, progress=False),
     }.items():
         print(
             "{}: hidden items {:.2f}, the others {:.2f}".format(name, *recalls(model, test, hidden)),

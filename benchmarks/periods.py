@@ -26,7 +26,7 @@ def ranking(model: starhop.Model, log: Log, most: int | None = None) -> Ranking:
     """In the `new_items` view, on all of the log's unseen examples or on some that are spread evenly."""
     examples = unseen_examples(model, log)
     return rank_examples(
-        model.engine, examples.take(slice(None, None, len(examples) // most + 1 if most else 1)), 20, False
+        model.builder, examples.take(slice(None, None, len(examples) // most + 1 if most else 1)), 20, False
     )
 
 

@@ -13,28 +13,28 @@ from steps import seconds_a_step, stepper
 
 from starhop.datasets.benchmark import read_benchmark
 from starhop.history.history import training_history
-from starhop.models.parts.dense import Product
+from starhop.models.parts.dense import Precision
 from starhop.registry import Spec, specify
 from starhop.sessions import Sessions
-from starhop.training.devices import fastest_product, thread_limit
+from starhop.training.devices import fastest_precision, thread_limit
 
 SIZE, COUNTED_STEPS = 2048, 20
 
 
-def peak_rate(product: Product, threads: int) -> float:
+def peak_rate(precision: Precision, threads: int) -> float:
     """The best of several large square products, in operations a second."""
-    matrix, best = torch.randn(SIZE, SIZE).to(product.dtype), float("inf")
+    matrix, best = torch.randn(SIZE, SIZE).to(precision.dtype), float("inf")
     with thread_limit(threads):
         for _ in range(20):
             started = time.perf_counter()
-            product.times(matrix, matrix)
+            precision.times(matrix, matrix)
             best = min(best, time.perf_counter() - started)
     return 2 * SIZE**3 / best
 
 
 def operations_a_step(spec: Spec, sessions: Sessions) -> float:
     """Counted by PyTorch's profiler on plain float32 products, so the padding of nodes does not count."""
-    with mock.patch("starhop.training.step.fastest_product", return_value=Product.PLAIN):
+    with mock.patch("starhop.training.step.fastest_product", return_value=Precision.PLAIN):
         take = stepper(spec, sessions)
     with torch.profiler.profile(with_flops=True) as profile:
         take(COUNTED_STEPS)
@@ -51,13 +51,13 @@ def main() -> None:
     operations = operations_a_step(specify("sgnn-hn"), sessions)
     print(f"A step has {operations / 1e9:.2f} GFLOP of products.")
     for bfloat16, threads in (True, 1), (True, 2), (False, 1), (False, 2):
-        product = fastest_product(torch.device("cpu"), bfloat16)
+        precision = fastest_precision(torch.device("cpu"), bfloat16)
         seconds = seconds_a_step(specify("sgnn-hn", settings={"bfloat16": bfloat16}), sessions, threads)
-        peak, rate = peak_rate(product, threads), operations / seconds
+        peak, rate = peak_rate(precision, threads), operations / seconds
         print(
-            f"{product.value}, {threads} thread(s): {1000 * seconds:.1f} ms a step, "
+            f"{precision.value}, {threads} thread(s): {1000 * seconds:.1f} ms a step, "
             f"{rate / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {rate / peak:.0%}; "
-            f"PyTorch's own float32 peaks at {peak_rate(Product.PLAIN, threads) / 1e9:.0f}"
+            f"PyTorch's own float32 peaks at {peak_rate(Precision.PLAIN, threads) / 1e9:.0f}"
         )
 
 

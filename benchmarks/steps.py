@@ -7,12 +7,12 @@ import torch
 
 from starhop.registry import Spec
 from starhop.sessions import Sessions
-from starhop.support.process_group import Team
+from starhop.support.process_group import ProcessGroup
 from starhop.training.candidates import Sampler
 from starhop.training.devices import stepping
 from starhop.training.examples import Source
-from starhop.training.rows import ItemTable
-from starhop.training.step import Learner
+from starhop.training.rows import EmbeddingTable
+from starhop.training.step import Trainer
 
 WARM_UP_STEPS, TIMED_STEPS = 50, 150
 
@@ -26,15 +26,15 @@ def stepper(spec: Spec, sessions: Sessions) -> Callable[[int], None]:
         torch.device("cpu"),
     )
     network.initialise()
-    learner = Learner(network, ItemTable(network.new_rows(len(counts)), network.longest_row))
-    learner.table.means.zero_(), learner.table.squares.zero_()  # Touches their pages, as a first epoch does.
+    trainer = Trainer(network, EmbeddingTable(network.new_rows(len(counts)), network.longest_row))
+    trainer.table.means.zero_(), trainer.table.squares.zero_()  # Touches their pages, as a first epoch does.
     source = Source(sessions, settings.max_clicks, cpu)
     sampler = Sampler(counts, settings.negatives, settings.negative_power, cpu)
 
     def take(steps: int) -> None:
         for seed in torch.randint(2**31, (steps,)).tolist():
             chosen = torch.randint(len(source.ends), (settings.batch_size,))
-            learner.step(source, chosen, sampler, settings.learning_rate, seed, Team())
+            trainer.step(source, chosen, sampler, settings.learning_rate, seed, ProcessGroup())
 
     return take
 

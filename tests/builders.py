@@ -14,11 +14,11 @@ from starhop.models.base import Job, Run
 from starhop.models.parts import compiled
 from starhop.registry import specify
 from starhop.sessions import Sessions
-from starhop.support.process_group import Team
+from starhop.support.process_group import ProcessGroup
 from starhop.training.candidates import Sampler
 from starhop.training.examples import Source
-from starhop.training.rows import ItemTable
-from starhop.training.step import Learner
+from starhop.training.rows import EmbeddingTable
+from starhop.training.step import Trainer
 
 CPU = torch.device("cpu")
 SMALL = {"dim": 16, "epochs": 3, "min_steps": 0, "batch_size": 96, "learning_rate": 0.03}
@@ -36,10 +36,12 @@ def tensor_code():
 
 def one_step(network, table, sessions, draws=0, rate=0.5):
     """On all the examples. Returns the learner and the loss."""
-    learner = Learner(network.train(), ItemTable(table.detach(), network.longest_row))
+    trainer = Trainer(network.train(), EmbeddingTable(table.detach(), network.longest_row))
     source = Source(sessions, network.settings.max_clicks, CPU)
     sampler = Sampler(sessions.counts(len(table)), draws, 0.5, CPU)
-    return learner, learner.step(source, torch.arange(sessions.example_count), sampler, rate, 0, Team())
+    return trainer, trainer.step(
+        source, torch.arange(sessions.example_count), sampler, rate, 0, ProcessGroup()
+    )
 
 
 def prefixes_of(sessions):

@@ -22,7 +22,8 @@ def test_the_graph_scores_as_the_network_does(recipe, settings):
     onnx.checker.check_model(graph, full_check=True)
     session = onnxruntime.InferenceSession(graph.SerializeToString())
     scores = [
-        encoder.catalogue.vectors() @ session.run(None, {"clicks": np.array(clicks)})[0] for clicks in AWKWARD
+        encoder.item_vectors.vectors() @ session.run(None, {"clicks": np.array(clicks)})[0]
+        for clicks in AWKWARD
     ]
     np.testing.assert_allclose(scores, scores_of(network, table, AWKWARD).detach(), atol=1e-3)
 
@@ -44,7 +45,9 @@ def test_the_graph_never_divides_by_zero(flat_item):
     evaluator = ReferenceEvaluator(graph, new_ops=[LpNormalization])
     sessions = np.array([evaluator.run(None, {"clicks": np.array(clicks)})[0] for clicks in AWKWARD])
     expected = scores_of(network, table, AWKWARD).detach()
-    np.testing.assert_allclose(sessions @ encoder.catalogue.vectors().T, expected, atol=1e-3, equal_nan=False)
+    np.testing.assert_allclose(
+        sessions @ encoder.item_vectors.vectors().T, expected, atol=1e-3, equal_nan=False
+    )
 
 
 def test_the_documented_example_gives_the_models_lists(cli, ring_model, tmp_path, monkeypatch):

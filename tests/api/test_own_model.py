@@ -44,7 +44,7 @@ def test_the_tutorials_commands(cli, home, ring_log):
 def test_the_extra_loss_takes_part_in_training(ring_log):
     def length(penalty):
         model = starhop.train(ring_log, CODE, settings={**SMALL, "penalty": penalty}, threads=1)
-        return model.engine.predictor.rows.norm()
+        return model.builder.predictor.rows.norm()
 
     assert length(10) < length(0)
 

@@ -9,7 +9,7 @@ import pytest
 import starhop
 from starhop.datasets.shop import AISLES
 from starhop.errors import SettingsError
-from starhop.history.split import divide
+from starhop.history.split import split_for_validation
 from starhop.inference import index
 from starhop.testing.logs import RING, log_of, ring_sessions
 from tests.builders import SMALL, TWO_STAGE, ids, part
@@ -52,9 +52,9 @@ def test_one_session_cannot_make_an_item_popular():
 
 
 def test_one_session_cannot_make_up_the_validation():
-    division = divide(log_of([*ring_sessions(3000), list(RING) * 15]).sessions, 1000)
-    assert 990 < len(division.newest) <= 1000
-    assert np.bincount(division.newest.sessions).max() == 20
+    split = split_for_validation(log_of([*ring_sessions(3000), list(RING) * 15]).sessions, 1000)
+    assert 990 < len(split.newest) <= 1000
+    assert np.bincount(split.newest.sessions).max() == 20
 
 
 @pytest.mark.parametrize("settings", [{}, {"patience": 1}])

@@ -14,7 +14,7 @@ from starhop.items import ItemIndex
 from starhop.models.base import Run
 from starhop.ranking import refitting
 from starhop.ranking.columns import COLUMN, NAMES
-from starhop.ranking.ranker import Questions, RankerSettings
+from starhop.ranking.ranker import RankerSettings, RankingExamples
 from starhop.sessions import DAY, SECOND
 from starhop.testing.logs import RING, log_of, ring_sessions
 from tests.builders import SMALL, TWO_STAGE, ids, part, write_csv
@@ -180,15 +180,17 @@ def test_a_refitted_ranker_is_taken_only_if_it_does_better(signal):
     features = np.random.default_rng(0).normal(size=(2000, 5, len(NAMES))).astype(np.float32)
     features[:, :, COLUMN["network_score"]] = 0
     features[:, 0, COLUMN["votes"]] += signal
-    questions = Questions(features.reshape(10_000, -1), np.arange(0, 10_001, 5), np.zeros(2000, np.int64))
-    ranker = refitting.refitted(None, questions, ["neighbours"], RankerSettings(), Run())
+    examples = RankingExamples(
+        features.reshape(10_000, -1), np.arange(0, 10_001, 5), np.zeros(2000, np.int64)
+    )
+    ranker = refitting.refitted(None, examples, ["neighbours"], RankerSettings(), Run())
     assert (ranker is not None) == bool(signal)
 
 
 def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_path, monkeypatch):
     """The typed shop's visitors move differently, and the old ranker knows nothing of types."""
     model = starhop.load(shop_folder)
-    monkeypatch.setattr(refitting, "FEWEST_QUESTIONS", 300)
+    monkeypatch.setattr(refitting, "FEWEST_EXAMPLES", 300)
     sessions = replace(typed_shop.sessions, times=typed_shop.sessions.times + 30 * DAY)
     later = replace(typed_shop, sessions=sessions, session_ids="later " + typed_shop.session_ids)
     refitted = update(model, part(later, 0, 1000))

@@ -61,7 +61,7 @@ def test_a_new_item_counts_in_evaluation_and_is_trained_once_it_has_clicks(model
     log = log_of(ring_sessions() + [[RING[18], RING[19], "like 20"]] * 20)
     assert starhop.evaluate(model, log, 3)["recall@3"] == 100
     updated = starhop.update(model, part(log, 600), threads=1)
-    assert (updated.report.unknown_percent, updated.shelf.newcomers) == (0, ["like 41", "unlike"])
+    assert (updated.report.unknown_percent, updated.catalogue.cold_items) == (0, ["like 41", "unlike"])
     assert updated.title("like 20") == NEW["like 20"]
 
 
@@ -80,11 +80,11 @@ def test_attribute_features_compare_a_candidate_with_the_session():
         ],
         columns=["id", "title", "category", "brand", "price"],
     )
-    products = starhop.read_items(table)
+    feed = starhop.read_items(table)
     features = np.zeros((1, 3, len(COLUMN)), np.float32)
     session = np.array([0, 1], np.int32), np.array([0]), np.array([2])
     add_attributes(
-        attributes_for(products, ["a", "b", "c", "missing"]),
+        attributes_for(feed, ["a", "b", "c", "missing"]),
         *session,
         np.array([[0, 2, 3]], np.int32),
         features,

@@ -9,7 +9,7 @@ import pytest
 
 from starhop.catalogue.availability import says_available
 from starhop.catalogue.prices import read_prices
-from starhop.catalogue.values import read_products
+from starhop.catalogue.values import read_feed
 from starhop.datasets.shop import write_shop, write_shop_items
 from starhop.errors import LogError, SettingsError
 from starhop.logs.read import read_log
@@ -55,12 +55,12 @@ def parquet(folder):
     ],
 )
 def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
-    products = asdict(read_products(source(tmp_path)))
-    np.testing.assert_array_equal(products.pop("prices"), [1.299, 1299, np.nan])
-    assert products.pop("available").tolist() == [True, False, True]
-    assert products.pop("stated").tolist() == [True, True, True]
-    assert list(products.pop("columns")) == ["id", "title", "category", "price", "availability"]
-    assert products == {
+    feed = asdict(read_feed(source(tmp_path)))
+    np.testing.assert_array_equal(feed.pop("prices"), [1.299, 1299, np.nan])
+    assert feed.pop("available").tolist() == [True, False, True]
+    assert feed.pop("stated").tolist() == [True, True, True]
+    assert list(feed.pop("columns")) == ["id", "title", "category", "price", "availability"]
+    assert feed == {
         "ids": ["007", "7", "NA"],
         "titles": ["Mug, blue", "Café table", ""],
         "categories": ["Kitchen", "", "Garden"],
@@ -73,14 +73,14 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
 
 
 def test_ids_alone(tmp_path):
-    products = read_products(write(tmp_path, ["id", "Slim Tent", "Urban Road Bike"]))
-    assert (products.ids, products.available.all()) == (["Slim Tent", "Urban Road Bike"], True)
+    feed = read_feed(write(tmp_path, ["id", "Slim Tent", "Urban Road Bike"]))
+    assert (feed.ids, feed.available.all()) == (["Slim Tent", "Urban Road Bike"], True)
 
 
 def test_floats_give_the_ids_that_a_log_has():
-    products = read_products(pd.DataFrame({"item_id": [7, None, 8], "category_id": [3, 4, None]}))
-    assert (products.ids, products.categories) == (["7", "8"], ["3", ""])
-    assert "empty item_id: 1" in products.notes[0]
+    feed = read_feed(pd.DataFrame({"item_id": [7, None, 8], "category_id": [3, 4, None]}))
+    assert (feed.ids, feed.categories) == (["7", "8"], ["3", ""])
+    assert "empty item_id: 1" in feed.notes[0]
 
 
 def test_a_google_merchant_feed(tmp_path):
@@ -89,11 +89,11 @@ def test_a_google_merchant_feed(tmp_path):
         'a1|12" pan|Steel|in_stock|12.99 USD||536|Home > Pans|a',
         "a2|Lid|Glass|out_of_stock|1,299.00 USD|9 USD|536|Home > Lids|a",
     ]
-    products = read_products(write(tmp_path, [row.replace("|", "\t") for row in rows]))
-    assert (products.titles, products.categories) == (['12" pan', "Lid"], ["Home > Pans", "Home > Lids"])
-    assert (products.prices.tolist(), products.available.tolist()) == ([12.99, 1299], [True, False])
-    assert products.groups == ["a", "a"]
-    assert list(products.others) == ["description", "sale_price", "google_product_category"]
+    feed = read_feed(write(tmp_path, [row.replace("|", "\t") for row in rows]))
+    assert (feed.titles, feed.categories) == (['12" pan', "Lid"], ["Home > Pans", "Home > Lids"])
+    assert (feed.prices.tolist(), feed.available.tolist()) == ([12.99, 1299], [True, False])
+    assert feed.groups == ["a", "a"]
+    assert list(feed.others) == ["description", "sale_price", "google_product_category"]
 
 
 def test_a_shopify_export(tmp_path):
@@ -105,27 +105,27 @@ def test_a_shopify_export(tmp_path):
         "cap,Cap,,Bolt,,Hats,cap-s,9,draft",
         "cap,,,,,,cap-m,9,",
     ]
-    products = read_products(write(tmp_path, rows))
-    assert products.ids == ["tee-s", "tee-m", "cap-s", "cap-m"]
-    assert (products.titles[1], products.brands[1], products.categories[1]) == ("Tee", "Acme", "Shirts")
-    assert products.available.tolist() == [False, True, False, False]
+    feed = read_feed(write(tmp_path, rows))
+    assert feed.ids == ["tee-s", "tee-m", "cap-s", "cap-m"]
+    assert (feed.titles[1], feed.brands[1], feed.categories[1]) == ("Tee", "Acme", "Shirts")
+    assert feed.available.tolist() == [False, True, False, False]
 
 
 def test_a_total_is_no_item(tmp_path):
-    assert read_products(write(tmp_path, ["id,title,price", "a,Hat,3", "Total,,3"])).ids == ["a"]
-    assert read_products(write(tmp_path, ["id,title", "a,Hat", "total,Toothpaste"])).ids == ["a", "total"]
+    assert read_feed(write(tmp_path, ["id,title,price", "a,Hat,3", "Total,,3"])).ids == ["a"]
+    assert read_feed(write(tmp_path, ["id,title", "a,Hat", "total,Toothpaste"])).ids == ["a", "total"]
 
 
 @pytest.mark.parametrize("line", ["```", "~~~", "-----"])
 def test_a_closing_line_is_no_item(tmp_path, line):
-    assert read_products(write(tmp_path, ["id,title,price", "a,Hat,3", line])).ids == ["a"]
+    assert read_feed(write(tmp_path, ["id,title,price", "a,Hat,3", line])).ids == ["a"]
 
 
 def test_repeated_ids(tmp_path):
     header = "id,title,price,stock"
-    same = read_products(write(tmp_path, [header, "a,Hat,,1", "b,Pin,2,1", "a,Hat,,1"]))
+    same = read_feed(write(tmp_path, [header, "a,Hat,,1", "b,Pin,2,1", "a,Hat,,1"]))
     assert (same.ids, same.notes) == (["a", "b"], ())
-    differing = read_products(write(tmp_path, [header, "b,Pin,2,1", "a,Hat,5,0", "a,Cap,,3"]))
+    differing = read_feed(write(tmp_path, [header, "b,Pin,2,1", "a,Hat,5,0", "a,Cap,,3"]))
     assert (differing.titles, differing.prices.tolist()) == (["Pin", "Cap"], [2, 5])
     assert differing.available.tolist() == [True, False]
     assert "disagree: 1, such as a." in differing.notes[0]
@@ -134,16 +134,16 @@ def test_repeated_ids(tmp_path):
 def test_options_settle_columns_and_encoding(tmp_path):
     path = write(tmp_path, "id,sku,Libellé,status\n1,a,Thé,new\n".encode("cp1252"))
     with pytest.raises(LogError, match="--items-encoding"):
-        read_products(path)
+        read_feed(path)
     with pytest.raises(LogError, match=r"id, sku.*--items-column id=NAME"):
-        read_products(path, encoding="cp1252")
+        read_feed(path, encoding="cp1252")
     columns = {"id": "SKU", "title": "libellé", "availability": "none"}
-    products = read_products(path, encoding="cp1252", columns=columns)
-    assert (products.ids, products.titles, list(products.others)) == (["a"], ["Thé"], ["id", "status"])
-    headless = read_products(write(tmp_path, ["1,Hat", "2,Title"]), columns={"id": "1", "title": "2"})
+    feed = read_feed(path, encoding="cp1252", columns=columns)
+    assert (feed.ids, feed.titles, list(feed.others)) == (["a"], ["Thé"], ["id", "status"])
+    headless = read_feed(write(tmp_path, ["1,Hat", "2,Title"]), columns={"id": "1", "title": "2"})
     assert headless.titles == ["Hat", "Title"]
     with pytest.raises(SettingsError, match="no role colour"):
-        read_products(path, columns={"colour": "1"})
+        read_feed(path, columns={"colour": "1"})
 
 
 @pytest.mark.parametrize(
@@ -163,15 +163,15 @@ def test_options_settle_columns_and_encoding(tmp_path):
 )
 def test_refusals(tmp_path, rows, message):
     with pytest.raises(LogError, match=message):
-        read_products(write(tmp_path, rows))
+        read_feed(write(tmp_path, rows))
 
 
 def test_a_few_bad_rows_are_noted(tmp_path):
     rows = ["id,price,sold_out", "a,ask us,", "b,1,no,surplus", "c,2,yes", *(f"{n},3,no" for n in range(200))]
-    products = read_products(write(tmp_path, rows))
-    assert (products.ids[:3], products.available[:3].tolist()) == (["a", "c", "0"], [True, False, True])
-    assert np.isnan(products.prices[0])
-    assert all(text in " ".join(products.notes) for text in ("line 3", "ask us", "empty sold_out"))
+    feed = read_feed(write(tmp_path, rows))
+    assert (feed.ids[:3], feed.available[:3].tolist()) == (["a", "c", "0"], [True, False, True])
+    assert np.isnan(feed.prices[0])
+    assert all(text in " ".join(feed.notes) for text in ("line 3", "ask us", "empty sold_out"))
 
 
 @pytest.mark.parametrize(
@@ -209,15 +209,15 @@ def test_availability(meaning, texts):
 def test_the_simulated_shop(tmp_path):
     write_shop(tmp_path / "log.csv", 200)
     write_shop_items(tmp_path / "items.csv")
-    products = read_products(tmp_path / "items.csv")
-    assert set(read_log(tmp_path / "log.csv").items.ids) <= set(products.ids)
-    assert (len(products.columns), products.notes) == (7, ())
-    assert 0.9 < products.available.mean() < 1
+    feed = read_feed(tmp_path / "items.csv")
+    assert set(read_log(tmp_path / "log.csv").items.ids) <= set(feed.ids)
+    assert (len(feed.columns), feed.notes) == (7, ())
+    assert 0.9 < feed.available.mean() < 1
 
 
 @needs_shared
 def test_public_files():
-    retail = read_products(SHARED / "logs" / "online-retail-items.csv")
+    retail = read_feed(SHARED / "logs" / "online-retail-items.csv")
     assert (len(retail), retail.titles[0], retail.prices[0]) == (3558, "INFLATABLE POLITICAL GLOBE", 0.85)
-    rees = read_products(SHARED / "logs" / "rees46-sample.csv")
+    rees = read_feed(SHARED / "logs" / "rees46-sample.csv")
     assert (len(rees), rees.categories[0], rees.brands[0]) == (501, "computers.components.videocards", "asus")

@@ -154,7 +154,7 @@ def test_a_new_catalogue_replaces_the_old_without_training_and_inherits_its_opti
     assert cli("update", folder, "--items", tmp_path / "second.csv")[0] == 0
     old, new = starhop.load(stocked), starhop.load(folder)
     assert best not in ids(new.recommend(VISIT, 1000))
-    assert new.network.catalogue.rows.tobytes() == old.network.catalogue.rows.tobytes()
+    assert new.network.item_vectors.rows.tobytes() == old.network.item_vectors.rows.tobytes()
 
 
 def test_a_catalogue_that_would_empty_the_lists_is_refused(stocked, table):
@@ -164,7 +164,7 @@ def test_a_catalogue_that_would_empty_the_lists_is_refused(stocked, table):
         starhop.update(stocked, items=table.assign(availability="no"))
     with pytest.raises(UpdateError, match="Is it whole"):
         starhop.update(stocked, items=table[:40])
-    assert len(starhop.update(stocked, items=table[:40], force=True).shelf.products) == 40
+    assert len(starhop.update(stocked, items=table[:40], force=True).catalogue.feed) == 40
 
 
 def test_similar_takes_the_rules_over_http_and_refuses_unknown_ones(plain, stocked, table):

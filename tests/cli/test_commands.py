@@ -7,7 +7,7 @@ import pytest
 import starhop
 from starhop.registry import MODELS
 from starhop.testing.logs import RING, log_of
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 from tests.builders import SMALL_FLAGS, write_csv
 
 METRICS = {"examples", "recall@20", "mrr@20", "ndcg@20", "precision@20", "coverage@20"}
@@ -106,7 +106,7 @@ def test_ctrl_c_leaves_the_earlier_model(cli, clicks, folder, ring_model, monkey
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Learner, "step", interrupt)
+    monkeypatch.setattr(Trainer, "step", interrupt)
     assert cli("train", clicks, "-o", folder)[0] == 130
     assert starhop.load(folder).recommend(RING[:2]) == ring_model.recommend(RING[:2])
 

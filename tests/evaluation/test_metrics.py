@@ -7,7 +7,7 @@ import pytest
 
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
-from starhop.inference.list_builder import Engine
+from starhop.inference.list_builder import ListBuilder
 from starhop.inference.lists import top_of_scores
 from starhop.inference.sparse import Popularity
 from starhop.sessions import Sessions
@@ -22,8 +22,8 @@ class Fixed:
 
 
 def ranking(scores, sessions, k, repeats=True):
-    engine = Engine(Fixed(scores), Popularity(np.arange(len(scores))))
-    return rank_examples(engine, Sessions.from_lists(sessions).examples(), k, repeats)
+    builder = ListBuilder(Fixed(scores), Popularity(np.arange(len(scores))))
+    return rank_examples(builder, Sessions.from_lists(sessions).examples(), k, repeats)
 
 
 def test_every_metric():

@@ -5,7 +5,7 @@ import pytest
 
 import starhop
 from starhop.inference import index
-from starhop.inference.item_vectors import Catalogue, Queries
+from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Rules
 from starhop.testing import ModelContract
 from tests.builders import SMALL, TWO_STAGE, prefixes_of
@@ -31,9 +31,9 @@ class TestIndexed(ModelContract):
 def test_lists_are_nearly_those_of_the_exact_scan_and_obey_the_rules(allowed):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(100, 32)).repeat(50, 0) + 0.5 * rng.normal(size=(5000, 32))).astype(np.float32)
-    catalogue, clicks = Catalogue.of(rows), rng.integers(5000, size=60)
-    found = index.Index(catalogue, index.index_arrays(rows, rng.integers(100, size=5000), 1))
-    asked = catalogue, prefixes_of(clicks[:, None].tolist()), catalogue.vectors()[clicks]
+    item_vectors, clicks = ItemVectors.of(rows), rng.integers(5000, size=60)
+    found = index.Index(item_vectors, index.index_arrays(rows, rng.integers(100, size=5000), 1))
+    asked = item_vectors, prefixes_of(clicks[:, None].tolist()), item_vectors.vectors()[clicks]
     rules = Rules(10, blocked=None if allowed == 1 else rng.random(5000) > allowed)
     quick, exact = index.IndexedQueries(*asked, found).top(rules), Queries(*asked).top(rules)
     assert (quick.items == exact.items).mean() > 0.98

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import starhop
-from starhop.inference.item_vectors import Catalogue, Queries
+from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Rules, top_of_scores
 from starhop.inference.star_encoder import StarEncoder
 from starhop.testing.logs import RING
@@ -29,7 +29,7 @@ def test_scores_equal_the_networks(recipe, settings):
 
 def test_a_session_gets_the_same_bits_alone_and_in_a_batch(ring_model):
     sessions = [[RING[item] for item in clicks] for clicks in AWKWARD]
-    assert isinstance(ring_model.engine.predictor, StarEncoder)
+    assert isinstance(ring_model.builder.predictor, StarEncoder)
     assert ring_model.recommend_many(sessions) == [ring_model.recommend(clicks) for clicks in sessions]
 
 
@@ -39,7 +39,7 @@ def test_the_int8_scan_finds_exactly_the_float32_lists(spread, k, blocked):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=48) + spread * rng.normal(size=(3000, 48))).astype(np.float32)
     vectors = rng.normal(size=(6, 48)).astype(np.float32)
-    queries = Queries(Catalogue.of(rows), prefixes_of(AWKWARD), vectors - vectors.mean(1, keepdims=True))
+    queries = Queries(ItemVectors.of(rows), prefixes_of(AWKWARD), vectors - vectors.mean(1, keepdims=True))
     rules = Rules(k, blocked=rng.random(3000) < blocked)
     exact = queries.at(np.tile(np.arange(3000, dtype=np.int32), (6, 1)))
     np.testing.assert_array_equal(queries.top(rules), top_of_scores(exact, queries.prefixes, rules))

@@ -11,7 +11,7 @@ from starhop.models.parts.session_parallel import Adagrad, bpr_max, lanes
 from starhop.registry import specify
 from starhop.sessions import Sessions
 from starhop.training.plans import first_plan
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 from tests.builders import AWKWARD, batch_of, fitted, network_of, one_step, prefixes_of, scores_of
 
 SESSIONS = Sessions.from_lists(AWKWARD)
@@ -106,8 +106,8 @@ def test_the_step_schedule_first_falls_after_three_whole_epochs():
 
 
 def test_lessrs_rows_never_grow_past_length_one():
-    learner, _ = one_step(*network_of("lessr", "paper"), SESSIONS)
-    assert learner.table.rows.norm(dim=1).max() == pytest.approx(1, abs=1e-5)
+    trainer, _ = one_step(*network_of("lessr", "paper"), SESSIONS)
+    assert trainer.table.rows.norm(dim=1).max() == pytest.approx(1, abs=1e-5)
 
 
 def test_lessr_never_trains_on_a_batch_of_one_and_predicts_for_one():
@@ -139,7 +139,7 @@ def test_stamp_clips_each_tensors_gradient(monkeypatch):
     network, table = network_of("stamp", "paper", clip_norm=1e-3)
     lengths = []
     monkeypatch.setattr(
-        Learner, "_update", lambda *_: lengths.extend(w.grad.norm().item() for w in network.parameters())
+        Trainer, "_update", lambda *_: lengths.extend(w.grad.norm().item() for w in network.parameters())
     )
     one_step(network, table, SESSIONS)
     assert lengths == pytest.approx([1e-3] * 5, rel=1e-2)

@@ -35,7 +35,7 @@ class TestWithARanker(ModelContract):
     settings = {**TWO_STAGE, "learning_rate": 1e-6, "ranker_share": 0.5, "from_network": 10}
 
     def test_the_ranker_was_kept(self, trained):
-        assert isinstance(trained.engine.predictor, Reranker)
+        assert isinstance(trained.builder.predictor, Reranker)
 
 
 def test_it_beats_its_network_and_the_neighbours(shop, model):
@@ -60,7 +60,7 @@ def test_on_pure_noise_the_two_stages_stay_at_chance(monkeypatch, timed, repeats
     )
     log = log_of(np.random.default_rng(0).integers(200, size=(4000, 5)).astype(str).tolist(), timed)
     model = train(log, {**TWO_STAGE, "ranker_share": 0.3}, holdout="10%", repeats=repeats)
-    assert isinstance(model.engine.predictor, Reranker)
+    assert isinstance(model.builder.predictor, Reranker)
     assert model.facts.validation.figures["recall@20"] == pytest.approx(10, abs=2.5)
     assert starhop.evaluate(model, log)["new_items"]["recall@20"] == pytest.approx(10, abs=2.5)
 
@@ -68,8 +68,10 @@ def test_on_pure_noise_the_two_stages_stay_at_chance(monkeypatch, timed, repeats
 def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_than_validation(
     shop, monkeypatch
 ):
-    asked, ask = [], two_stage.ask
-    monkeypatch.setattr(two_stage, "ask", lambda *arguments: asked.append(arguments) or ask(*arguments))
+    asked, ranking_examples = [], two_stage.ranking_examples
+    monkeypatch.setattr(
+        two_stage, "ask", lambda *arguments: asked.append(arguments) or ranking_examples(*arguments)
+    )
     model = train(shop)
     ((_, earlier, examples, _),) = asked
     starts = shop.sessions.times[shop.sessions.offsets[:-1]]
@@ -133,7 +135,7 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 
 def test_a_group_of_features_can_be_left_out(shop):
-    names = train(shop, {**TWO_STAGE, "without": "neighbours"}).engine.predictor.ranker.names
+    names = train(shop, {**TWO_STAGE, "without": "neighbours"}).builder.predictor.ranker.names
     assert set(NAMES) - set(names) == {*GROUPS["neighbours"], *GROUPS["events"], *GROUPS["attributes"]}
 
 
@@ -164,11 +166,13 @@ def test_a_clicks_weight_is_how_far_the_networks_scores_move_without_it(ring_mod
     first, second = RING[10], RING[20]
     result, both = ring_model.recommend([first, second], 5, explain=True), scores([first, second])
     moves = [sum(abs(scores([left])[item] - both[item]) for item in ids(result)) for left in (second, first)]
-    assert [click.weight for click in result.clicks] == pytest.approx(np.divide(moves, sum(moves)), abs=1e-5)
+    assert [click.weight for click in result.clicks] == pytest.approx(
+        np.split_for_validation(moves, sum(moves)), abs=1e-5
+    )
 
 
 def test_contributions_add_up_to_the_rankers_scores(model):
-    reranker, prefixes = model.engine.predictor, log_of([["a", "b"]]).sessions.whole()
+    reranker, prefixes = model.builder.predictor, log_of([["a", "b"]]).sessions.whole()
     candidates = reranker.candidates(prefixes, reranker.network.scored(prefixes))
     features = candidates.features[candidates.present]
     leftover = reranker.ranker.scores(features) - reranker.ranker.contributions(features).sum(1)

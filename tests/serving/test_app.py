@@ -60,7 +60,7 @@ def test_integer_ids_are_their_text(ring_model, tmp_path):
 
 
 def test_similar_items_are_the_nearest_vectors(client, model):
-    vectors = model.network.catalogue.vectors()
+    vectors = model.network.item_vectors.vectors()
     nearest = np.argsort(-vectors @ vectors[model.items.ids.index("Rustic Tent")])[1:4]
     answer = client.get("/similar", params={"item": "Rustic Tent", "k": 3}).json()
     assert [item["id"] for item in answer["items"]] == [model.items.ids[row] for row in nearest]
@@ -187,17 +187,17 @@ def test_a_damaged_model_is_logged_and_the_old_one_serves_until_the_copy_is_whol
     folder, ring_model, tmp_path, caplog
 ):
     app = create_app(folder)
-    client, live = TestClient(app), app.state.live
+    client, watcher = TestClient(app), app.state.watcher
     before = client.post("/recommend", json={"clicks": VISIT}).json()
     ring_model.save(tmp_path / "new")
     shutil.rmtree(folder)
-    live.refresh()
+    watcher.refresh()
     shutil.copytree(tmp_path / "new", folder, ignore=shutil.ignore_patterns("arrays-*"))
-    live.refresh()
-    live.refresh()
+    watcher.refresh()
+    watcher.refresh()
     assert client.post("/recommend", json={"clicks": VISIT}).json() == before
     assert caplog.text.count("is missing") == 1
     shutil.copy(next((tmp_path / "new").glob("arrays-*")), folder)
-    live.refresh()
+    watcher.refresh()
     assert client.get("/health").json()["version"] == starhop.load(tmp_path / "new").version
     assert 'starhop_reloads_total{outcome="refused"} 2.0' in client.get("/metrics").text

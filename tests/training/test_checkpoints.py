@@ -6,7 +6,7 @@ import pytest
 
 import starhop
 from starhop.store import checkpoints
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 from tests.builders import SMALL, SMALL_FLAGS, TWO_STAGE, write_csv
 
 
@@ -20,8 +20,8 @@ def steps(monkeypatch):
             raise KeyboardInterrupt
         return real(*arguments)
 
-    real, step.taken, step.fatal, turns = Learner.step, 0, None, itertools.cycle([False, False, True])
-    monkeypatch.setattr(Learner, "step", step)
+    real, step.taken, step.fatal, turns = Trainer.step, 0, None, itertools.cycle([False, False, True])
+    monkeypatch.setattr(Trainer, "step", step)
     monkeypatch.setattr(checkpoints.Checkpoints, "due", property(lambda self: next(turns)))
     return step
 

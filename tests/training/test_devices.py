@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from starhop.errors import TrainingError
-from starhop.models.parts.dense import Product
-from starhop.training.devices import choose_device, fastest_product
+from starhop.models.parts.dense import Precision
+from starhop.training.devices import choose_device, fastest_precision
 from tests.builders import CPU
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
@@ -47,14 +47,14 @@ def test_asking_for_an_unsupported_card_names_the_cause_and_the_remedy(monkeypat
 @pytest.mark.parametrize(
     ("operators", "product"),
     [
-        (torch.ops.mkldnn, Product.ONEDNN),
-        (object(), Product.PLAIN),
-        (mock.Mock(_linear_pointwise=mock.Mock(side_effect=RuntimeError)), Product.PLAIN),
-        (mock.Mock(_linear_pointwise=lambda left, right, *rest: left @ right), Product.PLAIN),
+        (torch.ops.mkldnn, Precision.ONEDNN),
+        (object(), Precision.PLAIN),
+        (mock.Mock(_linear_pointwise=mock.Mock(side_effect=RuntimeError)), Precision.PLAIN),
+        (mock.Mock(_linear_pointwise=lambda left, right, *rest: left @ right), Precision.PLAIN),
     ],
     ids=["as it is", "removed", "other arguments", "other results"],
 )
-def test_the_private_operator_is_used_only_if_it_works(monkeypatch, operators, product):
+def test_the_private_operator_is_used_only_if_it_works(monkeypatch, operators, precision):
     monkeypatch.setattr("llvmlite.binding.get_host_cpu_features", lambda: {"sse4a": True, "avx512f": True})
     monkeypatch.setattr(torch.ops, "mkldnn", operators)
-    assert fastest_product.__wrapped__(CPU, bfloat16=False) is product
+    assert fastest_precision.__wrapped__(CPU, bfloat16=False) is precision

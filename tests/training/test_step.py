@@ -12,7 +12,7 @@ from starhop.training import loss, rows
 from starhop.training.candidates import Sampler
 from starhop.training.devices import stepping
 from starhop.training.examples import Source
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 from tests.builders import AWKWARD, CPU, batch_of, network_of, one_step, scores_of, tensor_code
 
 BATCH = batch_of(AWKWARD)
@@ -78,8 +78,8 @@ def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, threads
     weights = list(network.parameters())
     gradients = torch.autograd.grad(expected, [table, *weights], allow_unused=True)
 
-    monkeypatch.setattr(rows.ItemTable, "step", lambda self, items, grads, *_: found.insert(0, grads))
-    monkeypatch.setattr(Learner, "_update", lambda *_: found.extend([weight.grad for weight in weights]))
+    monkeypatch.setattr(rows.EmbeddingTable, "step", lambda self, items, grads, *_: found.insert(0, grads))
+    monkeypatch.setattr(Trainer, "_update", lambda *_: found.extend([weight.grad for weight in weights]))
     with stepping(threads, network.separable):
         _, value = one_step(network, table, sessions)
     assert value == pytest.approx(expected.item(), rel=1e-4)
@@ -115,7 +115,7 @@ def test_a_score_that_is_not_finite_shows_in_the_loss(path, bad):
 def test_the_row_step_is_adam_on_the_rows_in_use(path, decoupled):
     torch.manual_seed(0)
     start, used = torch.randn(5, 19), torch.tensor([3, 0])
-    table, reference = rows.ItemTable(start.clone()), start[used].requires_grad_()
+    table, reference = rows.EmbeddingTable(start.clone()), start[used].requires_grad_()
     adam = torch.optim.Adam([reference], lr=0.1, weight_decay=0.2, decoupled_weight_decay=decoupled)
     for _ in range(4):
         reference.grad = torch.randn(2, 19)

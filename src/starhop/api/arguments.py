@@ -12,7 +12,7 @@ from starhop.sessions import EVENTS
 from starhop.store.manifest import Facts
 from starhop.support.cores import default_threads
 from starhop.support.progress import SILENT, Progress
-from starhop.support.progress_bars import Bars
+from starhop.support.progress_bars import ProgressBars
 
 Ids = Iterable[str | int]
 Events = Iterable[str]
@@ -46,7 +46,7 @@ def window_size(keep: int) -> int:
 def watcher(progress: bool | Progress) -> Progress:
     if isinstance(progress, Progress):
         return progress
-    return Bars() if progress else SILENT
+    return ProgressBars() if progress else SILENT
 
 
 def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:

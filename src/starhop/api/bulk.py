@@ -39,7 +39,7 @@ def write_lists(
     with open_database() as database:
         staged = database.folder / "lists.jsonl"
         _write(staged, lines)
-        columns = _COLUMNS % (", title VARCHAR" if model.shelf else "")
+        columns = _COLUMNS % (", title VARCHAR" if model.catalogue else "")
         source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {columns})"
         options = "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384"
         try:

@@ -121,10 +121,12 @@ def evaluate(
 
 def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Progress) -> Evaluation:
     examples = unseen_examples(model, data)
-    papers = rank_examples(model.engine, examples, max(ks), True, progress, "Scoring the papers' view")
-    new_items = rank_examples(model.engine, examples, max(ks), False, progress, "Scoring new items")
+    papers = rank_examples(model.builder, examples, max(ks), True, progress, "Scoring the papers' view")
+    new_items = rank_examples(model.builder, examples, max(ks), False, progress, "Scoring new items")
     skipped = model.boundary.skipped(data) if isinstance(data, Log) else {}
-    return Evaluation(papers, new_items, ks, model.facts.view, model.clicks, skipped, model.shelf is not None)
+    return Evaluation(
+        papers, new_items, ks, model.facts.view, model.clicks, skipped, model.catalogue is not None
+    )
 
 
 def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:

@@ -26,10 +26,10 @@ def export(model: Model, folder: Path) -> None:
             "Only SGNN-HN with its star and its highway can be exported, and this model holds none. "
             "Train with --model sgnn-hn."
         )
-    if encoder.catalogue.rows.nbytes > _LARGEST_TABLE:
+    if encoder.item_vectors.rows.nbytes > _LARGEST_TABLE:
         raise ModelFolderError("The item vectors take over 2 GB, which ONNX cannot hold. Raise --min-count.")
     with result_folder(folder, FILES) as (graph, vectors, ids):
         graph.write_bytes(inliner.inline_local_functions(onnx_encoder(encoder)).SerializeToString())
         with vectors.open("wb") as file:
-            np.save(file, encoder.catalogue.vectors())
+            np.save(file, encoder.item_vectors.vectors())
         ids.write_text(json.dumps(model.contents.ids))

@@ -15,9 +15,9 @@ from starhop.arrays import Array, Ints, under
 from starhop.errors import TrainingError
 from starhop.evaluation.metrics import Figures, figures
 from starhop.evaluation.ranks import rank_examples
-from starhop.history.split import divide
+from starhop.history.split import split_for_validation
 from starhop.history.window import Window
-from starhop.inference.list_builder import Engine, recent_clicks
+from starhop.inference.list_builder import ListBuilder, recent_clicks
 from starhop.inference.lists import Predictor
 from starhop.inference.sparse import Popularity
 from starhop.items import Attributes
@@ -57,21 +57,19 @@ def fit(
     """
     recommender = spec.build()
     recommender.check(max(int(sessions.clicks.max()) + 1, known_items))
-    if run.team.size > 1 and not recommender.shares_work:
+    if run.processes.size > 1 and not recommender.shares_work:
         raise TrainingError(
             f"{spec.name} has no network, and trains in one process. Run it without torchrun."
         )
-    division = divide(
+    split = split_for_validation(
         sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * sessions.example_count)), known_items
     )
     codes = None if attributes is None else np.tile(attributes.codes, (2, 1))
-    lately = recent_clicks(division.older, known_items)
+    lately = recent_clicks(split.older, known_items)
 
     def score(predictor: Predictor, items: int = len(lately)) -> Figures:
-        engine = Engine(predictor, Popularity(lately[:items]), codes=codes)
-        ranking = rank_examples(
-            engine, division.newest, VALIDATION_K, run.repeats, run.progress, "Validating"
-        )
+        builder = ListBuilder(predictor, Popularity(lately[:items]), codes=codes)
+        ranking = rank_examples(builder, split.newest, VALIDATION_K, run.repeats, run.progress, "Validating")
         return figures(ranking, [VALIDATION_K])
 
     def merit(predictor: Predictor, items: int = len(lately)) -> float:
@@ -84,15 +82,15 @@ def fit(
         return score(simple)
 
     after_epoch = (lambda network, items: watch(score(network, items))) if watch else None
-    job = Job(division.older, run, merit, after_epoch, known_items, attributes)
+    job = Job(split.older, run, merit, after_epoch, known_items, attributes)
     recommender.fit(job)
     validation = Validation(
         figures=score(recommender), baselines={name: baseline(name) for name in baselines}
     )
     if finish:
-        recommender.extend(replace(job, sessions=sessions), division.fresh)
+        recommender.extend(replace(job, sessions=sessions), split.fresh)
     notes = list(recommender.notes)
-    if not division.by_time:
+    if not split.by_time:
         notes.append(
             "Most clicks come after the newest sessions start, so validation went by the order of sessions "
             "and may be optimistic."
@@ -123,7 +121,7 @@ def count_events(sessions: Sessions) -> dict[str, int]:
 
 def run_key(spec: Spec, sessions: Sessions, run: Run) -> str:
     """A hash of all that a network's training depends on. The processes of one job must agree on it."""
-    facts = metadata.version("starhop"), spec.name, spec.values, run.seed, run.repeats, run.team.size
+    facts = metadata.version("starhop"), spec.name, spec.values, run.seed, run.repeats, run.processes.size
     digest = hashlib.sha256(json.dumps(facts).encode())
     for values in sessions.clicks, sessions.offsets, sessions.times, sessions.events:
         if values is not None:
@@ -131,6 +129,6 @@ def run_key(spec: Spec, sessions: Sessions, run: Run) -> str:
                 digest.update(values[part].tobytes())
     for one in filter(None, (spec, spec.first_stage)):
         digest.update(Path(inspect.getfile(one.kind)).read_bytes())
-    if len(set(run.team.gather(digest.hexdigest()))) > 1:
+    if len(set(run.processes.gather(digest.hexdigest()))) > 1:
         raise TrainingError("The processes differ in their data, their settings or their release of Starhop.")
     return digest.hexdigest()[:16]

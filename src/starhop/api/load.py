@@ -26,8 +26,8 @@ def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
         raise damaged(folder, f"its arrays do not fit {contents.facts.model} ({error})") from error
     assert contents.version
     assert contents.identity
-    products = model.shelf.products if model.shelf else None
-    model.origin = Origin(folder.resolve(), contents.version, contents.identity, products)
+    feed = model.catalogue.feed if model.catalogue else None
+    model.origin = Origin(folder.resolve(), contents.version, contents.identity, feed)
     return model
 
 

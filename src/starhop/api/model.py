@@ -15,13 +15,13 @@ from starhop.api.explain import explained
 from starhop.api.results import Item, Recommendation
 from starhop.api.save import Origin, save
 from starhop.arrays import Floats, Ints, within
-from starhop.catalogue.catalogue import Shelf
-from starhop.catalogue.cold_start import WithNewcomers
+from starhop.catalogue.catalogue import Catalogue
+from starhop.catalogue.cold_start import ColdStart
 from starhop.catalogue.rules import Filters
 from starhop.errors import SettingsError
 from starhop.history.split import Boundary
 from starhop.inference.item_vectors import Nearest
-from starhop.inference.list_builder import Engine, known_clicks
+from starhop.inference.list_builder import ListBuilder, known_clicks
 from starhop.inference.lists import NO_ITEM, Predictor, Rules
 from starhop.inference.scored import Scorer
 from starhop.inference.sparse import Popularity
@@ -30,10 +30,10 @@ from starhop.items import UNKNOWN, ItemIndex
 from starhop.ranking.reranker import Reranker
 from starhop.sessions import Prefixes, Sessions
 from starhop.store.checkpoints import Checkpoints
-from starhop.store.contents import Contents
+from starhop.store.contents import CATALOGUE, Contents
 
 if TYPE_CHECKING:
-    from starhop.api.updating.guards import Report
+    from starhop.api.updating.guards import UpdateReport
 
 
 class Model:
@@ -46,25 +46,25 @@ class Model:
         self.origin: Origin | None = None
         self.checkpoints: Checkpoints | None = None
         """Of the run that made this model, which are no longer needed once it is saved."""
-        self.report: Report | None = None
+        self.report: UpdateReport | None = None
         """What the update that returned this model found."""
-        self.shelf = Shelf(arrays) if (arrays := within(contents.arrays, "shelf")) else None
-        newcomers = self.shelf.newcomers if self.shelf else []
-        self.items = ItemIndex([*contents.ids, *newcomers])
+        self.catalogue = Catalogue(arrays) if (arrays := within(contents.arrays, CATALOGUE)) else None
+        cold_items = self.catalogue.cold_items if self.catalogue else []
+        self.items = ItemIndex([*contents.ids, *cold_items])
         """The trained items, and then those known only from the catalogue."""
         clicks, lately = (contents.arrays[f"catalogue.{name}"] for name in ("clicks", "lately"))
-        self.clicks: Ints = np.pad(clicks, (0, len(newcomers)))
+        self.clicks: Ints = np.pad(clicks, (0, len(cold_items)))
         """The training clicks on each item."""
-        if self.shelf and isinstance(predictor, Reranker):
-            predictor = replace(predictor, attributes=self.shelf.attributes)
+        if self.catalogue and isinstance(predictor, Reranker):
+            predictor = replace(predictor, attributes=self.catalogue.attributes)
         self.predictor = predictor
         """Of the trained items."""
-        codes = self.shelf.attributes.codes if self.shelf else None
-        self.engine = Engine(predictor, Popularity(np.pad(lately, (0, len(newcomers)))), codes=codes)
-        if self.shelf and newcomers:
-            unlike = int((self.shelf.stand_ins == NO_ITEM).sum())
-            self.engine = replace(
-                self.engine, predictor=WithNewcomers(predictor, self.shelf), unreadable=unlike
+        codes = self.catalogue.attributes.codes if self.catalogue else None
+        self.builder = ListBuilder(predictor, Popularity(np.pad(lately, (0, len(cold_items)))), codes=codes)
+        if self.catalogue and cold_items:
+            unlike = int((self.catalogue.stand_ins == NO_ITEM).sum())
+            self.builder = replace(
+                self.builder, predictor=ColdStart(predictor, self.catalogue), unreadable=unlike
             )
         self.boundary = Boundary(self.facts.cutoff, contents.arrays["trained_sessions"])
         first = predictor.network if isinstance(predictor, Reranker) else predictor
@@ -100,7 +100,9 @@ class Model:
         asked, unknown = self._prefixes([clicks], [events])
         (result,) = self._answers(asked, unknown, self._rules(k, repeats, exclude, only, filters))
         return (
-            explained(self, result, known_clicks(asked, self.engine.readable), repeats) if explain else result
+            explained(self, result, known_clicks(asked, self.builder.readable), repeats)
+            if explain
+            else result
         )
 
     def recommend_many(
@@ -134,11 +136,11 @@ class Model:
         It takes the rules of `recommend`.
         """
         asked, unknown = self._prefixes([texts([item], "item")], [None])
-        engine = self.engine
+        builder = self.builder
         if isinstance(self.network, StarEncoder) and (asked.clicks < len(self.contents.ids)).all():
-            engine = replace(engine, predictor=Nearest(self.network.catalogue))
+            builder = replace(builder, predictor=Nearest(self.network.item_vectors))
         return self._answers(
-            asked, unknown, self._rules(k, repeats, exclude, only, Filters.of(rules)), engine
+            asked, unknown, self._rules(k, repeats, exclude, only, Filters.of(rules)), builder
         )[0]
 
     def title(self, item: str | int) -> str | None:
@@ -151,10 +153,10 @@ class Model:
         words, ids = text.casefold().split(), self.items.ids
 
         def matches(row: int) -> bool:
-            name = f"{ids[row]} {self._title(row) or ''}" if self.shelf else ids[row]
+            name = f"{ids[row]} {self._title(row) or ''}" if self.catalogue else ids[row]
             return all(map(name.casefold().__contains__, words))
 
-        return [ids[row] for row in islice(filter(matches, self.engine.lately.order), k)]
+        return [ids[row] for row in islice(filter(matches, self.builder.lately.order), k)]
 
     def save(
         self, folder: str | os.PathLike[str], *, replaces: str | None = None, force: bool = False
@@ -165,8 +167,8 @@ class Model:
         With `replaces`, nothing is written if the folder's model has changed since that version; its stock
         may have. Without `force`, a model with under a fifth of the earlier one's clicks is refused.
         """
-        products = self.shelf.products if self.shelf else None
-        self.origin = save(Path(folder), self.contents, products, self.origin, replaces, force)
+        feed = self.catalogue.feed if self.catalogue else None
+        self.origin = save(Path(folder), self.contents, feed, self.origin, replaces, force)
         if self.checkpoints:
             self.checkpoints.discard()
         return self.origin.version
@@ -177,7 +179,7 @@ class Model:
         """The clicks that have a row, and for each session the ids that the model cannot read."""
         if len(events) != len(sessions):
             raise SettingsError(f"events has {len(events)} lists for {len(sessions)} sessions.")
-        found, unknown, types, readable = [], [], [], self.engine.readable
+        found, unknown, types, readable = [], [], [], self.builder.readable
         for place, (session, own) in enumerate(zip(sessions, events, strict=True)):
             try:
                 clicks = texts(session, "clicks")
@@ -196,9 +198,9 @@ class Model:
         return replace(asked, events=np.array(types, np.int8)) if self.facts.events else asked, unknown
 
     def _answers(
-        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, engine: Engine | None = None
+        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, builder: ListBuilder | None = None
     ) -> list[Recommendation]:
-        known, lists = known_clicks(asked, self.engine.readable), (engine or self.engine).top(asked, rules)
+        known, lists = known_clicks(asked, self.builder.readable), (builder or self.builder).top(asked, rules)
         return [
             Recommendation(self._listed(lists.items[at], lists.scores[at]), unknown[at], not length)
             for at, length in enumerate(known.lengths.tolist())
@@ -211,12 +213,12 @@ class Model:
         ]
 
     def _title(self, row: int) -> str | None:
-        return self.shelf.title(row) if self.shelf else None
+        return self.catalogue.title(row) if self.catalogue else None
 
     def _rules(self, k: int, repeats: bool, exclude: Ids, only: Ids | None, filters: Filters) -> Rules:
         if not isinstance(k, numbers.Integral) or k < 1:
             raise SettingsError(f"k must be a whole number of at least 1, not {k!r}.")
-        excluded, blocked = texts(exclude, "exclude"), filters.blocked(self.shelf)
+        excluded, blocked = texts(exclude, "exclude"), filters.blocked(self.catalogue)
         if excluded or only is not None:
             named = np.full(len(self.items) + 1, only is not None)  # Unknown ids land in the last place.
             named[self.items.rows(texts(() if only is None else only, "only"))] = False

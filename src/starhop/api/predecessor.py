@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from starhop.api.save import Origin, held_products, require_enough
+from starhop.api.save import Origin, held_feed, require_enough
 from starhop.arrays import Floats
 from starhop.catalogue.catalogue import SMALLEST_COVERAGE, coverage
 from starhop.catalogue.changes import count_changes, describe_changes, judge_catalogue
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.errors import LogError, UpdateError
 from starhop.store.manifest import Manifest
 from starhop.store.write import held_manifests
@@ -25,24 +25,24 @@ class Predecessor:
         manifest = held_manifests(folder)[0]
         if manifest is None:
             return None
-        products = held_products(folder, manifest)
-        return cls(manifest, Origin(folder.resolve(), manifest.version, manifest.identity, products))
+        feed = held_feed(folder, manifest)
+        return cls(manifest, Origin(folder.resolve(), manifest.version, manifest.identity, feed))
 
-    def check(self, clicks: int, products: Products | None, ids: list[str], lately: Floats) -> None:
+    def check(self, clicks: int, feed: Feed | None, ids: list[str], lately: Floats) -> None:
         """Refuse a log or a catalogue that looks broken beside the old ones."""
         require_enough(self.origin.folder, self.manifest, clicks)
-        old = self.origin.products
-        if old and products and (problems := judge_catalogue(old, products, ids, lately)):
-            changes = count_changes(old, products)
+        old = self.origin.feed
+        if old and feed and (problems := judge_catalogue(old, feed, ids, lately)):
+            changes = count_changes(old, feed)
             ending = "Nothing was written. If the catalogue is right, give --force."
             lines = ["The catalogue was refused.", describe_changes(changes), *problems, ending]
             raise UpdateError("\n".join(lines), {"problems": problems, "catalogue_changes": changes})
 
-    def carried_over(self, ids: list[str], lately: Floats) -> Products | None:
-        products = self.origin.products
-        if products and coverage(products, ids, lately) < SMALLEST_COVERAGE:
+    def carried_over(self, ids: list[str], lately: Floats) -> Feed | None:
+        feed = self.origin.feed
+        if feed and coverage(feed, ids, lately) < SMALLEST_COVERAGE:
             raise LogError(
                 f"The catalogue of the model in {self.origin.folder} has almost none of the clicked items. "
                 "Give a new one with --items, or drop it with --no-items."
             )
-        return products
+        return feed

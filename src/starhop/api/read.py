@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from starhop.api import arguments
-from starhop.catalogue.feed import Products
-from starhop.catalogue.read import read_catalogue
+from starhop.catalogue.feed import Feed
+from starhop.catalogue.read import read_like
 from starhop.datasets.benchmark import Benchmark, read_benchmark
 from starhop.errors import LogError
 from starhop.logs.dataset import is_benchmark
@@ -29,22 +29,16 @@ def read_log(source: Any, *more: Any, **options: Any) -> Log | Benchmark:
     return read_benchmark(folders[0])
 
 
-def read_items(
-    source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None
-) -> Products:
+def read_items(source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None) -> Feed:
     """Read a catalogue from a file or a table. docs/catalogue.md has the rules."""
-    return read_catalogue(source, encoding, columns)
+    return read_like(source, encoding, columns)
 
 
 def as_data(data: Any, **options: Any) -> Log | Benchmark:
     return data if isinstance(data, Log | Benchmark) else read_log(data, **options)
 
 
-def as_feed(items: Any, like: Products | None, partial: bool, threads: int | None) -> Products | None:
+def as_feed(items: Any, like: Feed | None, partial: bool, threads: int | None) -> Feed | None:
     if items is None or items is False:
         return None
-    return (
-        items
-        if isinstance(items, Products)
-        else read_catalogue(items, like=like, partial=partial, threads=threads)
-    )
+    return items if isinstance(items, Feed) else read_like(items, like=like, partial=partial, threads=threads)

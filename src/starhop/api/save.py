@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from starhop.catalogue.catalogue import fits, stocked, stored_products
-from starhop.catalogue.feed import Products
+from starhop.catalogue.catalogue import fits, stored_feed, with_catalogue
+from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import rebased
 from starhop.errors import MissingModelError, ModelFolderError
 from starhop.store.contents import Contents
@@ -23,35 +23,35 @@ class Origin:
     folder: Path
     version: str
     identity: str
-    products: Products | None
+    feed: Feed | None
 
 
 def save(
     folder: Path,
     contents: Contents,
-    products: Products | None,
+    feed: Feed | None,
     origin: Origin | None,
     replaces: str | None,
     force: bool,
 ) -> Origin:
-    """`products` is the model's catalogue."""
+    """`feed` is the model's catalogue."""
     check_writable(folder)
     with changing(folder):
         current, previous = held_manifests(folder)
         origin = origin if origin and origin.folder == folder.resolve() else None
-        wanted = products
+        wanted = feed
         if replaces is not None and not _holds(current, replaces, origin):
-            if not (current and origin and _changes_only_stock(contents, products, origin)):
+            if not (current and origin and _changes_only_stock(contents, feed, origin)):
                 raise ModelFolderError(
                     f"Another program replaced the model in {folder} during this update. "
                     "Nothing was written: run the update again."
                 )
-            contents, products = read_contents(folder, current), held_products(folder, current)
+            contents, feed = read_contents(folder, current), held_feed(folder, current)
         if current and not force:
             require_enough(folder, current, contents.facts.trained.clicks)
-        theirs = held_products(folder, current) if current else None
-        chosen = _newest(wanted, origin.products if origin else None, theirs, contents)
-        manifest = write_data(folder, contents if chosen is products else stocked(contents, chosen))
+        theirs = held_feed(folder, current) if current else None
+        chosen = _newest(wanted, origin.feed if origin else None, theirs, contents)
+        manifest = write_data(folder, contents if chosen is feed else with_catalogue(contents, chosen))
         if current and current.identity != manifest.identity and _is_whole(folder, current):
             previous = current
         commit(folder, manifest, previous)
@@ -66,25 +66,21 @@ def roll_back(folder: Path) -> str:
     with changing(folder):
         current, restored = held_manifests(folder)[0], read_previous(folder)
         assert restored
-        contents, products = (
+        contents, feed = (
             read_contents(folder, restored),
-            held_products(folder, current) if current else None,
+            held_feed(folder, current) if current else None,
         )
-        if (
-            products
-            and _may_take(contents, products)
-            and not products.equals(held_products(folder, restored))
-        ):
-            restored = write_data(folder, stocked(contents, products))
+        if feed and _may_take(contents, feed) and not feed.equals(held_feed(folder, restored)):
+            restored = write_data(folder, with_catalogue(contents, feed))
         commit(folder, restored, current)
     return restored.version
 
 
-def held_products(folder: Path, manifest: Manifest) -> Products | None:
+def held_feed(folder: Path, manifest: Manifest) -> Feed | None:
     """None also if the catalogue's file is damaged."""
     with suppress(MissingModelError):
         if arrays := read_catalogue_arrays(folder, manifest):
-            return stored_products(arrays)
+            return stored_feed(arrays)
     return None
 
 
@@ -104,15 +100,11 @@ def _holds(current: Manifest | None, version: str, origin: Origin | None) -> boo
     return current is not None and current.version == version
 
 
-def _changes_only_stock(contents: Contents, products: Products | None, origin: Origin) -> bool:
-    return (
-        contents.identity == origin.identity and products is not None and not products.equals(origin.products)
-    )
+def _changes_only_stock(contents: Contents, feed: Feed | None, origin: Origin) -> bool:
+    return contents.identity == origin.identity and feed is not None and not feed.equals(origin.feed)
 
 
-def _newest(
-    ours: Products | None, base: Products | None, theirs: Products | None, contents: Contents
-) -> Products | None:
+def _newest(ours: Feed | None, base: Feed | None, theirs: Feed | None, contents: Contents) -> Feed | None:
     """Of a model's catalogue and the folder's, which may each have changed since both were `base`."""
     if theirs is None or theirs.equals(base) or not _may_take(contents, theirs):
         return ours
@@ -121,8 +113,8 @@ def _newest(
     return ours if base is None else rebased(ours, base, theirs)
 
 
-def _may_take(contents: Contents, products: Products) -> bool:
-    return not contents.facts.catalogue_dropped and fits(products, contents)
+def _may_take(contents: Contents, feed: Feed) -> bool:
+    return not contents.facts.catalogue_dropped and fits(feed, contents)
 
 
 def _is_whole(folder: Path, manifest: Manifest) -> bool:

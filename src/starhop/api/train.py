@@ -15,7 +15,7 @@ from starhop.api.model import Model
 from starhop.api.predecessor import Predecessor
 from starhop.api.read import as_data, as_feed
 from starhop.catalogue.attributes import attributes_for
-from starhop.catalogue.catalogue import require_fit, stocked
+from starhop.catalogue.catalogue import require_fit, with_catalogue
 from starhop.datasets.benchmark import Benchmark
 from starhop.evaluation.metrics import Figures
 from starhop.history.history import training_history
@@ -25,7 +25,7 @@ from starhop.logs.log import Log
 from starhop.store.checkpoints import SECONDS, Checkpoints
 from starhop.store.contents import Contents
 from starhop.store.manifest import Facts, Trained
-from starhop.support.process_group import Team
+from starhop.support.process_group import ProcessGroup
 from starhop.support.progress import Progress
 
 
@@ -49,7 +49,7 @@ def train(
     force: bool = False,
     checkpoints: str | os.PathLike[str] | None = None,
     checkpoint_seconds: float = SECONDS,
-    team: Team | None = None,
+    processes: ProcessGroup | None = None,
     progress: bool | Progress = True,
 ) -> Model:
     """Train a model on what `read_log` returns, or on anything that it reads.
@@ -69,22 +69,22 @@ def train(
     spec = registry.specify(model, recipe, settings)
     run = arguments.run(seed, threads, device, progress)
     old = None if over is None else Predecessor.of(Path(over))
-    products = as_feed(items, old.origin.products if old else None, False, threads)
+    feed = as_feed(items, old.origin.feed if old else None, False, threads)
     data = as_data(data, seed=seed, threads=threads, progress=run.progress)
-    run = replace(run, repeats=repeats or isinstance(data, Benchmark), team=team or run.team)
+    run = replace(run, repeats=repeats or isinstance(data, Benchmark), processes=processes or run.processes)
     history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
     sessions, ids = history.sessions, history.items.ids
     keep = default_size(sessions) if keep is None else arguments.window_size(keep)
     window = first_window(history, data, keep)
-    if old or products:
+    if old or feed:
         lately = recent_clicks(sessions)
-        if products:
-            require_fit(products, ids, lately)
+        if feed:
+            require_fit(feed, ids, lately)
         if old and not force:
-            old.check(len(sessions.clicks), products, ids, lately)
+            old.check(len(sessions.clicks), feed, ids, lately)
         if old and items is None:
-            products = old.carried_over(ids, lately)
-    if checkpoints is not None or run.team.size > 1:
+            feed = old.carried_over(ids, lately)
+    if checkpoints is not None or run.processes.size > 1:
         key = run_key(spec, sessions, run)
         run = replace(
             run,
@@ -93,7 +93,7 @@ def train(
             else Checkpoints(Path(checkpoints), key, checkpoint_seconds),
         )
     others = [name for name in BASELINES if baselines and name != model]
-    fitted = fit(spec, sessions, run, others, watch, attributes=attributes_for(products, ids))
+    fitted = fit(spec, sessions, run, others, watch, attributes=attributes_for(feed, ids))
     facts = Facts(
         release=metadata.version("starhop"),
         model=spec.name,
@@ -122,7 +122,8 @@ def train(
     arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
     # Built from its arrays, as `load` would, so that saving cannot change a list.
     trained = assemble(
-        stocked(Contents(facts, ids, arrays), products), spec.settings.network if spec.first_stage else model
+        with_catalogue(Contents(facts, ids, arrays), feed),
+        spec.settings.network if spec.first_stage else model,
     )
     trained.origin = old.origin if old else None
     trained.checkpoints = run.checkpoints

@@ -8,12 +8,12 @@ from starhop.api import arguments
 from starhop.api.load import assemble, load
 from starhop.api.model import Model
 from starhop.api.read import as_data, as_feed
-from starhop.api.updating.guards import Report
+from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
 from starhop.api.updating.new_clicks import nothing_new, receive
-from starhop.catalogue.catalogue import coverage, require_fit, stocked
+from starhop.catalogue.catalogue import coverage, require_fit, with_catalogue
 from starhop.catalogue.changes import count_changes, judge_catalogue
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import merged
 from starhop.datasets.benchmark import Benchmark
 from starhop.errors import LogError, SettingsError, UpdateError
@@ -47,16 +47,16 @@ def update(
         raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
     keep = facts.keep if keep is None else arguments.window_size(keep)
     run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
-    earlier = model.shelf.products if model.shelf else None
+    earlier = model.catalogue.feed if model.catalogue else None
     if merge and (earlier is None or items is None):
         raise SettingsError("--merge takes --items FILE, and a model that has a catalogue to merge it into.")
-    products = as_feed(items, earlier, merge, threads)
-    if merge and earlier and products:
-        products = merged(earlier, products)
+    feed = as_feed(items, earlier, merge, threads)
+    if merge and earlier and feed:
+        feed = merged(earlier, feed)
     log = None if data is None else as_data(data, like=facts.reading, threads=threads, progress=run.progress)
     if isinstance(log, Benchmark):
         raise LogError("An update takes logs, and not a benchmark folder.")
-    contents, report = _apply(model, log, products, force, keep, replace(run, repeats=facts.view == "papers"))
+    contents, report = _apply(model, log, feed, force, keep, replace(run, repeats=facts.view == "papers"))
     updated = assemble(contents, model.code)
     updated.report = report
     updated.origin = model.origin
@@ -64,33 +64,37 @@ def update(
 
 
 def _apply(
-    model: Model, log: Log | None, products: Products | None, force: bool, keep: int, run: Run
-) -> tuple[Contents, Report]:
-    contents, report, earlier = model.contents, Report(), model.shelf.products if model.shelf else None
-    if products is not None:
+    model: Model, log: Log | None, feed: Feed | None, force: bool, keep: int, run: Run
+) -> tuple[Contents, UpdateReport]:
+    contents, report, earlier = (
+        model.contents,
+        UpdateReport(),
+        model.catalogue.feed if model.catalogue else None,
+    )
+    if feed is not None:
         lately = contents.arrays["catalogue.lately"]
         if not (force and log):  # A forced log may bring the very ids that the catalogue has.
-            require_fit(products, contents.ids, lately)
-        _measure(products, contents, report)
-        report.catalogue_changes = count_changes(earlier, products) if earlier else None
-        report.problems += judge_catalogue(earlier, products, contents.ids, lately)
-    arrival = receive(model, log, run, report) if log else None
+            require_fit(feed, contents.ids, lately)
+        _measure(feed, contents, report)
+        report.catalogue_changes = count_changes(earlier, feed) if earlier else None
+        report.problems += judge_catalogue(earlier, feed, contents.ids, lately)
+    incoming = receive(model, log, run, report) if log else None
     if report.problems and not force:
         ending = "Nothing was written. If the data is right, give --force."
         lines = ["The update was refused.", *report.lines(), *report.problems, ending]
         raise UpdateError("\n".join(lines), report.as_dict())
     learns = report.clicks or keep != model.facts.keep
-    products = products or (earlier if learns else None)
+    feed = feed or (earlier if learns else None)
     if learns:
-        contents = learn(model, arrival or nothing_new(model), products, keep, run, report)
-    if products is not None:
-        require_fit(products, contents.ids, contents.arrays["catalogue.lately"])
-        _measure(products, contents, report)
-        contents = stocked(contents, products)
+        contents = learn(model, incoming or nothing_new(model), feed, keep, run, report)
+    if feed is not None:
+        require_fit(feed, contents.ids, contents.arrays["catalogue.lately"])
+        _measure(feed, contents, report)
+        contents = with_catalogue(contents, feed)
     return contents, report
 
 
-def _measure(products: Products, contents: Contents, report: Report) -> None:
+def _measure(feed: Feed, contents: Contents, report: UpdateReport) -> None:
     lately = contents.arrays["catalogue.lately"]
-    report.catalogue_percent = coverage(products, contents.ids, lately)
-    report.available_percent = coverage(products, contents.ids, lately, available=True)
+    report.catalogue_percent = coverage(feed, contents.ids, lately)
+    report.available_percent = coverage(feed, contents.ids, lately, available=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from starhop.arrays import Ints, offsets_of, spans
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, Attributes, ItemIndex
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
@@ -31,16 +31,16 @@ def codes_of(names: list[str]) -> tuple[dict[str, int], Ints]:
     return numbers, np.array([spellings.get(name, UNKNOWN) for name in names], np.int32)
 
 
-def attributes_for(products: Products | None, ids: Sequence[str]) -> Attributes | None:
-    return None if products is None else describe(products, ItemIndex(products.ids).rows(ids))
+def attributes_for(feed: Feed | None, ids: Sequence[str]) -> Attributes | None:
+    return None if feed is None else describe(feed, ItemIndex(feed.ids).rows(ids))
 
 
-def describe(products: Products, places: Ints) -> Attributes:
+def describe(feed: Feed, places: Ints) -> Attributes:
     """For items with these places in the catalogue. One that is not in it has `UNKNOWN`, and no attribute."""
     numbers: dict[tuple[str, str], int] = {}
     own = [
-        [numbers.setdefault(term, len(numbers)) for term in dict.fromkeys(_terms(products, at))]
-        for at in range(len(products))
+        [numbers.setdefault(term, len(numbers)) for term in dict.fromkeys(_terms(feed, at))]
+        for at in range(len(feed))
     ]
     terms = np.fromiter((term for one in own for term in one), np.int32)
     owners, holders = np.repeat(np.arange(len(own)), [len(one) for one in own]), np.bincount(terms)
@@ -52,29 +52,29 @@ def describe(products: Products, places: Ints) -> Attributes:
     lengths = np.diff(offsets)[places]
     at = spans(offsets[:-1][places], lengths)
     groups: dict[str, int] = {"": UNKNOWN}
-    codes = [codes_of(products.categories)[1], codes_of(products.brands)[1]]
-    codes.append(np.array([groups.setdefault(name, len(groups) - 1) for name in products.groups]))
+    codes = [codes_of(feed.categories)[1], codes_of(feed.brands)[1]]
+    codes.append(np.array([groups.setdefault(name, len(groups) - 1) for name in feed.groups]))
     return Attributes(
         np.stack([np.append(one, UNKNOWN)[places] for one in codes], 1).astype(np.int32),
-        np.append(products.prices, np.nan)[places],
+        np.append(feed.prices, np.nan)[places],
         offsets_of(lengths),
         terms[at],
         weights[at].astype(np.float32),
     )
 
 
-def _terms(products: Products, at: int) -> Iterator[tuple[str, str]]:
-    for word in _WORD.findall(plain(products.titles[at]))[:_MOST_WORDS]:
+def _terms(feed: Feed, at: int) -> Iterator[tuple[str, str]]:
+    for word in _WORD.findall(plain(feed.titles[at]))[:_MOST_WORDS]:
         yield "word", word
-    levels = _LEVEL.split(plain(products.categories[at]))[:_MOST_WORDS]
+    levels = _LEVEL.split(plain(feed.categories[at]))[:_MOST_WORDS]
     for depth in range(len(levels) if levels != [""] else 0):
         yield "category", ">".join(levels[: depth + 1])
-    for kind, value in ("brand", plain(products.brands[at])), ("group", products.groups[at]):
+    for kind, value in ("brand", plain(feed.brands[at])), ("group", feed.groups[at]):
         if value:
             yield kind, value
-    if 0 < products.prices[at] < math.inf:
-        step = math.floor(math.log(products.prices[at]) / _PRICE_STEP)
+    if 0 < feed.prices[at] < math.inf:
+        step = math.floor(math.log(feed.prices[at]) / _PRICE_STEP)
         yield from (("price", str(step + shift)) for shift in range(2))  # Neighbouring bands share a term.
-    for column in list(products.others)[:_MOST_OTHERS]:
-        if 0 < len(value := products.others[column][at]) <= _LONGEST_VALUE:
+    for column in list(feed.others)[:_MOST_OTHERS]:
+        if 0 < len(value := feed.others[column][at]) <= _LONGEST_VALUE:
             yield "other", f"{column}={plain(value)}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from starhop.arrays import Floats
 from starhop.catalogue.catalogue import coverage
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.logs.options import NO_COLUMN
 
@@ -16,7 +16,7 @@ SMALLEST_SHARE_AVAILABLE = 1 / 10
 """Of the recent clicks on the items of a model's first catalogue."""
 
 
-def count_changes(old: Products, new: Products) -> dict[str, int]:
+def count_changes(old: Feed, new: Feed) -> dict[str, int]:
     """The number of items with each kind of change."""
     places = ItemIndex(old.ids).rows(new.ids)
     after = np.flatnonzero(places != UNKNOWN)
@@ -41,7 +41,7 @@ def describe_changes(counts: dict[str, int]) -> str:
     return f"Items that the catalogue changes: {listed or 'none'}."
 
 
-def judge_catalogue(old: Products | None, new: Products, ids: Sequence[str], lately: Floats) -> list[str]:
+def judge_catalogue(old: Feed | None, new: Feed, ids: Sequence[str], lately: Floats) -> list[str]:
     """The limits that a catalogue passes. `lately` has the recent clicks on each of the ids."""
     covered, available = coverage(new, ids, lately), coverage(new, ids, lately, available=True)
     if old is None:
@@ -62,7 +62,7 @@ def judge_catalogue(old: Products | None, new: Products, ids: Sequence[str], lat
     return problems
 
 
-def _lost_roles(old: Products, new: Products) -> list[str]:
+def _lost_roles(old: Feed, new: Feed) -> list[str]:
     """A role that the user set to none is given up, and not lost."""
     chosen, before, after = new.reading.get("columns", {}), _filled(old), _filled(new)
     problems = []
@@ -80,5 +80,5 @@ def _lost_roles(old: Products, new: Products) -> list[str]:
     return problems
 
 
-def _filled(products: Products) -> dict[str, float]:
-    return {role: 1 - values.count("") / len(values) for role, values in products.values_by_role().items()}
+def _filled(feed: Feed) -> dict[str, float]:
+    return {role: 1 - values.count("") / len(values) for role, values in feed.values_by_role().items()}

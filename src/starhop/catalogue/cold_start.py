@@ -1,7 +1,7 @@
 """Lets any model take and list items that have no clicks yet, through the trained items most like them.
 
-As a click, a newcomer is read as the nearest of those. To be listed, it borrows from them: each place in the
-model's list, and each click of the session, stands for a chance, and a newcomer's chance is a weighted mean
+As a click, a cold item is read as the nearest of those. To be listed, it borrows from them: each place in the
+model's list, and each click of the session, stands for a chance, and a cold item's chance is a weighted mean
 of those of the items like it. Going by places, and not scores, works on every model's scale.
 """
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask, offsets_of
-from starhop.catalogue.catalogue import Shelf
+from starhop.catalogue.catalogue import Catalogue
 from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
@@ -19,9 +19,9 @@ from starhop.support.jit import kernel
 DEPTH = 50
 """The places of the model's list that lend."""
 SHARPNESS = 2.0
-"""Weights go with this power of the cosine. A newcomer's weights sum to its nearest item's cosine."""
+"""Weights go with this power of the cosine. A cold item's weights sum to its nearest item's cosine."""
 MOST_LENT = 1.0
-"""By one item to all newcomers together, so that thousands of them cannot flood a list."""
+"""By one item to all cold items together, so that thousands of them cannot flood a list."""
 CLICK_PLACE = 5.0
 """The place that the newest click counts as. Each older click counts one lower."""
 _EASE = 3.0
@@ -29,23 +29,23 @@ _EASE = 3.0
 
 
 class _Loans(NamedTuple):
-    """Trained item `i` lends to the newcomers `borrowers[offsets[i]:offsets[i + 1]]`."""
+    """Trained item `i` lends to the cold items `borrowers[offsets[i]:offsets[i + 1]]`."""
 
     offsets: Ints
     borrowers: Ints
     weights: Floats
 
 
-class WithNewcomers:
-    """Newcomers' rows follow the trained items'. Those that are like no trained item cannot be clicks."""
+class ColdStart:
+    """Cold items' rows follow the trained items'. Those that are like no trained item cannot be clicks."""
 
-    def __init__(self, predictor: Predictor, shelf: Shelf) -> None:
-        trained, likeness = shelf.trained, shelf.likeness
-        self._predictor, self._trained, self._stand_ins = predictor, trained, shelf.stand_ins
-        weights = likeness.cosines.astype(np.float64) ** SHARPNESS
-        weights *= likeness.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
-        borrowers, places = np.nonzero(likeness.items != NO_ITEM)
-        lenders, weights = likeness.items[borrowers, places], weights[borrowers, places]
+    def __init__(self, predictor: Predictor, catalogue: Catalogue) -> None:
+        trained, nearest = catalogue.trained, catalogue.nearest
+        self._predictor, self._trained, self._stand_ins = predictor, trained, catalogue.stand_ins
+        weights = nearest.cosines.astype(np.float64) ** SHARPNESS
+        weights *= nearest.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
+        borrowers, places = np.nonzero(nearest.items != NO_ITEM)
+        lenders, weights = nearest.items[borrowers, places], weights[borrowers, places]
         weights /= np.maximum(np.bincount(lenders, weights) / MOST_LENT, 1)[lenders]
         order = np.argsort(lenders, kind="stable")
         offsets = offsets_of(np.bincount(lenders, minlength=trained))
@@ -113,16 +113,16 @@ def _lend(loans: _Loans, item: int, chance: float, chances: Floats) -> None:
 
 @kernel
 def _interleave(
-    listed: Ints, levels: Floats, newcomers: Ints, places: Floats, items: Ints, scores: Floats
+    listed: Ints, levels: Floats, cold_items: Ints, places: Floats, items: Ints, scores: Floats
 ) -> None:
-    """A newcomer follows the item whose place it has earned, with a score just below the one before it."""
+    """A cold item follows the item whose place it has earned, with a score just below the one before it."""
     old = new = 0
-    for at in range(min(len(items), len(listed) + len(newcomers))):
-        if new == len(newcomers) or (old < len(listed) and old <= max(places[new], 0)):
+    for at in range(min(len(items), len(listed) + len(cold_items))):
+        if new == len(cold_items) or (old < len(listed) and old <= max(places[new], 0)):
             items[at], scores[at] = listed[old], levels[old]
             old += 1
         else:
             above = scores[at - 1] if at else 1.0
             below = levels[old] if old < len(listed) else above - 100
-            items[at], scores[at] = newcomers[new], above - (above - below) / 100
+            items[at], scores[at] = cold_items[new], above - (above - below) / 100
             new += 1

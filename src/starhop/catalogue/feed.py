@@ -8,7 +8,7 @@ from starhop.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, repr=False)
-class Products:
+class Feed:
     """One entry for each distinct id, in the file's order. Missing text is empty."""
 
     ids: list[str]
@@ -49,7 +49,7 @@ class Products:
         }
         return {role: own for role, own in values.items() if role in self.columns}
 
-    def equals(self, other: "Products | None") -> bool:
+    def equals(self, other: "Feed | None") -> bool:
         """Whether the two say the same of the same items."""
         return other is self or (
             other is not None
@@ -58,4 +58,4 @@ class Products:
         )
 
     def __repr__(self) -> str:
-        return f"Products({len(self):,} items, {int(self.available.sum()):,} available)"
+        return f"Feed({len(self):,} items, {int(self.available.sum()):,} available)"

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 
 Record = dict[tuple[str, str], Any]
 """An item's values, by `("role", ROLE)` or `("other", COLUMN)`. Empty ones are left out."""
 
 
-def merged(whole: Products, partial: Products) -> Products:
+def merged(whole: Feed, partial: Feed) -> Feed:
     """The partial file's values replace the catalogue's. Its empty cells change nothing."""
     records = _records(whole)
     for item, record in _records(partial).items():
         records[item] = records.get(item, {}) | record
-    return _products(records, whole, partial)
+    return _feed(records, whole, partial)
 
 
-def rebased(ours: Products, base: Products, theirs: Products) -> Products:
+def rebased(ours: Feed, base: Feed, theirs: Feed) -> Feed:
     """Two catalogues that were made from `base`, in one. Where both changed a value, theirs is kept."""
     records, before, after = _records(ours), _records(base), _records(theirs)
     for item in before.keys() - after.keys():
@@ -31,19 +31,19 @@ def rebased(ours: Products, base: Products, theirs: Products) -> Products:
             own = records.get(item, record)
             unchanged = {key: value for key, value in own.items() if record.get(key) == (old or {}).get(key)}
             records[item] = unchanged | dict(record.items() - (old or {}).items())
-    return _products(records, ours, theirs)
+    return _feed(records, ours, theirs)
 
 
-def _records(products: Products) -> dict[str, Record]:
-    columns = {("role", role): values for role, values in products.values_by_role().items()}
-    columns |= {("other", name): values for name, values in products.others.items()}
+def _records(feed: Feed) -> dict[str, Record]:
+    columns = {("role", role): values for role, values in feed.values_by_role().items()}
+    columns |= {("other", name): values for name, values in feed.others.items()}
     return {
         item: {key: values[at] for key, values in columns.items() if values[at] != ""}
-        for at, item in enumerate(products.ids)
+        for at, item in enumerate(feed.ids)
     }
 
 
-def _products(records: dict[str, Record], first: Products, second: Products) -> Products:
+def _feed(records: dict[str, Record], first: Feed, second: Feed) -> Feed:
     """With the columns of both sources."""
 
     def column(name: str, empty: Any = "", kind: str = "role") -> list[Any]:

@@ -14,14 +14,14 @@ _HOLDERS_READ = 1000
 """For each term, the most clicked items that have it. So the work does not grow with a category's size."""
 
 
-class Likeness(NamedTuple):
+class NearestItems(NamedTuple):
     """One row for each item with no clicks, nearest first, filled up with `NO_ITEM`."""
 
     items: Ints
     cosines: Floats
 
 
-def find_likeness(attributes: Attributes, clicks: Ints) -> Likeness:
+def find_nearest(attributes: Attributes, clicks: Ints) -> NearestItems:
     """The items that `clicks` counts come first in `attributes`. Ties go to the more clicked."""
     trained, end = len(clicks), attributes.offsets[len(clicks)]
     order = np.argsort(-clicks, kind="stable")
@@ -31,7 +31,7 @@ def find_likeness(attributes: Attributes, clicks: Ints) -> Likeness:
     shape = len(attributes.prices) - trained, MOST_LIKE
     found, cosines = np.full(shape, NO_ITEM, np.int32), np.zeros(shape)
     _nearest(attributes, offsets, places[by_term], attributes.weights[by_term], found, cosines)
-    return Likeness(np.append(order, NO_ITEM).astype(np.int32)[found], cosines.astype(np.float32))
+    return NearestItems(np.append(order, NO_ITEM).astype(np.int32)[found], cosines.astype(np.float32))
 
 
 @kernel

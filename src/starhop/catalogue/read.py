@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 
 
-def read_catalogue(
+def read_like(
     source: Any,
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
-    like: Products | None = None,
+    like: Feed | None = None,
     partial: bool = False,
     threads: int | None = None,
-) -> Products:
+) -> Feed:
     """In a `partial` file, each column keeps the role that it has in `like`, or stays without one."""
     from starhop.catalogue.rows import Earlier
-    from starhop.catalogue.values import read_products
+    from starhop.catalogue.values import read_feed
 
     remembered = like.reading if like else {}
     earlier = Earlier(remembered.get("columns", {}), (), remembered.get("encoding"))
@@ -26,9 +26,9 @@ def read_catalogue(
         named = {role: name for role, name in earlier.columns.items() if not name.isdecimal()}
         without_role = [name for name, values in like.others.items() if any(values)]
         earlier = replace(earlier, columns=named | like.columns, without_role=without_role)
-    products = read_products(source, encoding=encoding, columns=columns, earlier=earlier, threads=threads)
+    feed = read_feed(source, encoding=encoding, columns=columns, earlier=earlier, threads=threads)
     given = {
         "encoding": encoding or earlier.encoding,
         "columns": {**remembered.get("columns", {}), **(columns or {})},
     }
-    return replace(products, reading={name: value for name, value in given.items() if value})
+    return replace(feed, reading={name: value for name, value in given.items() if value})

@@ -16,7 +16,7 @@ from starhop.logs.formats.table import (
     NESTED,
     Column,
     Expected,
-    Table,
+    SourceTable,
     listing,
     lost_digits,
     refusal,
@@ -33,7 +33,7 @@ _RULE_MARKS = "`~-=_"
 
 
 @dataclass(frozen=True)
-class ProductRows:
+class FeedRows:
     """The readable rows that have an id, in file order."""
 
     name: str
@@ -55,14 +55,14 @@ class Earlier:
 NO_EARLIER = Earlier()
 
 
-def read_product_rows(
+def read_feed_rows(
     source: Any,
     encoding: str | None,
     columns: Mapping[str, str],
     earlier: Earlier,
     notes: list[str],
     threads: int | None,
-) -> ProductRows:
+) -> FeedRows:
     chosen = {role: str(name) for role, name in columns.items()}
     if unknown := sorted(chosen.keys() - CATALOGUE_NAMES.keys()):
         raise SettingsError(
@@ -87,8 +87,8 @@ def read_product_rows(
 
 
 def _read(
-    database: Database, table: Table, chosen: dict[str, str], earlier: Earlier, notes: list[str]
-) -> ProductRows:
+    database: Database, table: SourceTable, chosen: dict[str, str], earlier: Earlier, notes: list[str]
+) -> FeedRows:
     texts = ", ".join(f"coalesce({one.id_text}, '') AS text_{at}" for at, one in enumerate(table.columns))
     records, broken, *values = database.arrays(f"SELECT record, broken, {texts} FROM ({table.sql})")
     if not len(records):
@@ -130,7 +130,7 @@ def _read(
     texts_of = {
         column: np.array(one.names, object)[one.codes[kept]].tolist() for column, one in cells.items()
     }
-    return ProductRows(table.name, texts_of, roles)
+    return FeedRows(table.name, texts_of, roles)
 
 
 def _ends_in_footer(cells: dict[Column, Labels], roles: Roles) -> bool:
@@ -139,7 +139,7 @@ def _ends_in_footer(cells: dict[Column, Labels], roles: Roles) -> bool:
     return is_rule or (plain_name(last["id"]) in _TOTALS and last.get("title") == "")
 
 
-def _choose(table: Table, chosen: dict[str, str], filled: list[Column]) -> Roles:
+def _choose(table: SourceTable, chosen: dict[str, str], filled: list[Column]) -> Roles:
     """The user's choice first, then the usual names among the columns that hold anything."""
     roles: Roles = {}
     for role, name in chosen.items():
@@ -167,7 +167,7 @@ def _option(role: str, name: str = "NAME") -> str:
     return f"--items-column {role}={name}"
 
 
-def _contents(table: Table) -> str:
+def _contents(table: SourceTable) -> str:
     if table.is_headless:
         return (
             f"It has no header, so give numbers from 1 to {len(table.columns)}, as in {_option('id', '1')}."

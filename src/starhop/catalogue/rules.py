@@ -10,7 +10,7 @@ import numpy as np
 
 from starhop.arrays import Mask
 from starhop.catalogue.attributes import plain
-from starhop.catalogue.catalogue import Shelf
+from starhop.catalogue.catalogue import Catalogue
 from starhop.errors import SettingsError, suggestions
 from starhop.items import BRAND, CATEGORY
 
@@ -38,15 +38,15 @@ class Filters:
             raise SettingsError(f"There is no rule {name!r}. {suggestions(name, known)}")
         return cls(**rules)
 
-    def blocked(self, shelf: Shelf | None) -> Mask | None:
+    def blocked(self, catalogue: Catalogue | None) -> Mask | None:
         """The items that no list may hold, whatever else is in it."""
-        self._check(shelf)
-        if shelf is None:
+        self._check(catalogue)
+        if catalogue is None:
             return None
-        blocked, (codes, prices, *_) = shelf.unavailable, shelf.attributes
+        blocked, (codes, prices, *_) = catalogue.unavailable, catalogue.attributes
         for name, known, column in (
-            ("categories", shelf.categories, CATEGORY),
-            ("brands", shelf.brands, BRAND),
+            ("categories", catalogue.categories, CATEGORY),
+            ("brands", catalogue.brands, BRAND),
         ):
             if (wanted := getattr(self, name)) is not None:
                 allowed = np.zeros(len(known) + 1, np.bool_)
@@ -58,9 +58,11 @@ class Filters:
             blocked = blocked | ~(prices <= self.max_price)
         return blocked
 
-    def _check(self, shelf: Shelf | None) -> None:
+    def _check(self, catalogue: Catalogue | None) -> None:
         for name, column in _COLUMNS.items():
-            if getattr(self, name) is not None and (shelf is None or column not in shelf.products.columns):
+            if getattr(self, name) is not None and (
+                catalogue is None or column not in catalogue.feed.columns
+            ):
                 raise SettingsError(
                     f"{name} needs a catalogue with a {column} column, and this model has none. "
                     "Add one with `starhop update MODEL --items FILE`."

@@ -1,4 +1,4 @@
-"""`read_products`: from a catalogue file or table to `Products`."""
+"""`read_feed`: from a catalogue file or table to `Feed`."""
 
 import math
 from collections.abc import Mapping
@@ -8,9 +8,9 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
 from starhop.catalogue.availability import WITHDRAWN, says_available, says_nothing
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.catalogue.prices import read_prices
-from starhop.catalogue.rows import NO_EARLIER, Earlier, ProductRows, read_product_rows
+from starhop.catalogue.rows import NO_EARLIER, Earlier, FeedRows, read_feed_rows
 from starhop.errors import LogError
 from starhop.logs.formats.table import MAX_UNREADABLE_PERCENT, excerpt, listing, too_many
 from starhop.logs.names import UNAVAILABILITY_NAMES, plain_name
@@ -19,14 +19,14 @@ from starhop.logs.rows import NOTHING
 _FRACTION_TYPES = ("DOUBLE", "FLOAT", "DECIMAL")
 
 
-def read_products(
+def read_feed(
     source: Any,
     *,
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
     earlier: Earlier = NO_EARLIER,
     threads: int | None = None,
-) -> Products:
+) -> Feed:
     """Read a catalogue. Most need no option.
 
     Args:
@@ -43,7 +43,7 @@ def read_products(
         SettingsError: An option's value is invalid.
     """
     notes: list[str] = []
-    rows = read_product_rows(source, encoding, columns or {}, earlier, notes, threads)
+    rows = read_feed_rows(source, encoding, columns or {}, earlier, notes, threads)
     numbers: dict[str, int] = {}
     items = np.array([numbers.setdefault(one, len(numbers)) for one in rows.cells[rows.roles["id"]]])
     texts = {role: _texts(rows, role) for role in ("title", "category", "brand", "group")}
@@ -58,7 +58,7 @@ def read_products(
         return [values[row] for row in _last_filled(items, np.fromiter(map(bool, values), np.bool_)).tolist()]
 
     groups = merged(texts["group"])
-    return Products(
+    return Feed(
         list(numbers),
         _shared(merged(texts["title"]), groups),
         _shared(merged(texts["category"]), groups),
@@ -73,13 +73,13 @@ def read_products(
     )
 
 
-def _texts(rows: ProductRows, role: str) -> list[str]:
+def _texts(rows: FeedRows, role: str) -> list[str]:
     if role not in rows.roles:
         return [""] * len(rows.cells[rows.roles["id"]])
     return ["" if text.lower() in NOTHING else text for text in rows.cells[rows.roles[role]]]
 
 
-def _prices(rows: ProductRows, notes: list[str]) -> Floats:
+def _prices(rows: FeedRows, notes: list[str]) -> Floats:
     texts = _texts(rows, "price")
     if "price" not in rows.roles:
         return np.full(len(texts), np.nan)
@@ -103,7 +103,7 @@ def _prices(rows: ProductRows, notes: list[str]) -> Floats:
     return np.array([values.get(text, math.nan) for text in texts])
 
 
-def _available(rows: ProductRows, notes: list[str]) -> tuple[Mask, Mask]:
+def _available(rows: FeedRows, notes: list[str]) -> tuple[Mask, Mask]:
     """Whether each row is available, and whether it says."""
     if "availability" not in rows.roles:
         everything = np.ones(len(rows.cells[rows.roles["id"]]), np.bool_)
@@ -124,7 +124,7 @@ def _available(rows: ProductRows, notes: list[str]) -> tuple[Mask, Mask]:
     return np.array([said.get(text, wanted) == wanted for text in texts]), stated
 
 
-def _withdrawn(rows: ProductRows, groups: list[str], notes: list[str]) -> Mask:
+def _withdrawn(rows: FeedRows, groups: list[str], notes: list[str]) -> Mask:
     """Beside its stock, a shop's export has a status. A draft cannot be ordered, whatever the stock."""
     withdrawn = np.zeros(len(groups), np.bool_)
     for column, texts in rows.cells.items():
@@ -151,7 +151,7 @@ def _last_filled(items: Ints, filled: Mask) -> Ints:
     return rows % len(items)
 
 
-def _note_conflicts(rows: ProductRows, items: Ints, columns: list[list[Any]], notes: list[str]) -> None:
+def _note_conflicts(rows: FeedRows, items: Ints, columns: list[list[Any]], notes: list[str]) -> None:
     differing: set[int] = set()
     for values in columns:
         seen: dict[int, Any] = {}
@@ -165,7 +165,7 @@ def _note_conflicts(rows: ProductRows, items: Ints, columns: list[list[Any]], no
         )
 
 
-def _others(rows: ProductRows) -> dict[str, list[str]]:
+def _others(rows: FeedRows) -> dict[str, list[str]]:
     """A column whose name is empty or taken gains its number. One with no name and no value is left out."""
     others: dict[str, list[str]] = {}
     for number, (column, values) in enumerate(rows.cells.items(), 1):

@@ -56,10 +56,10 @@ def compare(
     from starhop.experiments import tables
     from starhop.experiments.compare import compare, ranks_file
     from starhop.experiments.reports.report import check_places
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
-    progress = Bars()
+    progress = ProgressBars()
     if ranks:
         ranks_file(ranks).check()
     comparison = compare(

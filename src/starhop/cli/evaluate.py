@@ -32,10 +32,10 @@ def evaluate(
     """Score a model on the sessions that come after its training data."""
     import starhop
     from starhop.experiments.reports.report import check_places
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
-    model, progress = starhop.load(folder, code), Bars()
+    model, progress = starhop.load(folder, code), ProgressBars()
     log = options.read_data(data, like=model.facts.reading, progress=progress, **reading)
     result = starhop.evaluate(model, log, ks or 20, progress=progress)
     if as_json:

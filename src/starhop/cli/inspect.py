@@ -30,7 +30,7 @@ def inspect(
     from starhop.logs.sources import expand
     from starhop.logs.summary import session_lines, summarize
     from starhop.support.outputs import ResultFile
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     folder = Path(logs[0]) if len(logs) == 1 and is_benchmark(Path(logs[0])) else None
     if folder and reading:
@@ -38,7 +38,7 @@ def inspect(
     exported = ResultFile(export, "--export", "sessions") if export else None
     if exported:
         exported.check(folder.iterdir() if folder else expand(logs, []))
-    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=Bars(), **reading)
+    data = read_benchmark(folder) if folder else read_log(logs, seed=seed, progress=ProgressBars(), **reading)
     if exported:
         with exported.writing() as path, path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(session_lines(data))

@@ -11,7 +11,7 @@ from starhop.cli.output import remark
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
-    from starhop.catalogue.feed import Products
+    from starhop.catalogue.feed import Feed
     from starhop.datasets.benchmark import Benchmark
     from starhop.logs.log import Log
 
@@ -52,14 +52,14 @@ def read_catalogue(
     items: str | None,
     pairs: list[str] | None,
     encoding: str | None,
-    like: "Products | None",
+    like: "Feed | None",
     partial: bool,
     threads: int | None,
     tell: Callable[[str], None],
-) -> "Products | None":
+) -> "Feed | None":
     """Read --items as the last catalogue was read, but for the options given, and tell what was decided."""
     from starhop.api.arguments import thread_count
-    from starhop.catalogue import read
+    from starhop.catalogue.read import read_like
 
     if items is None:
         if pairs or encoding:
@@ -70,15 +70,15 @@ def read_catalogue(
         if not equals:
             raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
         columns[role.strip()] = name.strip()
-    products = read.read_catalogue(items, encoding, columns, like, partial, thread_count(threads))
-    roles = ", ".join(f"{role}: {name}" for role, name in products.columns.items())
+    feed = read_like(items, encoding, columns, like, partial, thread_count(threads))
+    roles = ", ".join(f"{role}: {name}" for role, name in feed.columns.items())
     kind = "file to merge" if partial else "catalogue"
     for line in (
-        f"The {kind} has {len(products):,} items, {products.available.sum():,} available ({roles}).",
-        *products.notes,
+        f"The {kind} has {len(feed):,} items, {feed.available.sum():,} available ({roles}).",
+        *feed.notes,
     ):
         tell(line)
-    return products
+    return feed
 
 
 def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Log | Benchmark":

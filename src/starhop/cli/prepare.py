@@ -28,13 +28,13 @@ def prepare(
     """Prepare a raw log as the papers did, to reproduce their figures."""
     from starhop.datasets import prepare as preparation
     from starhop.support.outputs import check_empty
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     denominator = fraction.strip().removeprefix("1/")
     if not (denominator.isdecimal() and len(denominator) < 10):
         raise SettingsError(f"--fraction needs a form such as 1/64, not {fraction!r}.")
     check_empty(output)
-    prepared = preparation.prepare(logs, protocol, int(denominator), Bars(), **reading)
+    prepared = preparation.prepare(logs, protocol, int(denominator), ProgressBars(), **reading)
     preparation.write_benchmark(prepared, output)
     if as_json:
         print_json(prepared.report | {"path": str(output)})

@@ -100,9 +100,9 @@ def _write_lists(
     from starhop.logs.log import Log
     from starhop.logs.sources import expand
     from starhop.support.outputs import ResultFile
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
-    parquet, progress, file = bulk.is_parquet(output), Bars(), ResultFile(output, "-o", "lists")
+    parquet, progress, file = bulk.is_parquet(output), ProgressBars(), ResultFile(output, "-o", "lists")
     file.check(expand(logs, []))
     log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
     assert isinstance(log, Log)  # `expand` refuses a benchmark folder.

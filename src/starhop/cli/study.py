@@ -56,10 +56,10 @@ def study(
     from starhop.experiments.reports.report import check_places
     from starhop.experiments.studies.study import study
     from starhop.experiments.studies.tables import study_notes, study_tables
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
-    progress = Bars()
+    progress = ProgressBars()
     outcome = study(
         name,
         options.read_data(data, threads=threads, progress=progress, **reading),

@@ -16,7 +16,7 @@ from starhop.errors import SettingsError
 if TYPE_CHECKING:
     from starhop.api.model import Model
     from starhop.store.manifest import Facts
-    from starhop.support.process_group import Team
+    from starhop.support.process_group import ProcessGroup
 
 
 @with_log_options
@@ -62,7 +62,7 @@ def train(
     from starhop.logs.log import Log
     from starhop.store.write import check_writable
     from starhop.support.progress import SILENT
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     if items and no_items:
         raise SettingsError("Give --items or --no-items, and not both.")
@@ -71,17 +71,17 @@ def train(
     name, recipe = model or file.model or registry.DEFAULT_MODEL, recipe or file.recipe or "fast"
     settings = file.settings | given
     registry.specify(name, recipe, settings)
-    with _team(device) as team:
-        progress, tell = Bars(), remark if as_json else say
-        if team.leads:
+    with _process_group(device) as processes:
+        progress, tell = ProgressBars(), remark if as_json else say
+        if processes.is_main:
             check_writable(output)
         else:
             progress, tell = SILENT, lambda text: None  # type: ignore[assignment]
         old = Predecessor.of(output)
-        earlier = old.origin.products if old else None
-        products = options.read_catalogue(items, items_columns, items_encoding, earlier, False, threads, tell)
-        if earlier and products:
-            tell(describe_changes(count_changes(earlier, products)))
+        earlier = old.origin.feed if old else None
+        feed = options.read_catalogue(items, items_columns, items_encoding, earlier, False, threads, tell)
+        if earlier and feed:
+            tell(describe_changes(count_changes(earlier, feed)))
         elif earlier and not no_items:
             tell(f"The catalogue in {output} is carried over. --no-items drops it.")
         log = options.read_data(data, tell, seed=seed, threads=threads, progress=progress, **reading)
@@ -90,7 +90,7 @@ def train(
             name,
             recipe=recipe,
             settings=settings,
-            items=False if no_items else products,
+            items=False if no_items else feed,
             holdout=holdout,
             repeats=repeats,
             min_count=min_count,
@@ -102,17 +102,17 @@ def train(
             force=force,
             checkpoints=output,
             checkpoint_seconds=checkpoint_seconds,
-            team=team,
+            processes=processes,
             progress=progress,
         )
-        shares = team.gather(team.examples) if team.size > 1 else [1]
-    if not team.leads:
+        shares = processes.gather(processes.examples) if processes.size > 1 else [1]
+    if not processes.is_main:
         return
     trained.save(output, force=force)
     facts, seconds = trained.facts, time.monotonic() - started
     if not as_json:
         print_training(facts)
-        print_shelf(trained)
+        print_catalogue(trained)
         undo = f" `starhop rollback {output}` goes back." if old else ""
         say(f"\nSaved to {output} after {seconds:.0f} s.{undo}")
         return
@@ -132,21 +132,21 @@ def train(
     )
 
 
-def _team(device: str) -> "AbstractContextManager[Team]":
-    from starhop.support.process_group import Team
+def _process_group(device: str) -> "AbstractContextManager[ProcessGroup]":
+    from starhop.support.process_group import ProcessGroup
 
     if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
-        return nullcontext(Team())
+        return nullcontext(ProcessGroup())
     from starhop.training.processes import joined
 
     return joined(device)
 
 
-def print_shelf(model: "Model") -> None:
-    if shelf := model.shelf:
-        missing = int((shelf.places < 0).sum())
+def print_catalogue(model: "Model") -> None:
+    if catalogue := model.catalogue:
+        missing = int((catalogue.places < 0).sum())
         say(
-            f"\nItems known from the catalogue alone: {len(shelf.newcomers):,}. "
+            f"\nItems known from the catalogue alone: {len(catalogue.cold_items):,}. "
             f"Clicked items that it lacks, which are never listed: {missing:,}."
         )
 

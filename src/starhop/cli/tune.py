@@ -71,13 +71,13 @@ def tune(
     """Search for better settings on validation data, and write them for `train --settings`."""
     from starhop.api.settings import parse_settings
     from starhop.experiments.tuning.tune import settings_file, tune
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     time, column = _budget_and_column(reading.pop("time", []), time_column)
     if column is not None:
         reading["time"] = column
     output = output or Path(f"{model.partition(',')[0].rpartition(':')[2]}-settings.json")
-    vary, progress = parse_settings(varied or []), Bars()
+    vary, progress = parse_settings(varied or []), ProgressBars()
     if len(vary) < len(varied or []):
         raise SettingsError("Give --vary once for each setting, with all its values, such as dim=32,64.")
     settings_file(output).check()

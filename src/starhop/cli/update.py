@@ -9,7 +9,7 @@ import typer
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, remark, say
-from starhop.cli.train import print_shelf
+from starhop.cli.train import print_catalogue
 
 
 @with_log_options
@@ -41,17 +41,17 @@ def update(
     started = time.monotonic()
     import starhop
     from starhop.store.write import check_writable
-    from starhop.support.progress_bars import Bars
+    from starhop.support.progress_bars import ProgressBars
 
     old, output, progress, tell = (
         starhop.load(folder, code),
         output or folder,
-        Bars(),
+        ProgressBars(),
         remark if as_json else say,
     )
     check_writable(output)
-    earlier = old.shelf.products if old.shelf else None
-    products = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
+    earlier = old.catalogue.feed if old.catalogue else None
+    feed = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
     log = (
         options.read_data(logs, tell, like=old.facts.reading, threads=threads, progress=progress, **reading)
         if logs
@@ -60,7 +60,7 @@ def update(
     new = starhop.update(
         old,
         log,
-        items=products,
+        items=feed,
         merge=merge,
         force=force,
         keep=keep,
@@ -83,7 +83,7 @@ def update(
         return
     for line in *new.report.lines(), *(f"Forced past a limit: {problem}" for problem in new.report.problems):
         say(line)
-    print_shelf(new)
+    print_catalogue(new)
     if in_place and version == old.version:
         say(f"Nothing is new, so {output} is as it was.")
     else:

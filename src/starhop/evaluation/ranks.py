@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from starhop.arrays import Ints, Mask
-from starhop.inference.list_builder import Engine
+from starhop.inference.list_builder import ListBuilder
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.items import UNKNOWN
 from starhop.sessions import Examples
@@ -32,7 +32,7 @@ class Ranking:
 
 
 def rank_examples(
-    engine: Engine,
+    builder: ListBuilder,
     examples: Examples,
     k: int,
     repeats: bool,
@@ -41,18 +41,18 @@ def rank_examples(
 ) -> Ranking:
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
-        examples = examples.take(~is_repeat(examples, engine.groups))
+        examples = examples.take(~is_repeat(examples, builder.groups))
     ranks = np.zeros(len(examples), np.int32)
-    best_ranks, listed = np.zeros(engine.items, np.int32), np.zeros(engine.items, np.int64)
+    best_ranks, listed = np.zeros(builder.items, np.int32), np.zeros(builder.items, np.int64)
     with progress.task(label, len(examples)) as advance:
         for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
             chosen = slice(first, first + _EXAMPLES_AT_ONCE)
             # One item more shows whether a tie runs past the end of the list.
-            lists = engine.top(examples.take(chosen).compact(), Rules(k + 1, repeats))
+            lists = builder.top(examples.take(chosen).compact(), Rules(k + 1, repeats))
             ranks[chosen] = target_ranks(lists, examples.targets[chosen], k)
             _tally(np.ascontiguousarray(lists.items[:, :k]), best_ranks, listed)
             advance(len(lists.items))
-    return Ranking(examples, ranks, best_ranks, listed, engine.groups)
+    return Ranking(examples, ranks, best_ranks, listed, builder.groups)
 
 
 def target_ranks(lists: Lists, targets: Ints, k: int) -> Ints:
@@ -67,11 +67,11 @@ def is_repeat(examples: Examples, groups: Ints | None = None) -> Mask:
     """Whether each target is already in its prefix, or in the group of an item that is."""
     clicks, targets = examples.clicks, examples.targets
     if groups is not None:
-        clicks, targets = products_of(clicks, groups), products_of(targets, groups)
+        clicks, targets = group_keys(clicks, groups), group_keys(targets, groups)
     return _is_repeat(clicks, examples.starts, examples.ends, targets)
 
 
-def products_of(items: Ints, groups: Ints) -> Ints:
+def group_keys(items: Ints, groups: Ints) -> Ints:
     """A number that the items of one group share. Rows beyond `groups` have none."""
     own = np.append(groups, UNKNOWN)[np.minimum(items, len(groups))]
     return np.where(own == UNKNOWN, items, -2 - own).astype(np.int32)

@@ -15,7 +15,7 @@ from starhop.errors import StarhopError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.entries import Entry
 from starhop.experiments.split import VIEWS, Split
-from starhop.experiments.star_weights import has_star, star_gates
+from starhop.experiments.star_weights import has_star, star_weights
 from starhop.models.base import Run
 from starhop.sessions import Sessions
 from starhop.support.progress import SILENT, Advance, Progress
@@ -91,7 +91,7 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
         "prediction_ms": wall_ms,
         "prediction_cpu_ms": cpu_ms,
         **({"curve": curve} if task.watched else {}),
-        "gates": star_gates(entry.spec, model, result.papers.examples) if has_star(entry.spec) else [],
+        "gates": star_weights(entry.spec, model, result.papers.examples) if has_star(entry.spec) else [],
     }
     ranks = {view: ranking.ranks for view, ranking in rankings.items()}
     return facts, ranks | {f"{view}_best": ranking.best_ranks for view, ranking in rankings.items()}

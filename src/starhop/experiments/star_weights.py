@@ -18,7 +18,7 @@ def has_star(spec: Spec) -> bool:
     return spec.name == "sgnn-hn" and spec.settings.propagation == "star" and spec.settings.layers > 0
 
 
-def star_gates(spec: Spec, model: Model, examples: Examples) -> list[dict[str, Any]]:
+def star_weights(spec: Spec, model: Model, examples: Examples) -> list[dict[str, Any]]:
     """Each session's clicks and distinct items, and a gate and an attention weight by layer and item."""
     max_clicks, ids = spec.settings.max_clicks, model.items.ids
     sample = _sample(examples, len(ids), max_clicks)

@@ -133,7 +133,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Division:
+class ValidationSplit:
     """Training sessions divided into older ones to fit on and the newest ones to check on."""
 
     older: Sessions
@@ -148,7 +148,7 @@ class Division:
     """False where the sessions overlap so much that a cut in time would leave too little before it."""
 
 
-def divide(sessions: Sessions, examples: int, items: int = 0) -> Division:
+def split_for_validation(sessions: Sessions, examples: int, items: int = 0) -> ValidationSplit:
     """Set aside the newest sessions, and at most this many of their examples. There are at least `items`."""
     first, cap = first_of_newest(sessions, examples)
     kept = clicks_before(sessions, first)
@@ -164,4 +164,4 @@ def divide(sessions: Sessions, examples: int, items: int = 0) -> Division:
     newest = newest.take(newest.lengths <= cap).take(slice(max(examples, 1)))
     fresh = spill.stored(~kept)
     spill.release()
-    return Division(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))
+    return ValidationSplit(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))

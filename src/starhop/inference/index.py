@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints
-from starhop.inference.item_vectors import Catalogue, Queries, best_of
+from starhop.inference.item_vectors import ItemVectors, Queries, best_of
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.support.jit import kernel
 
@@ -33,20 +33,20 @@ def index_arrays(rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(threads)
     try:
-        searcher.train(Catalogue.units(rows[tail[:: max(1, len(tail) // (_SAMPLE_OF_A_LIST * lists))]])[0])
+        searcher.train(ItemVectors.units(rows[tail[:: max(1, len(tail) // (_SAMPLE_OF_A_LIST * lists))]])[0])
         for part in np.array_split(tail, len(tail) // _ROWS_AT_ONCE + 1):
-            searcher.add_with_ids(Catalogue.units(rows[part])[0], part)
+            searcher.add_with_ids(ItemVectors.units(rows[part])[0], part)
     finally:
         faiss.omp_set_num_threads(before)
     return {"head": head.astype(np.int32), "faiss": faiss.serialize_index(searcher)}
 
 
 class Index:
-    def __init__(self, catalogue: Catalogue, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, item_vectors: ItemVectors, arrays: Mapping[str, Array]) -> None:
         import faiss
 
         self.head = arrays["head"]
-        self.head_codes, self.head_steps = catalogue.codes[self.head], catalogue.steps[self.head]
+        self.head_codes, self.head_steps = item_vectors.codes[self.head], item_vectors.steps[self.head]
         self.searcher = faiss.deserialize_index(arrays["faiss"])
         faiss.extract_index_ivf(self.searcher).nprobe = PROBES
 
@@ -66,11 +66,11 @@ class IndexedQueries(Queries):
             allowed = [_allowed(found, struck, rules.mask) for found in (head, tail)]
             if min(map(len, allowed)) >= rules.k:
                 items = np.sort(np.concatenate(allowed))
-                scores = Queries(self.catalogue, self.prefixes, query[None]).at(items[None])[0]
+                scores = Queries(self.item_vectors, self.prefixes, query[None]).at(items[None])[0]
                 best = np.argsort(-scores, kind="stable")[: rules.k]
                 lists.items[row], lists.scores[row] = items[best], scores[best]
             else:  # The rules leave too few, so only a full scan can tell what comes next.
-                exact = Queries(self.catalogue, self.prefixes.take(slice(row, row + 1)), query[None])
+                exact = Queries(self.item_vectors, self.prefixes.take(slice(row, row + 1)), query[None])
                 lists.items[row], lists.scores[row] = exact.top(rules)
         return lists
 

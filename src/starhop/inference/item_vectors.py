@@ -15,7 +15,7 @@ _QUERY_LEVELS = 4095
 _ROWS_AT_ONCE = 4096
 
 
-class Catalogue(NamedTuple):
+class ItemVectors(NamedTuple):
     """Item vectors that are scored after being centred and scaled to length 1."""
 
     rows: Floats
@@ -27,7 +27,7 @@ class Catalogue(NamedTuple):
     """One number: the furthest that any row's codes are from its vector."""
 
     @classmethod
-    def of(cls, rows: Floats) -> "Catalogue":
+    def of(cls, rows: Floats) -> "ItemVectors":
         inverse_lengths, steps = np.empty((2, len(rows)), np.float32)
         codes, error = np.empty(rows.shape, np.int8), np.zeros(1, np.float32)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -54,33 +54,33 @@ class Catalogue(NamedTuple):
 class Queries:
     """The scores of a catalogue for some prefixes, from one centred vector each."""
 
-    catalogue: Catalogue
+    item_vectors: ItemVectors
     prefixes: Prefixes
     vectors: Floats
 
     def top(self, rules: Rules) -> Lists:
         lists = Lists.empty(len(self.prefixes), rules.k)
-        _top(self.catalogue, self.vectors, *rules.struck(self.prefixes), rules.mask, *lists)
+        _top(self.item_vectors, self.vectors, *rules.struck(self.prefixes), rules.mask, *lists)
         return lists
 
     def at(self, items: Ints) -> Floats:
-        return _scores_at(self.catalogue.rows, self.catalogue.inverse_lengths, self.vectors, items)
+        return _scores_at(self.item_vectors.rows, self.item_vectors.inverse_lengths, self.vectors, items)
 
 
 @dataclass(frozen=True)
 class Nearest:
     """Lists the items by their cosine to the last click."""
 
-    catalogue: Catalogue
+    item_vectors: ItemVectors
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        vectors = self.catalogue.vectors(prefixes.clicks[prefixes.ends - 1])
-        return Queries(self.catalogue, prefixes, vectors).top(rules)
+        vectors = self.item_vectors.vectors(prefixes.clicks[prefixes.ends - 1])
+        return Queries(self.item_vectors, prefixes, vectors).top(rules)
 
 
 @kernel
 def _top(
-    catalogue: Catalogue,
+    item_vectors: ItemVectors,
     queries: Floats,
     clicks: Ints,
     starts: Ints,
@@ -90,7 +90,7 @@ def _top(
     scores: Floats,
 ) -> None:
     """Exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
-    rough = np.empty(len(catalogue.codes), np.float32)
+    rough = np.empty(len(item_vectors.codes), np.float32)
     for row in range(len(queries)):
         query, struck, best, best_scores = (
             queries[row],
@@ -98,16 +98,16 @@ def _top(
             items[row],
             scores[row],
         )
-        step = _scan(catalogue.codes, catalogue.steps, query, rough)
+        step = _scan(item_vectors.codes, item_vectors.steps, query, rough)
         top_of_row(rough, struck, blocked, best, best_scores)
-        error = catalogue.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
+        error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
         floor = np.float32(best_scores[-1] - 2 * error)
         best[:], best_scores[:] = -1, -np.inf
         for item in struck:
             rough[item] = -np.inf
         for item in _above(rough, floor):
             if not (len(blocked) and blocked[item]):
-                score = _dot(catalogue.rows[item], query) * catalogue.inverse_lengths[item]
+                score = _dot(item_vectors.rows[item], query) * item_vectors.inverse_lengths[item]
                 if score > best_scores[0]:
                     offer(best, best_scores, item, score)
         sort_heap(best, best_scores)

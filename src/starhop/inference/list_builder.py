@@ -45,7 +45,7 @@ def groups_of(codes: Ints | None) -> Ints | None:
 
 
 @dataclass(frozen=True)
-class Engine:
+class ListBuilder:
     predictor: Predictor
     lately: Popularity
     unreadable: int = 0

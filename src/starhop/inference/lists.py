@@ -24,7 +24,7 @@ class Rules:
     blocked: Mask | None = None
     """For each item, whether it must be left out."""
     max_per_category: int | None = None
-    """Applied by the engine, after the model."""
+    """Applied by the list builder, after the model."""
 
     @property
     def mask(self) -> Mask:

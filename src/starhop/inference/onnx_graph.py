@@ -111,7 +111,7 @@ def onnx_encoder(encoder: StarEncoder) -> "onnx.ModelProto":
     """From `clicks`, as int64 rows, to `session`, whose product with an item's vector is its score."""
     import onnx
 
-    weights, table = encoder.weights, encoder.catalogue.rows
+    weights, table = encoder.weights, encoder.item_vectors.rows
     body = [
         _START,
         "nodes0 = starhop.Unit(raw, input_length)" if weights.input_length else "nodes0 = Identity(raw)",

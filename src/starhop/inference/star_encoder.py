@@ -8,7 +8,7 @@ import numpy as np
 from starhop.arrays import Array, Floats, Ints, within
 from starhop.graphs.build import Graphs, build_graphs
 from starhop.inference.index import Index, IndexedQueries
-from starhop.inference.item_vectors import Catalogue, Queries
+from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Lists, Rules
 from starhop.sessions import EVENTS, Prefixes, SomePrefixes
 from starhop.support.fast_math import sigmoid, tanh
@@ -59,8 +59,8 @@ class StarEncoder:
             left, right = saved[f"layer.{of_node}.weight"], saved[f"layer.{of_star}.weight"]
             return _affine(left.T.copy(), right.T.copy(), _NO_BIAS) * np.float32(len(left) ** -0.5)
 
-        self.catalogue = Catalogue(arrays["rows"], **within(arrays, "serving"))
-        self.index = Index(self.catalogue, found) if (found := within(arrays, "index")) else None
+        self.item_vectors = ItemVectors(arrays["rows"], **within(arrays, "serving"))
+        self.index = Index(self.item_vectors, found) if (found := within(arrays, "index")) else None
         untyped = np.zeros((len(EVENTS) - 1, 2 * arrays["rows"].shape[1]), np.float32)
         self.weights = Weights(
             *affine("layer.graph.messages"),
@@ -83,7 +83,7 @@ class StarEncoder:
 
     def scored(self, prefixes: Prefixes) -> Queries:
         graphs = build_graphs(prefixes, len(self.weights.positions))
-        asked = self.catalogue, prefixes, _encode_all(self.weights, self.catalogue.rows, graphs)
+        asked = self.item_vectors, prefixes, _encode_all(self.weights, self.item_vectors.rows, graphs)
         return IndexedQueries(*asked, self.index) if self.index else Queries(*asked)
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:

@@ -1,14 +1,14 @@
 """Gives each role (session, item, time and so on) its column."""
 
 from starhop.errors import LogError
-from starhop.logs.formats.table import NESTED, Column, Table, listing
+from starhop.logs.formats.table import NESTED, Column, SourceTable, listing
 from starhop.logs.names import BASKET_NAMES, DEVICE_NAMES, ROLES, candidates, plain_name
 from starhop.logs.options import FILE_ORDER, NO_COLUMN, Options
 
 Roles = dict[str, Column]
 
 
-def choose_columns(table: Table, options: Options) -> Roles:
+def choose_columns(table: SourceTable, options: Options) -> Roles:
     """The user's choice first, then that of an earlier reading, then the usual names."""
     roles: Roles = {}
     settled = set()
@@ -40,7 +40,7 @@ def _is_keyword(role: str, name: str) -> bool:
     return (role != "item" and name.lower() == NO_COLUMN) or (role == "order" and name.lower() == FILE_ORDER)
 
 
-def named(table: Table, name: str, by_number: bool) -> list[Column]:
+def named(table: SourceTable, name: str, by_number: bool) -> list[Column]:
     """The columns that a name, or a number from 1, may stand for."""
     found = [column for column in table.columns if column.name == name]
     found = found or [column for column in table.columns if plain_name(column.name) == plain_name(name)]
@@ -49,7 +49,7 @@ def named(table: Table, name: str, by_number: bool) -> list[Column]:
     return found
 
 
-def _usual(table: Table, role: str, taken: Roles) -> Column | None:
+def _usual(table: SourceTable, role: str, taken: Roles) -> Column | None:
     free = [column for column in table.columns if column not in taken.values() and column.type != NESTED]
     found = [free[at] for at in candidates(role, [column.name for column in free])]
     if role == "session" and "event" in taken:  # Among other events, only purchases have an order number.
@@ -61,7 +61,7 @@ def _usual(table: Table, role: str, taken: Roles) -> Column | None:
     return only(table, role, found, f"--{role}")
 
 
-def only(table: Table, role: str, found: list[Column], option: str) -> Column | None:
+def only(table: SourceTable, role: str, found: list[Column], option: str) -> Column | None:
     """The one column found, if any. `option` is how the user chooses among several."""
     if len(found) > 1:
         names = [column.name for column in found]
@@ -73,7 +73,7 @@ def only(table: Table, role: str, found: list[Column], option: str) -> Column | 
     return found[0] if found else None
 
 
-def _check(table: Table, roles: Roles, options: Options) -> None:
+def _check(table: SourceTable, roles: Roles, options: Options) -> None:
     if "item" not in roles:
         raise LogError(f"Found no item column in {table.name}. Name it with --item. {_contents(table)}")
     if "session" not in roles and "user" not in roles:
@@ -91,7 +91,7 @@ def _check(table: Table, roles: Roles, options: Options) -> None:
             raise LogError(f"{option} needs the {role} column. Name it with --{role}. {_contents(table)}")
 
 
-def _contents(table: Table) -> str:
+def _contents(table: SourceTable) -> str:
     names = [column.name for column in table.columns]
     if table.is_headless:
         return f"It has no header, so give column numbers from 1 to {len(names)}, as in --session 1 --item 2."

@@ -13,7 +13,7 @@ from starhop.logs.database import Database, blaming
 from starhop.logs.dataset import is_benchmark
 from starhop.logs.formats.delimited import open_delimited
 from starhop.logs.formats.json_lines import open_json_lines
-from starhop.logs.formats.table import Expected, Table, listing
+from starhop.logs.formats.table import Expected, SourceTable, listing
 from starhop.logs.formats.text import read_blocks
 from starhop.logs.formats.typed import open_frame, open_parquet
 
@@ -36,7 +36,7 @@ def expand(sources: Sequence[Any], notes: list[str]) -> list[Any]:
     return list(found.values())
 
 
-def open_source(database: Database, source: Any, expected: Expected) -> Table | None:
+def open_source(database: Database, source: Any, expected: Expected) -> SourceTable | None:
     """The table in a source, or None if it is a file with nothing in it."""
     if not isinstance(source, Path):
         with blaming("the table"):

@@ -15,7 +15,7 @@ from starhop.logs.database import Database, blaming, open_database
 from starhop.logs.findings import Findings
 from starhop.logs.formats.nested import flatten
 from starhop.logs.formats.query import run_query
-from starhop.logs.formats.table import BROKEN, Expected, Table, lost_digits, refusal, too_many
+from starhop.logs.formats.table import BROKEN, Expected, SourceTable, lost_digits, refusal, too_many
 from starhop.logs.options import Options
 from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
@@ -30,7 +30,7 @@ _LABELS = ("item", "session", "user", "event")
 
 @dataclass(frozen=True)
 class _Part:
-    table: Table
+    table: SourceTable
     roles: Roles
     rows: int
 
@@ -63,7 +63,7 @@ def read_rows(
         return rows
 
 
-def _stage(database: Database, table: Table, options: Options, earlier: list[_Part]) -> _Part:
+def _stage(database: Database, table: SourceTable, options: Options, earlier: list[_Part]) -> _Part:
     with blaming(table.name):
         table = flatten(database, table, options)
         roles = choose_columns(table, options)
@@ -74,7 +74,7 @@ def _stage(database: Database, table: Table, options: Options, earlier: list[_Pa
     return _Part(table, roles, rows)
 
 
-def _check_alike(first: _Part, table: Table, roles: Roles) -> None:
+def _check_alike(first: _Part, table: SourceTable, roles: Roles) -> None:
     for role in sorted((first.roles.keys() ^ roles.keys()) - {"date", "quantity"}):
         has, lacks = (table, first.table) if role in roles else (first.table, table)
         raise LogError(
@@ -83,7 +83,7 @@ def _check_alike(first: _Part, table: Table, roles: Roles) -> None:
         )
 
 
-def _selection(table: Table, roles: Roles, options: Options) -> str:
+def _selection(table: SourceTable, roles: Roles, options: Options) -> str:
     needed = [roles[role].sql for role in ("item", "session", "time") if role in roles]
     cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
     compared = [roles.get(role) for role in ("item", "session", "time")]
@@ -165,7 +165,7 @@ def _labels(database: Database, role: str, codes: Ints, count: int) -> Labels:
     return Labels(codes, names).tidied()
 
 
-def _find(database: Database, parts: list[_Part], row: int) -> tuple[Table, int]:
+def _find(database: Database, parts: list[_Part], row: int) -> tuple[SourceTable, int]:
     """The source and the record that a staged row came from."""
     ends = np.cumsum([part.rows for part in parts])
     at = int(np.searchsorted(ends, row, side="right"))

@@ -11,7 +11,7 @@ from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.items import Attributes
 from starhop.sessions import Examples, Prefixes, Sessions
 from starhop.store.checkpoints import Checkpoints
-from starhop.support.process_group import Team
+from starhop.support.process_group import ProcessGroup
 from starhop.support.progress import SILENT, Progress
 
 MOST_CLICKS_SEARCHED = 10_000_000
@@ -36,7 +36,7 @@ class Run:
     repeats: bool = False
     """Whether to aim at the papers' view, in which a prefix's own items can be targets."""
     progress: Progress = SILENT
-    team: Team = field(default_factory=Team)
+    processes: ProcessGroup = field(default_factory=ProcessGroup)
     checkpoints: Checkpoints | None = None
 
 

@@ -29,7 +29,7 @@ class CoreSettings(NetworkSettings):
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
 
 
-class Block(nn.Module):
+class CoreBlock(nn.Module):
     def __init__(self, settings: CoreSettings) -> None:
         super().__init__()
         dim, rate = settings.dim, settings.block_dropout
@@ -50,7 +50,7 @@ class ClickWeights(nn.Module):
         super().__init__()
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, settings.dim) * 0.02)
         self.enter = nn.Sequential(nn.LayerNorm(settings.dim), Dropout(settings.block_dropout))
-        self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers))
+        self.blocks = nn.ModuleList(CoreBlock(settings) for _ in range(settings.layers))
         self.vector = nn.Parameter(torch.randn(settings.dim) * 0.02)
 
     def forward(self, batch: Batch, clicks: Tensor, positions: Tensor) -> Tensor:

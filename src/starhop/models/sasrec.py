@@ -20,7 +20,7 @@ class SasRecSettings(NetworkSettings):
     dropout: float = setting(0.3, "Dropout on the inputs and on each sub-layer's output.", ge=0, lt=1)
 
 
-class Block(nn.Module):
+class SasRecBlock(nn.Module):
     def __init__(self, settings: SasRecSettings) -> None:
         super().__init__()
         dim = settings.dim
@@ -59,7 +59,7 @@ class SasRec(Network[SasRecSettings]):
         super().__init__(settings)
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, settings.dim) * 0.02)
         self.dropout, self.norm = Dropout(settings.dropout), nn.LayerNorm(settings.dim)
-        self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers))
+        self.blocks = nn.ModuleList(SasRecBlock(settings) for _ in range(settings.layers))
 
     @classmethod
     def departure(cls, settings: SasRecSettings) -> str:

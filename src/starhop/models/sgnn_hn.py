@@ -10,7 +10,7 @@ from torch.nn import functional
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.inference import index
-from starhop.inference.item_vectors import Catalogue
+from starhop.inference.item_vectors import ItemVectors
 from starhop.inference.star_encoder import StarEncoder, is_compiled_form
 from starhop.models.base import Arrays, setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
@@ -164,7 +164,7 @@ class SgnnHn(Network[SgnnHnSettings]):
         return unit(rows, centred=True)  # Eq. 17
 
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
-        return {name: values for name, values in Catalogue.of(rows)._asdict().items() if name != "rows"}
+        return {name: values for name, values in ItemVectors.of(rows)._asdict().items() if name != "rows"}
 
     def index_arrays(self, rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
         wanted = len(rows) >= index.FEWEST_ITEMS and self._has_compiled_form

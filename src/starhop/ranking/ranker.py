@@ -33,19 +33,19 @@ class RankerSettings:
     )
 
 
-class Questions(NamedTuple):
+class RankingExamples(NamedTuple):
     """Examples whose target is a candidate. Example `e` has the rows `offsets[e]:offsets[e + 1]`."""
 
     features: Floats
     offsets: Ints
-    answers: Ints
+    targets: Ints
     """The place of each target among its example's rows."""
 
-    def split(self, count: int) -> tuple["Questions", "Questions"]:
+    def split(self, count: int) -> tuple["RankingExamples", "RankingExamples"]:
         row = self.offsets[count]
         return (
-            Questions(self.features[:row], self.offsets[: count + 1], self.answers[:count]),
-            Questions(self.features[row:], self.offsets[count:] - row, self.answers[count:]),
+            RankingExamples(self.features[:row], self.offsets[: count + 1], self.targets[:count]),
+            RankingExamples(self.features[row:], self.offsets[count:] - row, self.targets[count:]),
         )
 
 
@@ -86,7 +86,11 @@ def scores_of(ranker: Ranker | None, features: Floats) -> Floats:
 
 
 def fit_ranker(
-    questions: Questions, groups: list[str], settings: RankerSettings, run: Run, base: Ranker | None = None
+    examples: RankingExamples,
+    groups: list[str],
+    settings: RankerSettings,
+    run: Run,
+    base: Ranker | None = None,
 ) -> Ranker:
     """Minimises the cross-entropy of a softmax over each example's candidates, from the network's scores on.
 
@@ -96,9 +100,9 @@ def fit_ranker(
 
     names = [name for group in groups for name in GROUPS[group]]
     columns = [COLUMN[name] for name in names]
-    fitting, stopping = questions.split(int(len(questions.answers) * (1 - _STOPPING_SHARE)))
+    fitting, stopping = examples.split(int(len(examples.targets) * (1 - _STOPPING_SHARE)))
 
-    def dataset(part: Questions, **options: Any) -> "lightgbm.Dataset":
+    def dataset(part: RankingExamples, **options: Any) -> "lightgbm.Dataset":
         features = part.features if len(columns) == part.features.shape[1] else part.features[:, columns]
         start = scores_of(base, part.features)
         return lightgbm.Dataset(
@@ -106,7 +110,7 @@ def fit_ranker(
         )
 
     parameters = {
-        "objective": lambda scores, _: softmax_loss(scores, fitting.offsets, fitting.answers)[1:],
+        "objective": lambda scores, _: softmax_loss(scores, fitting.offsets, fitting.targets)[1:],
         "metric": "None",
         "num_leaves": settings.leaves,
         "learning_rate": settings.ranker_rate,
@@ -131,7 +135,7 @@ def fit_ranker(
             valid_sets=[dataset(stopping, reference=data)],
             feval=lambda scores, _: (
                 "loss",
-                softmax_loss(scores, stopping.offsets, stopping.answers)[0],
+                softmax_loss(scores, stopping.offsets, stopping.targets)[0],
                 False,
             ),
             callbacks=[lambda _: advance(1), lightgbm.early_stopping(_PATIENCE, verbose=False)],
@@ -144,13 +148,13 @@ def fit_ranker(
     return _ranker(booster, base)
 
 
-def cautious_weight(questions: Questions, start: Floats, scores: Floats, caution: float) -> float:
+def cautious_weight(examples: RankingExamples, start: Floats, scores: Floats, caution: float) -> float:
     """The smallest factor on the trees' correction that costs at most `caution` an example.
 
     Part of what the trees learn holds only for their own days, which examples from those days cannot show.
     """
-    losses = [softmax_loss(start + weight * (scores - start), *questions[1:])[0] for weight in _WEIGHTS]
-    allowed = min(losses) + caution * len(questions.answers)
+    losses = [softmax_loss(start + weight * (scores - start), *examples[1:])[0] for weight in _WEIGHTS]
+    allowed = min(losses) + caution * len(examples.targets)
     return next(weight for weight, loss in zip(_WEIGHTS, losses, strict=True) if loss <= allowed)
 
 
@@ -159,10 +163,10 @@ def _ranker(booster: "lightgbm.Booster", base: Ranker | None) -> Ranker:
 
 
 @kernel
-def softmax_loss(scores: Floats, offsets: Ints, answers: Ints) -> tuple[float, Floats, Floats]:
+def softmax_loss(scores: Floats, offsets: Ints, targets: Ints) -> tuple[float, Floats, Floats]:
     """The summed loss, and its first and second derivative by each score."""
     loss, slopes, curves = 0.0, np.empty(len(scores), np.float32), np.empty(len(scores), np.float32)
-    for example, answer in enumerate(answers):
+    for example, answer in enumerate(targets):
         start, end = offsets[example], offsets[example + 1]
         own, slope, curve = scores[start:end], slopes[start:end], curves[start:end]
         peak, total = own.max(), 0.0

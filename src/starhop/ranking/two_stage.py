@@ -9,7 +9,7 @@ import numpy as np
 
 from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
-from starhop.history.split import divide
+from starhop.history.split import split_for_validation
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.inference.scored import Scorer
 from starhop.models.base import Arrays, Job, Recommender, setting
@@ -17,13 +17,13 @@ from starhop.models.v_sknn import VSknn, VSknnSettings
 from starhop.ranking import refitting
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.examples import ask
+from starhop.ranking.examples import ranking_examples
 from starhop.ranking.features import CandidateSettings
 from starhop.ranking.ranker import Ranker, RankerSettings, fit_ranker
 from starhop.ranking.reranker import Reranker
 from starhop.sessions import Examples, Prefixes, Sessions
 
-FEWEST_QUESTIONS = 200
+FEWEST_EXAMPLES = 200
 _NEIGHBOURS = VSknnSettings(
     neighbours=1000, sample=5000, position="log", gap="quadratic", idf=2, max_clicks=50
 )
@@ -70,18 +70,18 @@ class TwoStage(Recommender[TwoStageSettings]):
         wanted = settings.examples_for_ranker(job.sessions)
         rivals: dict[str, Predictor] = {Path(settings.network).name: network, "v-sknn": self._neighbours}
         reranker = None
-        if wanted < FEWEST_QUESTIONS:
+        if wanted < FEWEST_EXAMPLES:
             network.fit(job)
         else:
-            division = divide(job.sessions, wanted, job.items)
-            earlier = replace(job, sessions=division.older)
+            split = split_for_validation(job.sessions, wanted, job.items)
+            earlier = replace(job, sessions=split.older)
             network.fit(earlier)
-            ranker = self._fit_ranker(earlier, division.newest) if division.by_time else None
-            network.extend(job, division.fresh)
+            ranker = self._fit_ranker(earlier, split.newest) if split.by_time else None
+            network.extend(job, split.fresh)
             if ranker is not None:
                 reranker = rivals[""] = self._reranker(job, ranker)
         self._neighbours.fit(job.recent())
-        best = job.run.team.from_lead(max(rivals, key=lambda name: job.validate(rivals[name])))
+        best = job.run.processes.broadcast(max(rivals, key=lambda name: job.validate(rivals[name])))
         self._kept, self.notes = rivals.get(best, network), list(network.notes)
         self._ranker = reranker.ranker if reranker and not best else None
         if best:
@@ -93,10 +93,10 @@ class TwoStage(Recommender[TwoStageSettings]):
             self.notes.append(f"{cause}, so the better simple model was kept: {best}.")
 
     def _fit_ranker(self, earlier: Job, examples: Examples) -> Ranker | None:
-        questions = ask(self._scorer, earlier, examples, self.settings)
-        if len(questions.answers) < FEWEST_QUESTIONS:
+        found = ranking_examples(self._scorer, earlier, examples, self.settings)
+        if len(found.targets) < FEWEST_EXAMPLES:
             return None
-        return fit_ranker(questions, self._groups(earlier), self.settings, earlier.run)
+        return fit_ranker(found, self._groups(earlier), self.settings, earlier.run)
 
     def _groups(self, job: Job) -> list[str]:
         groups = groups_for(job.sessions.events is not None, job.attributes is not None)
@@ -113,12 +113,12 @@ class TwoStage(Recommender[TwoStageSettings]):
         return bool(weights) and self._network.resume(weights, kept, earlier)
 
     def review(self, earlier: Job, later: Examples) -> None:
-        if len(later) < refitting.FEWEST_QUESTIONS:
+        if len(later) < refitting.FEWEST_EXAMPLES:
             return
         spread = later.take(slice(None, None, len(later) // refitting.MOST_EXAMPLES + 1))
-        questions = ask(self._scorer, earlier, spread, self.settings)
+        found = ranking_examples(self._scorer, earlier, spread, self.settings)
         if ranker := refitting.refitted(
-            self._ranker, questions, self._groups(earlier), self.settings, earlier.run
+            self._ranker, found, self._groups(earlier), self.settings, earlier.run
         ):
             self._ranker = ranker
             self.notes.append("The ranker was refitted, because that did better on the newest sessions.")

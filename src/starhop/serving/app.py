@@ -12,10 +12,10 @@ from fastapi.middleware.cors import CORSMiddleware
 
 from starhop.errors import SettingsError
 from starhop.serving import routes
-from starhop.serving.guard import OPEN_PATHS, Gate
+from starhop.serving.guard import OPEN_PATHS, RequestGuard
 from starhop.serving.metrics import Metrics
-from starhop.serving.schemas import Problem
-from starhop.serving.watcher import LiveModel
+from starhop.serving.schemas import ErrorResponse
+from starhop.serving.watcher import ModelWatcher
 
 
 def create_app(
@@ -28,11 +28,11 @@ def create_app(
 ) -> FastAPI:
     """`hosts` are patterns for the public names that it answers to."""
     metrics = Metrics(relay_address)
-    live = LiveModel(folder, code, metrics.reloaded)
+    watcher = ModelWatcher(folder, code, metrics.reloaded)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with live.following():
+        with watcher.following():
             yield
 
     app = FastAPI(
@@ -41,14 +41,14 @@ def create_app(
         lifespan=lifespan,
         docs_url=None,  # FastAPI's pages of documentation load scripts from other hosts.
         redoc_url=None,
-        responses={"4XX": {"model": Problem, "description": "A bad request, or one past a limit."}},
+        responses={"4XX": {"model": ErrorResponse, "description": "A bad request, or one past a limit."}},
         exception_handlers={RequestValidationError: _bad_request, SettingsError: _impossible_request},
     )
-    app.state.live = live
-    routes.add_recommending(app, live, metrics)
-    routes.add_facts(app, live, metrics)
+    app.state.watcher = watcher
+    routes.add_recommending(app, watcher, metrics)
+    routes.add_facts(app, watcher, metrics)
     routes.add_page(app)
-    app.add_middleware(Gate, token=token, hosts=tuple(hosts), metrics=metrics)
+    app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), metrics=metrics)
     if origins:
         app.add_middleware(
             CORSMiddleware,

@@ -17,7 +17,7 @@ OPEN_PATHS = {"/", "/page.js", "/graph.js", "/page.css", "/health", "/openapi.js
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
 
 
-class Gate:
+class RequestGuard:
     def __init__(self, app: ASGIApp, token: str | None, hosts: tuple[str, ...], metrics: Metrics) -> None:
         self._app = app
         self._token = token

@@ -14,7 +14,7 @@ from starhop.api.model import Model
 from starhop.errors import SettingsError
 from starhop.serving import schemas
 from starhop.serving.metrics import Metrics
-from starhop.serving.watcher import LiveModel
+from starhop.serving.watcher import ModelWatcher
 
 Length = Annotated[int, Query(ge=1, le=schemas.MAX_K)]
 _PAGE = {
@@ -29,61 +29,61 @@ _PAGE_HEADERS = {
 }
 
 
-def add_recommending(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
-    def answer(model: Model, question: schemas.Question) -> dict[str, Any]:
-        result = model.recommend(**vars(question))
-        metrics.listed(model.version, question.clicks, result)
-        return {**result.as_dict(), "version": model.version, **_titles(model, question.clicks)}
+def add_recommending(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
+    def answer(model: Model, request: schemas.RecommendRequest) -> dict[str, Any]:
+        result = model.recommend(**vars(request))
+        metrics.listed(model.version, request.clicks, result)
+        return {**result.as_dict(), "version": model.version, **_titles(model, request.clicks)}
 
-    @app.post("/recommend", response_model=schemas.Answer)
-    async def recommend(question: schemas.SingleQuestion) -> Response:
+    @app.post("/recommend", response_model=schemas.ListResponse)
+    async def recommend(request: schemas.ExplainableRequest) -> Response:
         """The items that one session is most likely to click next."""
-        if question.explain:
-            return _json(await run_in_threadpool(answer, live.model, question))
+        if request.explain:
+            return _json(await run_in_threadpool(answer, watcher.model, request))
         # A plain answer takes less time than handing it to a thread and back.
-        return _json(answer(live.model, question))
+        return _json(answer(watcher.model, request))
 
-    @app.post("/recommend/batch", response_model=schemas.BatchAnswer)
-    def recommend_batch(batch: schemas.BatchQuestion) -> Response:
+    @app.post("/recommend/batch", response_model=schemas.BatchResponse)
+    def recommend_batch(batch: schemas.BatchRequest) -> Response:
         """Several requests, answered in order by one model."""
-        model = live.model
+        model = watcher.model
         results = []
-        for place, question in enumerate(batch.requests):
+        for place, request in enumerate(batch.requests):
             try:
-                results.append(answer(model, question))
+                results.append(answer(model, request))
             except SettingsError as error:
                 raise SettingsError(f"body.requests.{place}: {error}") from None
         return _json({"results": results, "version": model.version})
 
-    @app.get("/similar", response_model=schemas.Answer)
-    def similar(question: Annotated[schemas.SimilarQuestion, Query()]) -> Response:
+    @app.get("/similar", response_model=schemas.ListResponse)
+    def similar(request: Annotated[schemas.SimilarRequest, Query()]) -> Response:
         """The items most like one item."""
-        model = live.model
-        return _json({**model.similar(**vars(question)).as_dict(), "version": model.version})
+        model = watcher.model
+        return _json({**model.similar(**vars(request)).as_dict(), "version": model.version})
 
 
-def add_facts(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
+def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
     @app.get("/items", response_model_exclude_none=True)
-    def items(q: Annotated[str, Query(max_length=200)] = "", k: Length = 20) -> schemas.Found:
+    def items(q: Annotated[str, Query(max_length=200)] = "", k: Length = 20) -> schemas.SearchResponse:
         """The items whose id and title hold every word of `q`, most popular first."""
-        model = live.model
+        model = watcher.model
         found = model.search(q, k)
-        return schemas.Found(items=found, **_titles(model, found))
+        return schemas.SearchResponse(items=found, **_titles(model, found))
 
     @app.get("/health")
-    async def health() -> schemas.Health:
-        return schemas.Health(status="ok", version=str(live.model.version))
+    async def health() -> schemas.HealthResponse:
+        return schemas.HealthResponse(status="ok", version=str(watcher.model.version))
 
     @app.get("/model")
-    async def about() -> schemas.About:
+    async def about() -> schemas.ModelResponse:
         """What the model is, what it learned from, and its validation score."""
-        model = live.model
+        model = watcher.model
         facts = model.facts.model_dump()
         if facts["cutoff"] is not None:
             facts["cutoff"] = (
                 datetime.fromtimestamp(0, UTC) + timedelta(microseconds=facts["cutoff"])
             ).isoformat()
-        return schemas.About(version=str(model.version), **facts)
+        return schemas.ModelResponse(version=str(model.version), **facts)
 
     @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
     def prometheus() -> Response:
@@ -104,7 +104,9 @@ def add_page(app: FastAPI) -> None:
 
 def _titles(model: Model, ids: Iterable[str | int]) -> dict[str, dict[str, str]]:
     return (
-        {"titles": {str(item): title for item in ids if (title := model.title(item))}} if model.shelf else {}
+        {"titles": {str(item): title for item in ids if (title := model.title(item))}}
+        if model.catalogue
+        else {}
     )
 
 

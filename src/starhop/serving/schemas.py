@@ -34,14 +34,14 @@ class _Rules(_Request):
     max_per_category: int | None = Field(None, ge=1, le=MAX_K)
 
 
-class SimilarQuestion(_Rules):
+class SimilarRequest(_Rules):
     """In a query string, where all is text and a list repeats its key."""
 
     model_config = ConfigDict(strict=False)
     item: Name
 
 
-class Question(_Rules):
+class RecommendRequest(_Rules):
     clicks: list[ItemId] = Field(
         max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
     )
@@ -50,60 +50,60 @@ class Question(_Rules):
     )
 
 
-class SingleQuestion(Question):
+class ExplainableRequest(RecommendRequest):
     explain: bool = Field(False, description="Add each item's reasons and each click's weight. Slower.")
 
 
-class BatchQuestion(_Request):
-    requests: list[Question] = Field(max_length=MAX_BATCH, fail_fast=True)
+class BatchRequest(_Request):
+    requests: list[RecommendRequest] = Field(max_length=MAX_BATCH, fail_fast=True)
 
 
-class Reason(BaseModel):
+class ReasonSchema(BaseModel):
     kind: str
     text: str
     contribution: float | None = None
 
 
-class Item(BaseModel):
+class ItemSchema(BaseModel):
     id: str
     score: float
-    reasons: list[Reason] | None = None
+    reasons: list[ReasonSchema] | None = None
     title: str | None = None
 
 
-class Click(BaseModel):
+class ClickSchema(BaseModel):
     id: str
     weight: float
     title: str | None = None
 
 
-class Answer(BaseModel):
-    items: list[Item]
+class ListResponse(BaseModel):
+    items: list[ItemSchema]
     unknown: list[str] = Field(description="Clicked ids that the model has never seen. They were skipped.")
     fallback: bool = Field(
         description="Whether no click was known, so that the list is what is popular lately."
     )
     version: str = Field(description="Names the model that answered.")
-    clicks: list[Click] | None = None
+    clicks: list[ClickSchema] | None = None
     titles: dict[str, str] | None = Field(None, description="Of the clicks, if there is a catalogue.")
 
 
-class BatchAnswer(BaseModel):
-    results: list[Answer]
+class BatchResponse(BaseModel):
+    results: list[ListResponse]
     version: str
 
 
-class Found(BaseModel):
+class SearchResponse(BaseModel):
     items: list[str]
     titles: dict[str, str] | None = None
 
 
-class Health(BaseModel):
+class HealthResponse(BaseModel):
     status: str
     version: str
 
 
-class About(BaseModel):
+class ModelResponse(BaseModel):
     version: str
     model: str
     release: str
@@ -118,5 +118,5 @@ class About(BaseModel):
     events: dict[str, int] = Field(description="The training clicks of each type, if they had types.")
 
 
-class Problem(BaseModel):
+class ErrorResponse(BaseModel):
     detail: str

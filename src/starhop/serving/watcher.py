@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _log = logging.getLogger("uvicorn.error")
 
 
-class LiveModel:
+class ModelWatcher:
     """A request reads `model` once, so it is answered by one model even while that is being replaced."""
 
     def __init__(self, folder: Path, code: str | None, on_reload: Callable[[bool], None]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 Value = TypeVar("Value")
 
 
-class Team:
+class ProcessGroup:
     """A single process. `training.processes` has the kind that `torchrun` starts.
 
     Every process must call each method at the same point of its run.
@@ -19,7 +19,7 @@ class Team:
         """The examples of all the steps that this process took."""
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         """Whether this is the one process that decides, reports and writes."""
         return not self.rank
 
@@ -27,8 +27,8 @@ class Team:
         """Each process's value, in order."""
         return [value]
 
-    def from_lead(self, value: Value) -> Value:
+    def broadcast(self, value: Value) -> Value:
         return value
 
-    def add_up(self, tensor: Any) -> None:
+    def all_reduce(self, tensor: Any) -> None:
         """Replace a tensor by its sum over the processes."""

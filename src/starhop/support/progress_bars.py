@@ -13,7 +13,7 @@ from starhop.support.progress import Advance, Progress
 _SECONDS_BETWEEN_LINES = 10
 
 
-class Bars(Progress):
+class ProgressBars(Progress):
     def __init__(self) -> None:
         self._console = Console(stderr=True)
         self._display = progress.Progress(

@@ -12,7 +12,7 @@ from starhop.arrays import Ints
 _WIDTH_STEP = 256
 
 
-class Candidates(NamedTuple):
+class SampledItems(NamedTuple):
     items: Tensor
     """Distinct items, then padding that repeats item 0."""
     used: int
@@ -39,10 +39,10 @@ class Sampler:
         self._rates = torch.tensor(rates, dtype=torch.float32, device=device)
         self._columns = torch.empty(len(counts), dtype=torch.int64, device=device)
 
-    def candidates(self, clicked: Tensor, generator: torch.Generator) -> Candidates:
+    def candidates(self, clicked: Tensor, generator: torch.Generator) -> SampledItems:
         size, device = len(self._columns), clicked.device
         if not self._draws:
-            return Candidates(torch.arange(size, device=device), size, self._rates.new_zeros(size), clicked)
+            return SampledItems(torch.arange(size, device=device), size, self._rates.new_zeros(size), clicked)
         # Summed exponential gaps are uniform draws that come sorted, so the search runs through memory once.
         places = (
             self._cumulative.new_empty(self._draws + 1)
@@ -62,7 +62,7 @@ class Sampler:
         corrections = -torch.log(-torch.expm1(-(drawn + len(clicked) * shares)))
         # A few fixed widths, because oneDNN compiles a kernel for each shape.
         padding = 0, -len(items) % _WIDTH_STEP
-        return Candidates(
+        return SampledItems(
             functional.pad(items, padding),
             len(items),
             functional.pad(corrections, padding, value=-torch.inf),

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from starhop.errors import TrainingError
-from starhop.models.parts.dense import Product, onednn_works
+from starhop.models.parts.dense import Precision, onednn_works
 from starhop.models.parts.threads import second_thread
 
 
@@ -50,19 +50,19 @@ def _build_supports_card() -> bool:
 
 
 @cache
-def fastest_product(device: torch.device, bfloat16: bool) -> Product:
+def fastest_precision(device: torch.device, bfloat16: bool) -> Precision:
     """Emulated, bfloat16 is slower than float32. On AMD, PyTorch's float32 library runs at half its rate."""
     if device.type == "cuda":
         native = bfloat16 and torch.cuda.is_bf16_supported(including_emulation=False)
-        return Product.BFLOAT16 if native else Product.PLAIN
+        return Precision.BFLOAT16 if native else Precision.PLAIN
     if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        return Product.PLAIN
+        return Precision.PLAIN
     features = llvmlite.binding.get_host_cpu_features()
     if bfloat16 and features.get("avx512bf16"):
-        return Product.BFLOAT16
+        return Precision.BFLOAT16
     # Only AMD makes SSE4a.
     suits_onednn = features.get("sse4a") and features.get("avx512f")
-    return Product.ONEDNN if suits_onednn and onednn_works() else Product.PLAIN
+    return Precision.ONEDNN if suits_onednn and onednn_works() else Precision.PLAIN
 
 
 def seed_everything(seed: int, device: torch.device) -> None:

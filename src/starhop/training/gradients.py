@@ -8,18 +8,18 @@ from torch import Tensor
 
 from starhop.graphs.batch import Batch
 from starhop.models.network import Network
-from starhop.models.parts.dense import PRODUCT
-from starhop.models.parts.threads import current_crew
-from starhop.training.candidates import Candidates
+from starhop.models.parts.dense import PRECISION
+from starhop.models.parts.threads import current_threads
+from starhop.training.candidates import SampledItems
 from starhop.training.loss import cross_entropy
-from starhop.training.rows import ItemTable
+from starhop.training.rows import EmbeddingTable
 
 
-class Lesson(NamedTuple):
+class Minibatch(NamedTuple):
     batch: Batch
     weight: float
     """Of each example in the whole batch's loss."""
-    draw: Callable[[], Candidates]
+    draw: Callable[[], SampledItems]
     """The same each time. Its columns start with this batch's targets, and go on with its nodes."""
 
 
@@ -31,52 +31,52 @@ class Gradients(NamedTuple):
 
 
 def through_scores(
-    network: Network[Any], table: ItemTable, lesson: Lesson, weights: Sequence[Tensor]
+    network: Network[Any], table: EmbeddingTable, minibatch: Minibatch, weights: Sequence[Tensor]
 ) -> Gradients:
     """For any network, by autograd."""
-    batch, candidates = lesson.batch, lesson.draw()
+    batch, candidates = minibatch.batch, minibatch.draw()
     rows, nodes = table.fetch(candidates.items), table.fetch(batch.node_items)
     scores = network.scores(batch, nodes, network.candidates(rows))
     gradient = scores.new_empty(scores.shape)
-    loss = cross_entropy(scores, batch, slice(0, batch.size), candidates, lesson.weight, gradient)
-    to_nodes, to_rows, *rest = _backward(network, lesson, scores, gradient, nodes, [rows, *weights])
+    loss = cross_entropy(scores, batch, slice(0, batch.size), candidates, minibatch.weight, gradient)
+    to_nodes, to_rows, *rest = _backward(network, minibatch, scores, gradient, nodes, [rows, *weights])
     return Gradients(loss, _with_nodes(to_rows, to_nodes, batch, candidates), rest)
 
 
 def through_vectors(
-    network: Network[Any], table: ItemTable, lesson: Lesson, weights: Sequence[Tensor]
+    network: Network[Any], table: EmbeddingTable, minibatch: Minibatch, weights: Sequence[Tensor]
 ) -> Gradients:
     """The same for a `separable` network, whose two sides meet only in one product."""
-    batch, product, crew = lesson.batch, PRODUCT.get(), current_crew()
+    batch, precision, pair = minibatch.batch, PRECISION.get(), current_threads()
     nodes = table.fetch(batch.node_items)
 
-    def prepare() -> tuple[Candidates, Tensor, Tensor, Tensor]:
-        rows = table.fetch(lesson.draw().items)
+    def prepare() -> tuple[SampledItems, Tensor, Tensor, Tensor]:
+        rows = table.fetch(minibatch.draw().items)
         vectors = network.candidates(rows)
-        return lesson.draw(), rows, vectors, vectors.detach().to(product.dtype)
+        return minibatch.draw(), rows, vectors, vectors.detach().to(precision.dtype)
 
-    sessions, prepared = crew.both(lambda: network(batch, nodes), prepare)
+    sessions, prepared = pair.both(lambda: network(batch, nodes), prepare)
     candidates, rows, vectors, items = prepared
-    queries = sessions.detach().to(product.dtype)
+    queries = sessions.detach().to(precision.dtype)
     gradient, to_sessions = items.new_empty((batch.size, len(items))), torch.empty_like(sessions)
 
     def softmax(own: slice) -> Tensor:
-        scores = product.times(queries[own], items.T)
-        loss = cross_entropy(scores, batch, own, candidates, lesson.weight, gradient[own])
-        to_sessions[own] = product.times(gradient[own], items)
+        scores = precision.times(queries[own], items.T)
+        loss = cross_entropy(scores, batch, own, candidates, minibatch.weight, gradient[own])
+        to_sessions[own] = precision.times(gradient[own], items)
         return loss
 
-    loss = torch.stack(crew.halves(softmax, batch.size)).sum()
-    (to_nodes, *rest), (to_rows,) = crew.both(
-        lambda: _backward(network, lesson, sessions, to_sessions, nodes, weights),
-        lambda: torch.autograd.grad(vectors, rows, product.times(gradient.T, queries).float()),
+    loss = torch.stack(pair.halves(softmax, batch.size)).sum()
+    (to_nodes, *rest), (to_rows,) = pair.both(
+        lambda: _backward(network, minibatch, sessions, to_sessions, nodes, weights),
+        lambda: torch.autograd.grad(vectors, rows, precision.times(gradient.T, queries).float()),
     )
     return Gradients(loss, _with_nodes(to_rows, to_nodes, batch, candidates), rest)
 
 
 def _backward(
     network: Network[Any],
-    lesson: Lesson,
+    minibatch: Minibatch,
     output: Tensor,
     grad: Tensor,
     nodes: Tensor,
@@ -84,13 +84,13 @@ def _backward(
 ) -> tuple[Any, ...]:
     """The gradients by the nodes and by the others, with the network's extra loss. None for those unused."""
     outputs, grads = [output], [grad]
-    if (extra := network.extra_loss(lesson.batch, nodes)) is not None:
+    if (extra := network.extra_loss(minibatch.batch, nodes)) is not None:
         outputs.append(extra)
-        grads.append(torch.full_like(extra, lesson.weight * lesson.batch.size))
+        grads.append(torch.full_like(extra, minibatch.weight * minibatch.batch.size))
     return torch.autograd.grad(outputs, [nodes, *others], grads, allow_unused=True)
 
 
-def _with_nodes(to_rows: Tensor, to_nodes: Tensor | None, batch: Batch, candidates: Candidates) -> Tensor:
+def _with_nodes(to_rows: Tensor, to_nodes: Tensor | None, batch: Batch, candidates: SampledItems) -> Tensor:
     if to_nodes is None:
         return to_rows
     return to_rows.index_add_(0, candidates.columns[batch.size : batch.size + batch.node_count], to_nodes)

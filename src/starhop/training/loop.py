@@ -18,14 +18,14 @@ from starhop.training.devices import stepping
 from starhop.training.examples import Source
 from starhop.training.plans import Plan
 from starhop.training.state import load_state, state_of
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 
 
 @dataclass
 class Phase:
     """One plan, carried out. Each step's random draws follow from its place, so a run can resume anywhere."""
 
-    learner: Learner
+    trainer: Trainer
     job: Job
     source: Source
     plan: Plan
@@ -38,7 +38,7 @@ class Phase:
     _best: dict[str, Array] = field(default_factory=dict)
 
     def run(self, label: str) -> None:
-        plan, network, first = self.plan, self.learner.network, self._resume()
+        plan, network, first = self.plan, self.trainer.network, self._resume()
         if first:
             label = f"{label}, from the checkpoint at step {first:,}"
         with self.job.run.progress.task(label, plan.epochs * plan.steps - first) as advance:
@@ -52,29 +52,31 @@ class Phase:
                 if self._has_stalled(epoch):
                     break
         if self._best:
-            load_state(self.learner, self._best)
+            load_state(self.trainer, self._best)
         spill.release()
 
     def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> None:
-        learner, plan, run, settings = self.learner, self.plan, self.job.run, self.learner.settings
+        trainer, plan, run, settings = self.trainer, self.plan, self.job.run, self.trainer.settings
         counts = self.job.sessions.counts(self.job.items)
-        sampler = Sampler(counts, settings.negatives, settings.negative_power, learner.device)
+        sampler = Sampler(counts, settings.negatives, settings.negative_power, trainer.device)
         order, seeds = (
-            torch.from_numpy(plan.order(rng)).to(learner.device),
+            torch.from_numpy(plan.order(rng)).to(trainer.device),
             rng.integers(2**62, size=plan.steps),
         )
-        if len(order) // plan.steps < run.team.size:
+        if len(order) // plan.steps < run.processes.size:
             raise TrainingError(
                 "There are more processes than examples in a step. Start fewer, or raise batch_size."
             )
-        with stepping(run.threads, learner.network.separable and is_compiled(learner.device)):
+        with stepping(run.threads, trainer.network.separable and is_compiled(trainer.device)):
             for step in steps:
                 self._save_if_due(step)
                 at = step % plan.steps
                 if not at:
-                    learner.network.start_epoch()
+                    trainer.network.start_epoch()
                 chosen = order[len(order) * at // plan.steps : len(order) * (at + 1) // plan.steps]
-                loss = learner.step(self.source, chosen, sampler, plan.rate(step), int(seeds[at]), run.team)
+                loss = trainer.step(
+                    self.source, chosen, sampler, plan.rate(step), int(seeds[at]), run.processes
+                )
                 if not math.isfinite(loss):
                     raise diverged(settings.learning_rate, f"the loss at step {step + 1:,}")
                 advance(1)
@@ -91,7 +93,7 @@ class Phase:
             before, done = done, done + examples * self.plan.steps
             advance(done // sessions.example_count - before // sessions.example_count)
 
-        self.learner.network.own_epoch(self.learner.table.rows, sessions, rng, by_examples)
+        self.trainer.network.own_epoch(self.trainer.table.rows, sessions, rng, by_examples)
 
     def _has_stalled(self, epoch: int) -> bool:
         score = self.end_epoch()
@@ -99,25 +101,25 @@ class Phase:
             return False
         if self.best_epoch is None or score > self._best_score:
             self._best_score, self.best_epoch = score, epoch
-            self._best = {name: values.copy() for name, values in state_of(self.learner).items()}
-        return bool(epoch - self.best_epoch >= self.learner.settings.patience)
+            self._best = {name: values.copy() for name, values in state_of(self.trainer).items()}
+        return bool(epoch - self.best_epoch >= self.trainer.settings.patience)
 
     def _save_if_due(self, step: int) -> None:
         checkpoints = self.job.run.checkpoints
-        if checkpoints and self.job.run.team.leads and checkpoints.due:
+        if checkpoints and self.job.run.processes.is_main and checkpoints.due:
             place = np.array([step, self.best_epoch or 0, self._best_score])
-            arrays = under("now", state_of(self.learner)) | under("best", self._best)
+            arrays = under("now", state_of(self.trainer)) | under("best", self._best)
             checkpoints.save(self.number, {"place": place, **arrays})
 
     def _resume(self) -> int:
         """The step to go on from."""
         run = self.job.run
-        saved = run.team.from_lead(
-            run.checkpoints.load(self.number) if run.checkpoints and run.team.leads else None
+        saved = run.processes.broadcast(
+            run.checkpoints.load(self.number) if run.checkpoints and run.processes.is_main else None
         )
         if saved is None:
             return 0
-        load_state(self.learner, within(saved, "now"))
+        load_state(self.trainer, within(saved, "now"))
         step, best_epoch, self._best_score = saved["place"].tolist()
         if best := within(saved, "best"):
             self._best, self.best_epoch = best, int(best_epoch)

@@ -9,12 +9,12 @@ from starhop.graphs.batch import Batch
 from starhop.models.parts.compiled import array, is_compiled
 from starhop.support.fast_math import exp, load, store
 from starhop.support.jit import vector_kernel
-from starhop.training.candidates import Candidates
+from starhop.training.candidates import SampledItems
 
 
 @torch.no_grad()
 def cross_entropy(
-    scores: Tensor, batch: Batch, own: slice, candidates: Candidates, weight: float, gradient: Tensor
+    scores: Tensor, batch: Batch, own: slice, candidates: SampledItems, weight: float, gradient: Tensor
 ) -> Tensor:
     """The summed loss of some of a batch's examples, times `weight`. Fills `gradient`, by their scores.
 

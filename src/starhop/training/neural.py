@@ -16,15 +16,15 @@ from starhop.inference.lists import Lists, Rules
 from starhop.inference.scored import DenseScores, Scored, Scorer
 from starhop.models.base import Arrays, Job, Recommender
 from starhop.models.network import Network, NetworkSettings
-from starhop.models.parts.dense import Product, products
+from starhop.models.parts.dense import Precision, using_precision
 from starhop.sessions import Prefixes, SomePrefixes
-from starhop.training.devices import choose_device, fastest_product, isolated, thread_limit
+from starhop.training.devices import choose_device, fastest_precision, isolated, thread_limit
 from starhop.training.examples import Source
 from starhop.training.loop import Phase, diverged
 from starhop.training.plans import continuing_plan, first_plan
-from starhop.training.rows import ItemTable
+from starhop.training.rows import EmbeddingTable
 from starhop.training.state import load_weights, weights_of
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 
 _SCORES_AT_ONCE = 2**23 - 2**20
 _BULK = 32
@@ -35,13 +35,13 @@ class NeuralRecommender(Recommender[NetworkSettings]):
     shares_work = True
     network: Network[Any]
     rows: Tensor
-    _table: ItemTable
+    _table: EmbeddingTable
     _clicks: Ints
 
     def __init__(self, network_type: type[Network[Any]], settings: NetworkSettings) -> None:
         super().__init__(settings)
         self._network_type = network_type
-        self._learner: Learner | None = None
+        self._trainer: Trainer | None = None
         self._threads: int | None = None
         self._phases = 0
 
@@ -50,16 +50,18 @@ class NeuralRecommender(Recommender[NetworkSettings]):
         with isolated(job.run.seed, job.run.threads, device):
             self.network = self._network_type(self.settings)
             self.network.initialise()
-            if self.network.trains_itself and job.run.team.size > 1:
+            if self.network.trains_itself and job.run.processes.size > 1:
                 raise TrainingError(
                     "With these settings the model trains in one process only. Use --recipe fast."
                 )
             self._prepare(job, device)
-            self._table = ItemTable(self.network.new_rows(job.items).to(device), self.network.longest_row)
-            self._learner = Learner(self.network, self._table)
+            self._table = EmbeddingTable(
+                self.network.new_rows(job.items).to(device), self.network.longest_row
+            )
+            self._trainer = Trainer(self.network, self._table)
             plan = first_plan(self.settings, job.sessions.example_count)
             source = Source(job.sessions, self.settings.max_clicks, device)
-            phase = Phase(self._learner, job, source, plan, 0, lambda: self._end_epoch(job))
+            phase = Phase(self._trainer, job, source, plan, 0, lambda: self._end_epoch(job))
             phase.run("Training the network")
         if phase.best_epoch is not None:
             self.notes.append(f"Epoch {phase.best_epoch + 1} scored best on validation and was kept.")
@@ -68,7 +70,9 @@ class NeuralRecommender(Recommender[NetworkSettings]):
     def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
         self.restore(arrays)
         device = choose_device(earlier.run.device)
-        self._table = ItemTable(torch.from_numpy(arrays["rows"][kept]).to(device), self.network.longest_row)
+        self._table = EmbeddingTable(
+            torch.from_numpy(arrays["rows"][kept]).to(device), self.network.longest_row
+        )
         self._table.squares[:] = torch.from_numpy(arrays["row_squares"][kept, None])
         self._table.steps = int(arrays["row_steps"][0])
         self._prepare(earlier, device)
@@ -81,11 +85,11 @@ class NeuralRecommender(Recommender[NetworkSettings]):
             self._prepare(job, device)
             self._settle(self.rows[:0].clone())  # Lets go of the old table and its index.
             self._table.append(self.network.new_rows(job.items - len(self._table.rows)))
-            self._learner = self._learner or Learner(self.network, self._table)
+            self._trainer = self._trainer or Trainer(self.network, self._table)
             source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():
                 plan = continuing_plan(self.settings, new)
-                Phase(self._learner, job, source, plan, self._phases).run("Learning the newest sessions")
+                Phase(self._trainer, job, source, plan, self._phases).run("Learning the newest sessions")
         self._settle(self._table.rows)
 
     def _prepare(self, job: Job, device: torch.device) -> None:
@@ -98,7 +102,7 @@ class NeuralRecommender(Recommender[NetworkSettings]):
             self._settle(self._table.rows)
         if job.after_epoch:
             job.after_epoch(self, job.items)
-        return job.run.team.from_lead(job.validate(self, job.items)) if self.settings.patience else None
+        return job.run.processes.broadcast(job.validate(self, job.items)) if self.settings.patience else None
 
     @torch.no_grad()
     def _settle(self, rows: Tensor) -> None:
@@ -125,8 +129,10 @@ class NeuralRecommender(Recommender[NetworkSettings]):
     def scores(self, prefixes: Prefixes) -> Floats:
         """A score for each prefix and item."""
         batch = Batch(prefixes, self.settings.max_clicks, self.rows.device)
-        product = Product.PLAIN if len(prefixes) < _BULK else fastest_product(batch.device, bfloat16=False)
-        with thread_limit(self._threads), products(product):
+        precision = (
+            Precision.PLAIN if len(prefixes) < _BULK else fastest_precision(batch.device, bfloat16=False)
+        )
+        with thread_limit(self._threads), using_precision(precision):
             return self.network.scores(batch, self.rows[batch.node_items], self._candidates).cpu().numpy()
 
     def scored(self, prefixes: Prefixes) -> Scored:

@@ -10,14 +10,14 @@ import torch
 from torch import distributed
 
 from starhop.errors import TrainingError
-from starhop.support.process_group import Team, Value
+from starhop.support.process_group import ProcessGroup, Value
 from starhop.training.devices import choose_device
 
 LONGEST_WAIT = timedelta(minutes=30)
 """For a machine that stops answering. One that dies closes its connections, which the others see at once."""
 
 
-class _Processes(Team):
+class _TorchProcessGroup(ProcessGroup):
     def __init__(self) -> None:
         super().__init__()
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
@@ -28,19 +28,19 @@ class _Processes(Team):
             distributed.all_gather_object(values, value)
         return values
 
-    def from_lead(self, value: Value) -> Value:
+    def broadcast(self, value: Value) -> Value:
         values = [value]
         with _connected():
             distributed.broadcast_object_list(values, 0)
         return values[0]
 
-    def add_up(self, tensor: Any) -> None:
+    def all_reduce(self, tensor: Any) -> None:
         with _connected():
             distributed.all_reduce(tensor)
 
 
 @contextmanager
-def joined(device: str) -> Iterator[Team]:
+def joined(device: str) -> Iterator[ProcessGroup]:
     """Meet the other processes at the address that `torchrun` put in the environment."""
     on_gpu = choose_device(device).type == "cuda"
     if on_gpu:
@@ -51,7 +51,7 @@ def joined(device: str) -> Iterator[Team]:
     with _connected():
         distributed.init_process_group("nccl" if on_gpu else "gloo", timeout=LONGEST_WAIT)
     try:
-        yield _Processes()
+        yield _TorchProcessGroup()
     finally:
         distributed.destroy_process_group()
 

@@ -12,7 +12,7 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 TABLES = "rows", "means", "squares"
 
 
-class ItemTable:
+class EmbeddingTable:
     def __init__(self, rows: Tensor, longest: float | None = None) -> None:
         self._longest = longest
         self.rows = self.means = self.squares = rows.new_empty((0, rows.shape[1]))

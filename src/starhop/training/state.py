@@ -1,4 +1,4 @@
-"""A learner's whole state as arrays, for checkpoints and for going back to the best epoch."""
+"""A trainer's whole state as arrays, for checkpoints and for going back to the best epoch."""
 
 from typing import Any
 
@@ -10,30 +10,30 @@ from starhop.arrays import Array, under, within
 from starhop.models.base import Arrays
 from starhop.models.network import Network
 from starhop.training.rows import TABLES
-from starhop.training.step import Learner
+from starhop.training.step import Trainer
 
 
-def state_of(learner: Learner) -> dict[str, Array]:
-    """On the CPU, these share the learner's memory."""
-    moments = learner.optimiser.state_dict()["state"]
-    tensors = {name: getattr(learner.table, name) for name in TABLES}
+def state_of(trainer: Trainer) -> dict[str, Array]:
+    """On the CPU, these share the trainer's memory."""
+    moments = trainer.optimiser.state_dict()["state"]
+    tensors = {name: getattr(trainer.table, name) for name in TABLES}
     for number, own in moments.items():
         tensors |= under(f"adam.{number}", own)
     arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-    return arrays | under("weights", weights_of(learner.network)) | {"steps": np.array(learner.table.steps)}
+    return arrays | under("weights", weights_of(trainer.network)) | {"steps": np.array(trainer.table.steps)}
 
 
-def load_state(learner: Learner, arrays: Arrays) -> None:
-    load_weights(learner.network, within(arrays, "weights"))
-    learner.network.to(learner.device)
+def load_state(trainer: Trainer, arrays: Arrays) -> None:
+    load_weights(trainer.network, within(arrays, "weights"))
+    trainer.network.to(trainer.device)
     for name in TABLES:
-        getattr(learner.table, name).copy_(torch.from_numpy(arrays[name]))
-    learner.table.steps = int(arrays["steps"])
+        getattr(trainer.table, name).copy_(torch.from_numpy(arrays[name]))
+    trainer.table.steps = int(arrays["steps"])
     moments: dict[int, dict[str, Any]] = {}
     for key, values in within(arrays, "adam").items():
         number, _, name = key.partition(".")
         moments.setdefault(int(number), {})[name] = torch.tensor(values)
-    learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": moments})
+    trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": moments})
 
 
 def weights_of(network: Network[Any]) -> dict[str, Array]:

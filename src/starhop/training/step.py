@@ -8,64 +8,74 @@ import torch
 from torch import Tensor
 
 from starhop.models.network import Network
-from starhop.models.parts.dense import products
-from starhop.models.parts.threads import current_crew
-from starhop.support.process_group import Team
-from starhop.training.candidates import Candidates, Sampler
-from starhop.training.devices import fastest_product, seed_everything
+from starhop.models.parts.dense import using_precision
+from starhop.models.parts.threads import current_threads
+from starhop.support.process_group import ProcessGroup
+from starhop.training.candidates import SampledItems, Sampler
+from starhop.training.devices import fastest_precision, seed_everything
 from starhop.training.examples import Source
-from starhop.training.gradients import Gradients, Lesson, through_scores, through_vectors
-from starhop.training.rows import ItemTable
+from starhop.training.gradients import Gradients, Minibatch, through_scores, through_vectors
+from starhop.training.rows import EmbeddingTable
 
 
-class Learner:
+class Trainer:
     """A network, its item table and their optimisers."""
 
-    def __init__(self, network: Network[Any], table: ItemTable) -> None:
+    def __init__(self, network: Network[Any], table: EmbeddingTable) -> None:
         self.network, self.table, self.settings = network, table, network.settings
         self.device, self.optimiser = table.rows.device, _optimiser(network)
-        self._product = fastest_product(self.device, self.settings.bfloat16)
+        self._precision = fastest_precision(self.device, self.settings.bfloat16)
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
 
     def step(
-        self, source: Source, chosen: Tensor, sampler: Sampler, rate: float, seed: int, team: Team
+        self,
+        source: Source,
+        chosen: Tensor,
+        sampler: Sampler,
+        rate: float,
+        seed: int,
+        processes: ProcessGroup,
     ) -> float:
         """Learn from the chosen examples, and return their mean cross-entropy."""
-        lesson, weights = self._lesson(source, chosen, sampler, seed, team), self._weights
-        seed_everything(seed + 1 + team.rank, self.device)
+        minibatch, weights = self._minibatch(source, chosen, sampler, seed, processes), self._weights
+        seed_everything(seed + 1 + processes.rank, self.device)
         if first := self.network.updated_first():
-            self._gradients(lesson, first, team)
+            self._gradients(minibatch, first, processes)
             self._update(rate)
             weights = [weight for weight in weights if all(weight is not other for other in first)]
-        loss, to_rows, _ = self._gradients(lesson, weights, team)
-        candidates, settings = lesson.draw(), self.settings
+        loss, to_rows, _ = self._gradients(minibatch, weights, processes)
+        candidates, settings = minibatch.draw(), self.settings
         used = candidates.items[: candidates.used], to_rows[: candidates.used]
         how = rate * settings.row_rate, settings.weight_decay, settings.decoupled_decay
-        current_crew().both(lambda: self._update(rate), lambda: self.table.step(*used, *how))
+        current_threads().both(lambda: self._update(rate), lambda: self.table.step(*used, *how))
         self.network.after_step()
         return float(loss)
 
-    def _lesson(self, source: Source, chosen: Tensor, sampler: Sampler, seed: int, team: Team) -> Lesson:
+    def _minibatch(
+        self, source: Source, chosen: Tensor, sampler: Sampler, seed: int, processes: ProcessGroup
+    ) -> Minibatch:
         """Each process takes a share of the examples. All draw the same candidates, and exchange no ids."""
-        shares = [source.batch(share) for share in chosen.tensor_split(team.size)]
+        shares = [source.batch(share) for share in chosen.tensor_split(processes.size)]
         clicked = [torch.cat([targets, batch.node_items]) for batch, targets in shares]
-        batch = shares[team.rank][0]
-        team.examples += batch.size
+        batch = shares[processes.rank][0]
+        processes.examples += batch.size
 
         @cache
-        def draw() -> Candidates:
+        def draw() -> SampledItems:
             found = sampler.candidates(torch.cat(clicked), torch.Generator(self.device).manual_seed(seed))
-            return found._replace(columns=found.columns[sum(map(len, clicked[: team.rank])) :])
+            return found._replace(columns=found.columns[sum(map(len, clicked[: processes.rank])) :])
 
-        return Lesson(batch, 1 / len(chosen), draw)
+        return Minibatch(batch, 1 / len(chosen), draw)
 
-    def _gradients(self, lesson: Lesson, weights: Sequence[Tensor], team: Team) -> Gradients:
+    def _gradients(
+        self, minibatch: Minibatch, weights: Sequence[Tensor], processes: ProcessGroup
+    ) -> Gradients:
         """Also hands the weights' gradients to the optimiser."""
-        with products(self._product):
+        with using_precision(self._precision):
             way = through_vectors if self.network.separable else through_scores
-            gradients = way(self.network, self.table, lesson, weights)
-        if team.size > 1:
-            gradients = _summed(team, gradients, weights)
+            gradients = way(self.network, self.table, minibatch, weights)
+        if processes.size > 1:
+            gradients = _summed(processes, gradients, weights)
         for weight, grad in zip(weights, gradients.weights, strict=True):
             weight.grad = None if grad is None else grad.contiguous()
         if limit := self.settings.clip_norm:
@@ -82,7 +92,7 @@ class Learner:
             weight.grad = None
 
 
-def _summed(team: Team, own: Gradients, weights: Sequence[Tensor]) -> Gradients:
+def _summed(processes: ProcessGroup, own: Gradients, weights: Sequence[Tensor]) -> Gradients:
     """Over the processes, in one message. A weight that none of them used gets no gradient, as in one."""
     users = own.loss.new_tensor([grad is not None for grad in own.weights])
     pairs = zip(weights, own.weights, strict=True)
@@ -93,7 +103,7 @@ def _summed(team: Team, own: Gradients, weights: Sequence[Tensor]) -> Gradients:
         *(torch.zeros_like(one) if grad is None else grad for one, grad in pairs),
     ]
     message = torch.cat([part.flatten() for part in parts])
-    team.add_up(message)
+    processes.all_reduce(message)
     sums = zip(torch.split(message, [part.numel() for part in parts]), parts, strict=True)
     loss, rows, users, *grads = (total.view(part.shape) for total, part in sums)
     return Gradients(

@@ -56,16 +56,16 @@ def test_kernel_agrees_with_autograd(name):
         torch.testing.assert_close(compiled, value_and_gradients(*CASES[name]), rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("product", dense.Product)
+@pytest.mark.parametrize("product", dense.Precision)
 @pytest.mark.parametrize("name", LAYERS)
-def test_layer_agrees_with_autograd_with_each_kind_of_product(name, product):
-    if product is dense.Product.ONEDNN and not torch.backends.mkldnn.is_available():
+def test_layer_agrees_with_autograd_with_each_kind_of_product(name, precision):
+    if precision is dense.Precision.ONEDNN and not torch.backends.mkldnn.is_available():
         pytest.skip("this PyTorch has no oneDNN")
     build, call, shapes = LAYERS[name]
     torch.manual_seed(1)
-    layer, rounded = build(), product is dense.Product.BFLOAT16
+    layer, rounded = build(), precision is dense.Precision.BFLOAT16
     case = partial(call, layer), shapes, list(layer.parameters())
-    with dense.products(product):
+    with dense.using_precision(precision):
         found = value_and_gradients(*case)
     with tensor_code():
         expected = value_and_gradients(*case)

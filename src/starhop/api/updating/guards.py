@@ -22,7 +22,7 @@ _HOUR = DAY // 24
 
 
 @dataclass
-class Report:
+class UpdateReport:
     """Percentages are None where there was nothing to measure."""
 
     clicks: int = 0
@@ -72,7 +72,7 @@ class Report:
         return lines + self.notes
 
 
-def judge_clicks(report: Report, usual_recall: float | None, examples: int, jump: int) -> list[str]:
+def judge_clicks(report: UpdateReport, usual_recall: float | None, examples: int, jump: int) -> list[str]:
     """`examples` counts the new clicks that follow another. `jump` is from the cut-off to the last click."""
     problems, recall = [], report.before.get("recall@20")
     if (report.unknown_percent or 0) > MOST_UNKNOWN_PERCENT:

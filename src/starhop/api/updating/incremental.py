@@ -7,11 +7,11 @@ import numpy as np
 from starhop import registry
 from starhop.api import fitting
 from starhop.api.model import Model
-from starhop.api.updating.guards import Report
-from starhop.api.updating.new_clicks import Arrival
+from starhop.api.updating.guards import UpdateReport
+from starhop.api.updating.new_clicks import NewClicks
 from starhop.arrays import Ints, Mask, within
 from starhop.catalogue.attributes import attributes_for
-from starhop.catalogue.feed import Products
+from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.models.base import Job, Run
 from starhop.sessions import Examples, Sessions
@@ -20,25 +20,25 @@ from starhop.store.manifest import Trained
 
 
 def learn(
-    model: Model, arrival: Arrival, products: Products | None, keep: int, run: Run, report: Report
+    model: Model, incoming: NewClicks, feed: Feed | None, keep: int, run: Run, report: UpdateReport
 ) -> Contents:
     """The model with the new clicks learned, and without its catalogue."""
-    facts, old, merged = model.facts, len(model.contents.ids), arrival.merged
+    facts, old, merged = model.facts, len(model.contents.ids), incoming.merged
     # Every new click is learned, even where the log is larger than the window.
-    sessions, before = merged.window.sessions, arrival.before.sessions
+    sessions, before = merged.window.sessions, incoming.before.sessions
     oldest_new = sessions.offsets[:-1][sessions.marked_lengths(merged.fresh) > 0].min(
         initial=len(merged.fresh)
     )
     taught = sessions.newest(max(keep, len(merged.fresh) - oldest_new))
-    fresh, kept = merged.fresh[-len(taught.clicks) :], _kept_items(taught, arrival.items, old, products)
-    rows = np.full(len(arrival.items), UNKNOWN)
+    fresh, kept = merged.fresh[-len(taught.clicks) :], _kept_items(taught, incoming.items, old, feed)
+    rows = np.full(len(incoming.items), UNKNOWN)
     rows[kept] = np.arange(len(kept))
-    items, still = arrival.items.take(kept), kept[kept < old]
+    items, still = incoming.items.take(kept), kept[kept < old]
     report.retired_items = old - len(still)
 
-    attributes = attributes_for(products, items.ids)
+    attributes = attributes_for(feed, items.ids)
     job = Job(taught.renumbered(rows), run, _no_validation, known_items=len(items), attributes=attributes)
-    remembered = arrival.before.sessions.renumbered(rows)
+    remembered = incoming.before.sessions.renumbered(rows)
     earlier = replace(job, sessions=remembered.keep(remembered.clicks != UNKNOWN), known_items=len(still))
     spec = registry.respecify(facts.model, facts.settings, model.code)
     recommender = spec.build()
@@ -77,12 +77,12 @@ def learn(
     return Contents(facts.model_copy(update=changes), items.ids, arrays)
 
 
-def _kept_items(sessions: Sessions, items: ItemIndex, old: int, products: Products | None) -> Ints:
+def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | None) -> Ints:
     """Items with no click in the window stay if the catalogue has them, or until they outnumber the rest."""
     kept = sessions.counts(len(items)) > 0
     clicked = int(kept.sum())
-    if products is not None:
-        kept[:old] |= ItemIndex(products.ids).rows(items.ids[:old]) != UNKNOWN
+    if feed is not None:
+        kept[:old] |= ItemIndex(feed.ids).rows(items.ids[:old]) != UNKNOWN
     kept[np.flatnonzero(~kept[:old])[-clicked:]] = True
     return np.flatnonzero(kept)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from starhop.api import fitting
 from starhop.api.model import Model
-from starhop.api.updating.guards import FEWEST_EXAMPLES, Report, judge_clicks, judge_volume
+from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_volume
 from starhop.arrays import within
 from starhop.errors import LogError, UpdateError
 from starhop.evaluation.metrics import figures
@@ -22,7 +22,7 @@ _MOST_SCORED = 3000
 
 
 @dataclass(frozen=True)
-class Arrival:
+class NewClicks:
     """A new log beside what a model remembers. Rows are the model's trained items, and then the new ones."""
 
     before: Window
@@ -39,7 +39,7 @@ def _window_of(model: Model) -> Window:
     )
 
 
-def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
+def receive(model: Model, log: Log, run: Run, report: UpdateReport) -> NewClicks:
     """Find the log's new clicks, and fill in the report on them."""
     window, sessions, trained = _window_of(model), log.sessions, ItemIndex(model.contents.ids)
     if window.sessions.times is not None and sessions.times is None:
@@ -72,16 +72,18 @@ def receive(model: Model, log: Log, run: Run, report: Report) -> Arrival:
         _measure(model, merged, items, rare, run, report)
     if report.clicks:
         report.problems += judge_volume(window.sessions, merged)
-    return Arrival(window, merged, items)
+    return NewClicks(window, merged, items)
 
 
-def nothing_new(model: Model) -> Arrival:
+def nothing_new(model: Model) -> NewClicks:
     window = _window_of(model)
     merged = Merged(window, np.zeros(len(window.sessions.clicks), np.bool_), {})
-    return Arrival(window, merged, ItemIndex(model.contents.ids))
+    return NewClicks(window, merged, ItemIndex(model.contents.ids))
 
 
-def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: Report) -> None:
+def _measure(
+    model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: UpdateReport
+) -> None:
     """`rare` counts the new clicks on unknown items that were skipped."""
     sessions, rows, facts = merged.window.sessions, model.items.rows(items.ids), model.facts
     clicks = sessions.clicks[merged.fresh]
@@ -91,6 +93,6 @@ def _measure(model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run
     examples = sessions.renumbered(rows).examples(merged.fresh)
     sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
     k, label = fitting.VALIDATION_K, "Scoring the old model"
-    report.before = figures(rank_examples(model.engine, sample, k, run.repeats, run.progress, label), [k])
+    report.before = figures(rank_examples(model.builder, sample, k, run.repeats, run.progress, label), [k])
     jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
     report.problems += judge_clicks(report, facts.validation.figures[f"recall@{k}"], len(examples), jump)

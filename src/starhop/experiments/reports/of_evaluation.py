@@ -81,12 +81,12 @@ def _slices(result: Evaluation, view: str) -> Section:
 
 
 def _sessions(model: Model, data: Log | Benchmark, ranking: Ranking, view: str, k: int) -> Section:
-    """The lists come from the engine, as the ranks did, so that the two agree."""
+    """The lists come from the list builder, as the ranks did, so that the two agree."""
     repeats, rng = view == "papers", np.random.default_rng(0)
     shuffled = rng.permutation(len(ranking.ranks))
     firsts = np.unique(ranking.examples.sessions[shuffled], return_index=True)[1]
     chosen = shuffled[np.sort(firsts)[:_SESSIONS]]
-    lists = model.engine.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
+    lists = model.builder.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
     # The ranking's examples are in the model's rows, which cannot name the items that it lacks.
     examples = held_out_examples(model.boundary, data)
     examples = examples.take(np.searchsorted(examples.ends, ranking.examples.ends[chosen]))

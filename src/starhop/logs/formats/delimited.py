@@ -6,11 +6,13 @@ from itertools import chain
 from starhop.logs.database import Database, literal, path_literal
 from starhop.logs.formats.header import HEADER_LINES, Layout, find_layout
 from starhop.logs.formats.quotes import LINE_BREAK, Requoter
-from starhop.logs.formats.table import Column, Expected, Table, check_width
-from starhop.logs.formats.text import MAX_LINE_BYTES, Block, line_finder
+from starhop.logs.formats.table import Column, Expected, SourceTable, check_width
+from starhop.logs.formats.text import MAX_LINE_BYTES, TextBlock, line_finder
 
 
-def open_delimited(database: Database, name: str, blocks: Iterator[Block], expected: Expected) -> Table:
+def open_delimited(
+    database: Database, name: str, blocks: Iterator[TextBlock], expected: Expected
+) -> SourceTable:
     lines = next(blocks).data.split(b"\n", HEADER_LINES)
     layout = find_layout([line.decode() for line in lines[:HEADER_LINES]], expected)
     check_width(name, len(layout.names))
@@ -35,7 +37,7 @@ def open_delimited(database: Database, name: str, blocks: Iterator[Block], expec
         ) WHERE {_is_row(cells, layout)}"""
     columns = [Column(title, restored.format(cell)) for title, cell in zip(layout.names, cells, strict=True)]
     locate = line_finder(copy, layout.skip + 1, lambda line: line != "\n", requoter.restore)
-    return Table(name, sql, columns, locate, null_is_missing=True)
+    return SourceTable(name, sql, columns, locate, null_is_missing=True)
 
 
 def _is_row(cells: list[str], layout: Layout) -> str:

@@ -7,15 +7,15 @@ import numpy as np
 
 from starhop.errors import LogError
 from starhop.logs.database import Database, literal, path_literal
-from starhop.logs.formats.table import NESTED, TEXT, Column, Table, check_width
-from starhop.logs.formats.text import MAX_LINE_BYTES, Block, line_finder
+from starhop.logs.formats.table import NESTED, TEXT, Column, SourceTable, check_width
+from starhop.logs.formats.text import MAX_LINE_BYTES, TextBlock, line_finder
 
 MAX_DEPTH = 64
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
 _DEPTH_STEPS = np.array([(char in b"[{") - (char in b"]}") for char in range(256)], np.int8)
 
 
-def open_json_lines(database: Database, name: str, blocks: Iterator[Block]) -> Table:
+def open_json_lines(database: Database, name: str, blocks: Iterator[TextBlock]) -> SourceTable:
     copy = database.folder / database.new_name()
     with copy.open("wb") as file:
         for block in blocks:
@@ -29,7 +29,7 @@ def open_json_lines(database: Database, name: str, blocks: Iterator[Block]) -> T
         )"""
     columns, values = object_columns(database, name, f"({lines})", "json", "fields")
     sql = f"SELECT {values} AS fields, record, broken FROM ({lines})"
-    table = Table(name, sql, columns, line_finder(copy, 1, lambda line: bool(line.strip(" \t\n\v\f"))))
+    table = SourceTable(name, sql, columns, line_finder(copy, 1, lambda line: bool(line.strip(" \t\n\v\f"))))
     if not columns:
         raise LogError(f"{name} must hold one JSON object on each line, unlike {table.locate(1)}.")
     return table
@@ -55,7 +55,7 @@ def object_columns(
     return columns, f"json_extract_string({objects}, [{', '.join(pointers)}])"
 
 
-def _check_depth(block: Block, name: str) -> None:
+def _check_depth(block: TextBlock, name: str) -> None:
     marks = block.data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     brackets = np.frombuffer(b"\n" + re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b"")), np.uint8)
     depth = np.cumsum(_DEPTH_STEPS[brackets])

@@ -5,14 +5,14 @@ from dataclasses import replace
 from starhop.errors import LogError
 from starhop.logs.database import Database, literal
 from starhop.logs.formats.json_lines import object_columns
-from starhop.logs.formats.table import NESTED, Column, Table, listing
+from starhop.logs.formats.table import NESTED, Column, SourceTable, listing
 from starhop.logs.names import ANALYTICS_SESSION, candidates, plain_name
 from starhop.logs.options import Options
 
 _PARAMETERS = literal('[{"key": "VARCHAR", "value": {"int_value": "VARCHAR", "string_value": "VARCHAR"}}]')
 
 
-def flatten(database: Database, table: Table, options: Options) -> Table:
+def flatten(database: Database, table: SourceTable, options: Options) -> SourceTable:
     """One row for each entry of the list that holds the items, if no plain column does."""
     table = _with_analytics_session(table)
     if _holds_item([column.name for column in table.columns if column.type != NESTED], options):
@@ -31,7 +31,7 @@ def _holds_item(names: list[str], options: Options) -> bool:
     return "item" not in options.columns and bool(candidates("item", names))
 
 
-def _keys_in_lists(database: Database, table: Table) -> list[tuple[Column, list[str]]]:
+def _keys_in_lists(database: Database, table: SourceTable) -> list[tuple[Column, list[str]]]:
     """For each column that holds lists of objects, the keys of those objects."""
     nested = [column for column in table.columns if column.type == NESTED]
     if not nested:
@@ -47,7 +47,7 @@ def _keys_in_lists(database: Database, table: Table) -> list[tuple[Column, list[
     return [(nested[place], keys) for place, keys in found]
 
 
-def _unnest(database: Database, table: Table, outer: Column) -> Table:
+def _unnest(database: Database, table: SourceTable, outer: Column) -> SourceTable:
     """A row with an empty list stays as one row, to be counted among those with no item."""
     entries = f"""(
         SELECT *, unnest(json_extract(try_cast({outer.sql} AS JSON), '$[*]')) AS entry, unnest([0]) AS padding
@@ -59,14 +59,14 @@ def _unnest(database: Database, table: Table, outer: Column) -> Table:
     return replace(table, sql=sql, columns=[one for one in table.columns if one.name not in hidden] + inner)
 
 
-def _without_items(table: Table) -> Table:
+def _without_items(table: SourceTable) -> SourceTable:
     """A day of Analytics events in which no item was seen is still a part of the log."""
     if not {"event_params", "items"} <= {column.name for column in table.columns}:
         return table
     return replace(table, columns=[*table.columns, Column("item_id", "NULL")])
 
 
-def _with_analytics_session(table: Table) -> Table:
+def _with_analytics_session(table: SourceTable) -> SourceTable:
     columns = {column.name: column for column in table.columns}
     nested = "event_params" in columns and columns["event_params"].type == NESTED
     if not nested or candidates("session", [*columns]):

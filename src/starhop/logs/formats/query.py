@@ -5,12 +5,12 @@ import duckdb
 from starhop.errors import LogError
 from starhop.logs.database import Database, blaming, identifier
 from starhop.logs.findings import Findings
-from starhop.logs.formats.table import BROKEN, NESTED, Table, refusal, too_many
+from starhop.logs.formats.table import BROKEN, NESTED, SourceTable, refusal, too_many
 from starhop.logs.formats.typed import open_relation
 from starhop.logs.log_account import UNREADABLE
 
 
-def run_query(database: Database, tables: list[Table], query: str, findings: Findings) -> Table:
+def run_query(database: Database, tables: list[SourceTable], query: str, findings: Findings) -> SourceTable:
     """Run one SELECT on the table `log`. It may come from a model folder, so it can reach no file."""
     with blaming("--query"):
         statements = database.connection.extract_statements(query)
@@ -28,7 +28,7 @@ def run_query(database: Database, tables: list[Table], query: str, findings: Fin
     return open_relation(database, "the result of --query", "answer")
 
 
-def _count_broken(database: Database, tables: list[Table]) -> int:
+def _count_broken(database: Database, tables: list[SourceTable]) -> int:
     counts = "SELECT count(*), count(*) FILTER (broken), min(record) FILTER (broken) FROM ({})"
     rows, broken, firsts = zip(*(database.run(counts.format(table.sql))[0] for table in tables), strict=True)
     if too_many(sum(broken), sum(rows)):
@@ -37,7 +37,7 @@ def _count_broken(database: Database, tables: list[Table]) -> int:
     return int(sum(broken))
 
 
-def _with_own_names(table: Table) -> str:
+def _with_own_names(table: SourceTable) -> str:
     values = (
         (f"try_cast({one.sql} AS JSON)" if one.type == NESTED else one.sql) + f" AS {identifier(one.name)}"
         for one in table.columns

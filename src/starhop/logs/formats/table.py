@@ -40,7 +40,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     name: str
     sql: str
     """A query for the columns, `record` (a number from 1) and `broken` (the row could not be parsed)."""
@@ -83,7 +83,7 @@ def too_many(unreadable: int, rows: int) -> bool:
     return 100 * unreadable > MAX_UNREADABLE_PERCENT * rows
 
 
-def refusal(unreadable: int, rows: int, table: Table, record: int, cause: str) -> LogError:
+def refusal(unreadable: int, rows: int, table: SourceTable, record: int, cause: str) -> LogError:
     return LogError(
         f"{unreadable:,} of {rows:,} rows cannot be read, which is over {MAX_UNREADABLE_PERCENT}%. "
         f"The first is in {table.name}, {table.locate(record)}.\n{cause}"

@@ -20,13 +20,13 @@ _BLOCK = 100_000  # Characters. Small enough to stay in the processor's cache.
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     line: int
     """The number of its first line, from 1."""
     data: bytes
 
 
-def read_blocks(file: BufferedReader, name: str, expected: Expected) -> Iterator[Block]:
+def read_blocks(file: BufferedReader, name: str, expected: Expected) -> Iterator[TextBlock]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
     encoding = expected.encoding or "utf-8"
     line = 1
@@ -39,7 +39,7 @@ def read_blocks(file: BufferedReader, name: str, expected: Expected) -> Iterator
                     at = line + text.count("\n", 0, -1)
                     raise LogError(f"Line {at} of {name} is over the limit of {MAX_LINE:,} characters.")
                 data = (text.removeprefix("\ufeff") if line == 1 else text).encode()
-                yield Block(line, data)
+                yield TextBlock(line, data)
                 line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
     except UnicodeError as error:
         where = name

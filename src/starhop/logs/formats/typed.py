@@ -6,16 +6,16 @@ from typing import Any
 
 from starhop.errors import LogError
 from starhop.logs.database import Database, path_literal
-from starhop.logs.formats.table import NESTED, Column, Table, check_width
+from starhop.logs.formats.table import NESTED, Column, SourceTable, check_width
 
 _NESTED_TYPES = {"list", "array", "struct", "map", "union", "variant"}
 
 
-def open_parquet(database: Database, name: str, path: Path) -> Table:
+def open_parquet(database: Database, name: str, path: Path) -> SourceTable:
     return open_relation(database, name, f"read_parquet({path_literal(path)}, hive_partitioning = false)")
 
 
-def open_frame(database: Database, name: str, frame: Any) -> Table:
+def open_frame(database: Database, name: str, frame: Any) -> SourceTable:
     relation = database.new_name()
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
@@ -34,7 +34,7 @@ def open_frame(database: Database, name: str, frame: Any) -> Table:
     return open_relation(database, name, relation)
 
 
-def open_relation(database: Database, name: str, relation: str) -> Table:
+def open_relation(database: Database, name: str, relation: str) -> SourceTable:
     """Nested columns become JSON, so that they are opened in one way whatever held them."""
     described = database.connection.sql(f"FROM {relation}")
     check_width(name, len(described.columns))
@@ -44,7 +44,7 @@ def open_relation(database: Database, name: str, relation: str) -> Table:
         columns.append(Column(title, f"c{number}", NESTED if nested else str(kind)))
         values.append(f"to_json(#{number}) AS c{number}" if nested else f"#{number} AS c{number}")
     sql = f"SELECT {', '.join(values)}, row_number() OVER () AS record, false AS broken FROM {relation}"
-    return Table(name, sql, columns)
+    return SourceTable(name, sql, columns)
 
 
 class _ArrowStream:

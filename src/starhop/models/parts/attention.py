@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Edges
 from starhop.models.parts.compiled import array, is_compiled
-from starhop.models.parts.dense import PRODUCT, Linear
+from starhop.models.parts.dense import PRECISION, Linear
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
 from starhop.support.fast_math import load, sigmoid, store
 from starhop.support.jit import vector_kernel
@@ -51,25 +51,25 @@ class _Pool(torch.autograd.Function):
     def forward(
         ctx: Any, owners: Tensor, rows: Tensor, contexts: Tensor, weight: Tensor, vector: Tensor
     ) -> Tensor:
-        product, out = PRODUCT.get(), rows.new_zeros((len(contexts), rows.shape[1]))
-        operand, weight = product.copy(rows), weight.to(product.dtype)
+        precision, out = PRECISION.get(), rows.new_zeros((len(contexts), rows.shape[1]))
+        operand, weight = precision.copy(rows), weight.to(precision.dtype)
         gates, scores = np.empty((len(rows), len(vector)), np.float32), np.empty(len(rows), np.float32)
         arrays = array(owners), array(rows), array(vector), gates, scores
-        _pool(array(product.times(operand, weight.T)), array(contexts), *arrays, array(out))
-        ctx.kept = product, operand, weight, arrays
+        _pool(array(precision.times(operand, weight.T)), array(contexts), *arrays, array(out))
+        ctx.kept = precision, operand, weight, arrays
         return out
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        (product, operand, weight, arrays), (grad,) = ctx.kept, grads
+        (precision, operand, weight, arrays), (grad,) = ctx.kept, grads
         to_rows, to_vector = grad.new_empty(arrays[1].shape), grad.new_zeros(len(weight))
         to_hidden, to_contexts = (
-            product.operand(to_rows, len(weight)),
+            precision.operand(to_rows, len(weight)),
             grad.new_zeros((len(grad), len(weight))),
         )
         _pool_backward(array(grad), *arrays, *map(array, (to_hidden, to_rows, to_contexts, to_vector)))
-        to_rows.add_(product.times(to_hidden, weight)[: len(to_rows)])
-        return None, to_rows, to_contexts, product.times(to_hidden.T, operand).float(), to_vector
+        to_rows.add_(precision.times(to_hidden, weight)[: len(to_rows)])
+        return None, to_rows, to_contexts, precision.times(to_hidden.T, operand).float(), to_vector
 
 
 @vector_kernel

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-class Product(Enum):
+class Precision(Enum):
     """Weights, their gradients and the results of `linear` are float32 with each of these."""
 
     PLAIN = "PyTorch's float32"
@@ -20,17 +20,17 @@ class Product(Enum):
 
     @property
     def dtype(self) -> torch.dtype:
-        return torch.bfloat16 if self is Product.BFLOAT16 else torch.float32
+        return torch.bfloat16 if self is Precision.BFLOAT16 else torch.float32
 
     def times(self, left: Tensor, right: Tensor) -> Tensor:
-        if self is Product.ONEDNN:
+        if self is Precision.ONEDNN:
             return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")  # type: ignore[no-any-return]
         return left @ right
 
     def operand(self, like: Tensor, width: int) -> Tensor:
         """An unfilled row for each of `like`. Zeros pad it, because oneDNN compiles a kernel a shape."""
         rows = len(like)
-        step = 1 if self is Product.PLAIN else 32 if rows < 1024 else 128
+        step = 1 if self is Precision.PLAIN else 32 if rows < 1024 else 128
         padded = like.new_empty((-(-rows // step) * step, width), dtype=self.dtype)
         if len(padded) > rows:
             padded[rows:].zero_()
@@ -38,7 +38,7 @@ class Product(Enum):
 
     def copy(self, matrix: Tensor) -> Tensor:
         """The matrix as an operand."""
-        if self is Product.PLAIN or not len(matrix) % 128:
+        if self is Precision.PLAIN or not len(matrix) % 128:
             return matrix.detach().to(self.dtype)
         padded = self.operand(matrix, matrix.shape[1])
         padded[: len(matrix)] = matrix
@@ -50,35 +50,35 @@ def onednn_works() -> bool:
     left, right = torch.arange(18, dtype=torch.float32).view(2, 3, 3)
     try:  # Gradients pass transposed operands.
         return all(
-            torch.equal(Product.ONEDNN.times(first, second), first @ second)
+            torch.equal(Precision.ONEDNN.times(first, second), first @ second)
             for first, second in ((left, right), (left, right.T), (left.T, right))
         )
     except (AttributeError, RuntimeError, TypeError):
         return False
 
 
-PRODUCT = ContextVar("product", default=Product.PLAIN)
+PRECISION = ContextVar("precision", default=Precision.PLAIN)
 
 
 @contextmanager
-def products(kind: Product) -> Iterator[None]:
+def using_precision(kind: Precision) -> Iterator[None]:
     """How this thread takes every product below."""
-    token = PRODUCT.set(kind)
+    token = PRECISION.set(kind)
     try:
         yield
     finally:
-        PRODUCT.reset(token)
+        PRECISION.reset(token)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if PRODUCT.get() is Product.PLAIN:
+    if PRECISION.get() is Precision.PLAIN:
         return functional.linear(inputs, weight, bias)
     return _Linear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
 
 
 def logits(sessions: Tensor, candidates: Tensor) -> Tensor:
     """Every session against every candidate. The result is large, so it stays in the product's precision."""
-    if PRODUCT.get() is Product.BFLOAT16:
+    if PRECISION.get() is Precision.BFLOAT16:
         return functional.linear(sessions.bfloat16(), candidates.bfloat16())
     return linear(sessions, candidates)
 
@@ -98,18 +98,18 @@ class Linear(nn.Linear):
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        product = ctx.product = PRODUCT.get()
-        ctx.inputs, ctx.weight = product.copy(inputs), weight.to(product.dtype)
-        outputs = product.times(ctx.inputs, ctx.weight.T)[: len(inputs)].float()
+        precision = ctx.precision = PRECISION.get()
+        ctx.inputs, ctx.weight = precision.copy(inputs), weight.to(precision.dtype)
+        outputs = precision.times(ctx.inputs, ctx.weight.T)[: len(inputs)].float()
         # Detached, because autograd refuses in-place changes to a view that a function returns.
         return (outputs if bias is None else outputs.add_(bias)).detach()
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        (grad,), product = grads, ctx.product
-        operand = product.copy(grad)
+        (grad,), precision = grads, ctx.precision
+        operand = precision.copy(grad)
         return (
-            product.times(operand, ctx.weight)[: len(grad)].float(),
-            product.times(operand.T, ctx.inputs).float(),
+            precision.times(operand, ctx.weight)[: len(grad)].float(),
+            precision.times(operand.T, ctx.inputs).float(),
             grad.sum(0) if ctx.needs_input_grad[2] else None,
         )

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.models.parts.compiled import array, blocks, is_compiled
-from starhop.models.parts.dense import PRODUCT, Linear
+from starhop.models.parts.dense import PRECISION, Linear
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.sparse import mean
-from starhop.models.parts.threads import current_crew
+from starhop.models.parts.threads import current_threads
 from starhop.support.fast_math import load, sigmoid, store, tanh
 from starhop.support.jit import kernel, vector_kernel
 
@@ -48,37 +48,39 @@ class _Layer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, batch: Batch, nodes: Tensor, *weights: Tensor) -> Tensor:
         messages, message_bias, from_state, state_bias, from_input, input_bias = weights
-        product, (count, dim), graphs = PRODUCT.get(), nodes.shape, batch.graphs
+        precision, (count, dim), graphs = PRECISION.get(), nodes.shape, batch.graphs
         sides = _sides(array(graphs.edge_sources), array(graphs.edge_targets), count)
-        states, received = product.copy(nodes), product.operand(nodes, 2 * dim)
-        first, second = torch.cat([messages, from_state]).to(product.dtype), from_input.to(product.dtype)
-        projected = blocks(product.times(states, first.T), dim)
+        states, received = precision.copy(nodes), precision.operand(nodes, 2 * dim)
+        first, second = torch.cat([messages, from_state]).to(precision.dtype), from_input.to(precision.dtype)
+        projected = blocks(precision.times(states, first.T), dim)
         _receive(*sides, projected, blocks(message_bias, dim), blocks(received, dim))
-        heard = blocks(product.times(received, second.T), dim)
+        heard = blocks(precision.times(received, second.T), dim)
         gates, out = array(nodes.new_empty((count, 3, dim))), nodes.new_empty((count, dim))
         own = projected, blocks(state_bias, dim), array(nodes), gates
         _update(heard, blocks(input_bias, dim), *own, array(out))
-        ctx.kept = product, sides, states, received, first, second, own
+        ctx.kept = precision, sides, states, received, first, second, own
         return out
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        product, sides, states, received, first, second, own = ctx.kept
+        precision, sides, states, received, first, second, own = ctx.kept
         (grad,), dim = grads, states.shape[1]
-        to_heard, to_projected = product.operand(grad, 3 * dim), product.operand(grad, 5 * dim)
+        to_heard, to_projected = precision.operand(grad, 3 * dim), precision.operand(grad, 5 * dim)
         to_nodes, to_biases = grad.new_empty(grad.shape), grad.new_zeros((6, dim))
         by_projection, by_bias = blocks(to_projected, dim), array(to_biases)
         _update_backward(array(grad), blocks(to_heard, dim), by_projection, array(to_nodes), by_bias, *own)
 
         def through_first_product() -> Tensor:
-            return to_nodes.add_(product.times(to_projected, first)[: len(grad)])
+            return to_nodes.add_(precision.times(to_projected, first)[: len(grad)])
 
-        crew = current_crew()  # Takes the weights' gradients, on which nothing here waits.
-        to_received, to_second = crew.both(
-            lambda: product.times(to_heard, second), lambda: product.times(to_heard.T, received).float()
+        pair = current_threads()  # Takes the weights' gradients, on which nothing here waits.
+        to_received, to_second = pair.both(
+            lambda: precision.times(to_heard, second), lambda: precision.times(to_heard.T, received).float()
         )
         _receive_backward(blocks(to_received, dim), by_projection, by_bias, *sides)
-        _, to_first = crew.both(through_first_product, lambda: product.times(to_projected.T, states).float())
+        _, to_first = pair.both(
+            through_first_product, lambda: precision.times(to_projected.T, states).float()
+        )
         return (
             None,
             to_nodes,

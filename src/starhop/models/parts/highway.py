@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats
 from starhop.models.parts.compiled import array, blocks, is_compiled
-from starhop.models.parts.dense import PRODUCT, Linear
+from starhop.models.parts.dense import PRECISION, Linear
 from starhop.support.fast_math import load, sigmoid, store
 from starhop.support.jit import vector_kernel
 
@@ -28,22 +28,22 @@ class Highway(nn.Module):
 class _Highway(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, first: Tensor, last: Tensor, weight: Tensor) -> Tensor:
-        product, dim, out = PRODUCT.get(), first.shape[1], first.new_empty(first.shape)
-        both, weight = product.operand(first, 2 * dim), weight.to(product.dtype)
+        precision, dim, out = PRECISION.get(), first.shape[1], first.new_empty(first.shape)
+        both, weight = precision.operand(first, 2 * dim), weight.to(precision.dtype)
         arrays = array(first), array(last), np.empty(first.shape, np.float32)
         _beside(*arrays[:2], blocks(both, dim))
-        _choose(array(product.times(both, weight.T)), *arrays, array(out))
-        ctx.kept = product, both, weight, arrays
+        _choose(array(precision.times(both, weight.T)), *arrays, array(out))
+        ctx.kept = precision, both, weight, arrays
         return out
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, ...]:
-        (product, both, weight, (first, last, gates)), grad = ctx.kept, grads[0].contiguous()
-        to_openings, to_states = product.operand(grad, len(weight)), grad.new_empty((2, *grad.shape))
+        (precision, both, weight, (first, last, gates)), grad = ctx.kept, grads[0].contiguous()
+        to_openings, to_states = precision.operand(grad, len(weight)), grad.new_empty((2, *grad.shape))
         _to_openings(array(grad), first, last, gates, array(to_openings))
-        to_both = blocks(product.times(to_openings, weight), len(weight))
+        to_both = blocks(precision.times(to_openings, weight), len(weight))
         _to_states(array(grad), gates, to_both, array(to_states))
-        return *to_states, product.times(to_openings.T, both).float()
+        return *to_states, precision.times(to_openings.T, both).float()
 
 
 @vector_kernel

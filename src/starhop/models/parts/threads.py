@@ -16,7 +16,7 @@ First = TypeVar("First")
 Second = TypeVar("Second")
 
 
-class Crew:
+class ThreadPair:
     def __init__(self, helper: ThreadPoolExecutor | None = None) -> None:
         self._helper = helper
 
@@ -34,19 +34,19 @@ class Crew:
         return list(self.both(lambda: work(slice(0, size // 2)), lambda: work(slice(size // 2, size))))
 
 
-_CREW = ContextVar("crew", default=Crew())  # noqa: B039 (it holds no state)
+_THREADS = ContextVar("threads", default=ThreadPair())  # noqa: B039 (it holds no state)
 
 
-def current_crew() -> Crew:
-    return _CREW.get()
+def current_threads() -> ThreadPair:
+    return _THREADS.get()
 
 
 @contextmanager
 def second_thread(threads: int) -> Iterator[None]:
     """Start the second thread for the calling one. It runs PyTorch with this many threads."""
     with ThreadPoolExecutor(1, "training", torch.set_num_threads, (threads,)) as helper:
-        token = _CREW.set(Crew(helper))
+        token = _THREADS.set(ThreadPair(helper))
         try:
             yield
         finally:
-            _CREW.reset(token)
+            _THREADS.reset(token)
