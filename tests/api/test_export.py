@@ -57,7 +57,7 @@ def test_the_documented_example_gives_the_models_lists(cli, ring_model, tmp_path
     example = {}
     exec(
         re.search(
-            r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/export.md").read_text(), re.DOTALL
+            r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/serving.md").read_text(), re.DOTALL
         )[1],
         example,
     )

@@ -137,7 +137,7 @@ def test_on_a_network_any_name_passes_until_one_is_given(
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="no nginx")
 def test_the_documented_proxy_works(server, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/deployment.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/serving.md").read_text()
     site = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
