@@ -1,4 +1,4 @@
-"""Runs docs/own-model.md."""
+"""Runs the tutorial in docs/models.md."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ import starhop
 from starhop.errors import ModelFolderError, SettingsError
 from tests.builders import SMALL, SMALL_FLAGS, write_csv
 
-PAGE = (Path(__file__).parents[2] / "docs/own-model.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/models.md").read_text()
 MODEL, SUITE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 (COMMANDS,) = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 CODE = "my_model.py:Fading"
