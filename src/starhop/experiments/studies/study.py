@@ -62,7 +62,7 @@ def study(
     progress: bool | Progress = True,
     tell: Tell | None = None,
 ) -> Study:
-    """Run one of the studies of docs/experiments.md. `models` and `vary`, such as {"layers": [1, 6]}, change it.
+    """Run a study of docs/experiments.md. `models` and `vary`, such as {"layers": [1, 6]}, change it.
 
     `example` chooses the session of the case study. `tell` is told how many runs are needed and how long they
     will take, which is otherwise shown with the progress. The other arguments are those of `compare`.
