@@ -11,7 +11,7 @@ from starhop.arrays import under
 from starhop.graphs.batch import Batch
 from starhop.inference.star_encoder import StarEncoder
 from starhop.models.base import Job, Run
-from starhop.models.parts import compiled
+from starhop.models.kernels import bridge
 from starhop.registry import specify
 from starhop.sessions import Sessions
 from starhop.support.process_group import ProcessGroup
@@ -31,7 +31,7 @@ AWKWARD = [[3], [1, 2], [4, 4], [1, 2, 3, 2, 4], [5, 5, 6, 5, 5, 6], [0, 1, 2, 3
 
 def tensor_code():
     """Within this, the CPU runs what a GPU would."""
-    return mock.patch.object(compiled, "COMPILED_DEVICES", set())
+    return mock.patch.object(bridge, "COMPILED_DEVICES", set())
 
 
 def one_step(network, table, sessions, draws=0, rate=0.5):

@@ -10,7 +10,7 @@ import pytest
 import starhop
 from starhop.errors import TrainingError
 from starhop.inference.lists import Rules
-from starhop.models.parts.neighbours import best_places
+from starhop.models.kernels.neighbours import best_places
 from starhop.sessions import DAY, Sessions
 from starhop.support import memory
 from tests.builders import AWKWARD, dense_scores, fitted, prefixes_of

@@ -6,8 +6,8 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints
 from starhop.models.base import Arrays, Job, setting
+from starhop.models.kernels.neighbours import SessionIndex
 from starhop.models.last_click import LastClick, empty_table, keep_strongest
-from starhop.models.parts.neighbours import SessionIndex
 from starhop.support.jit import kernel
 
 

@@ -9,8 +9,8 @@ from starhop.arrays import Floats, Ints
 from starhop.inference.sparse import SparseScores
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.counting import Counting
+from starhop.models.kernels.neighbours import SessionIndex, best_places, collect, latest_items, sharing
 from starhop.models.parts.decay import Decay, decay
-from starhop.models.parts.neighbours import SessionIndex, best_places, collect, latest_items, sharing
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints
 from starhop.evaluation.ranks import is_repeat
-from starhop.models.parts.neighbours import SessionIndex
+from starhop.models.kernels.neighbours import SessionIndex
 from starhop.sessions import DAY, EVENTS, Sessions
 
 ITEM_FEATURES = ("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate")

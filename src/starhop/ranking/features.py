@@ -10,7 +10,7 @@ from starhop.inference.lists import NO_ITEM, Rules, offer, sort_heap
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.models.base import setting
-from starhop.models.parts.neighbours import latest_items
+from starhop.models.kernels.neighbours import latest_items
 from starhop.ranking import walks
 from starhop.ranking.columns import COLUMN, GROUPS, NAMES
 from starhop.ranking.evidence import Evidence

@@ -8,7 +8,7 @@ import numpy as np
 from starhop.arrays import Floats, Ints
 from starhop.inference.lists import Predictor
 from starhop.inference.scored import Scorer
-from starhop.models.parts.neighbours import latest_items
+from starhop.models.kernels.neighbours import latest_items
 from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS, LAST_CLICK_NAMES
 from starhop.ranking.features import MAX_CLICKS
 from starhop.ranking.ranker import Ranker

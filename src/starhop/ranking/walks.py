@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints
-from starhop.models.parts.neighbours import best_places, sharing
+from starhop.models.kernels.neighbours import best_places, sharing
 from starhop.ranking.evidence import Evidence
 from starhop.support.jit import inline, kernel
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from starhop.arrays import Ints
 from starhop.graphs.batch import Batch
 from starhop.graphs.resident import ResidentPrefixes
-from starhop.models.parts.compiled import is_compiled
+from starhop.models.kernels.bridge import is_compiled
 from starhop.sessions import Sessions
 from starhop.support.jit import kernel
 

@@ -10,7 +10,7 @@ import torch
 from starhop.arrays import Array, under, within
 from starhop.errors import TrainingError
 from starhop.models.base import Job
-from starhop.models.parts.compiled import is_compiled
+from starhop.models.kernels.bridge import is_compiled
 from starhop.support import spill
 from starhop.support.progress import Advance
 from starhop.training.candidates import Sampler

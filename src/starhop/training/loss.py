@@ -6,7 +6,7 @@ from torch import Tensor
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.fast_math import exp, load, store
 from starhop.support.jit import vector_kernel
 from starhop.training.candidates import SampledItems

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from starhop.arrays import Floats, Ints
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.jit import vector_kernel
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Edges
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.models.parts.dense import PRECISION, Linear
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
 from starhop.support.fast_math import load, sigmoid, store

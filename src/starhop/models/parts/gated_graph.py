@@ -8,11 +8,11 @@ from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
-from starhop.models.parts.compiled import array, blocks, is_compiled
+from starhop.models.kernels.bridge import array, blocks, is_compiled
+from starhop.models.kernels.threads import current_threads
 from starhop.models.parts.dense import PRECISION, Linear
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.sparse import mean
-from starhop.models.parts.threads import current_threads
 from starhop.support.fast_math import load, sigmoid, store, tanh
 from starhop.support.jit import kernel, vector_kernel
 

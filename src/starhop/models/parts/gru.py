@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from starhop.arrays import Floats
 from starhop.graphs.steps import Steps
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.recurrent import recur
 from starhop.support.fast_math import sigmoid, tanh

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats
-from starhop.models.parts.compiled import array, blocks, is_compiled
+from starhop.models.kernels.bridge import array, blocks, is_compiled
 from starhop.models.parts.dense import PRECISION, Linear
 from starhop.support.fast_math import load, sigmoid, store
 from starhop.support.jit import vector_kernel

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from starhop.arrays import Floats
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.jit import vector_kernel
 
 SHORTEST = 1e-12

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from starhop.arrays import Floats, Ints
 from starhop.graphs.batch import Edges
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.jit import vector_kernel
 
 

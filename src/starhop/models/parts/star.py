@@ -8,7 +8,7 @@ from torch import Tensor
 
 from starhop.arrays import Floats, Ints
 from starhop.graphs.batch import Batch
-from starhop.models.parts.compiled import array, is_compiled
+from starhop.models.kernels.bridge import array, is_compiled
 from starhop.models.parts.sparse import edge_dot, edge_softmax, take, weighted_sum
 from starhop.support.fast_math import exp, sigmoid
 from starhop.support.jit import vector_kernel
