@@ -13,7 +13,7 @@ from steps import seconds_a_step, stepper
 
 from starhop.datasets.benchmark import read_benchmark
 from starhop.history.history import training_history
-from starhop.models.parts.dense import Precision
+from starhop.models.kernels.precision import Precision
 from starhop.registry import Spec, specify
 from starhop.sessions import Sessions
 from starhop.training.devices import fastest_precision, thread_limit

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from starhop.errors import TrainingError
-from starhop.models.parts.dense import Precision
+from starhop.models.kernels.precision import Precision
 from starhop.training.devices import choose_device, fastest_precision
 from tests.builders import CPU
 

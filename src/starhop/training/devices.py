@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from starhop.errors import TrainingError
+from starhop.models.kernels.precision import Precision, onednn_works
 from starhop.models.kernels.threads import second_thread
-from starhop.models.parts.dense import Precision, onednn_works
 
 
 def choose_device(name: str) -> torch.device:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from starhop.graphs.batch import Batch
+from starhop.models.kernels.precision import PRECISION
 from starhop.models.kernels.threads import current_threads
 from starhop.models.network import Network
-from starhop.models.parts.dense import PRECISION
 from starhop.training.candidates import SampledItems
 from starhop.training.loss import cross_entropy
 from starhop.training.rows import EmbeddingTable

@@ -15,8 +15,8 @@ from starhop.inference import index
 from starhop.inference.lists import Lists, Rules
 from starhop.inference.scored import DenseScores, Scored, Scorer
 from starhop.models.base import Arrays, Job, Recommender
+from starhop.models.kernels.precision import Precision, using_precision
 from starhop.models.network import Network, NetworkSettings
-from starhop.models.parts.dense import Precision, using_precision
 from starhop.sessions import Prefixes, SomePrefixes
 from starhop.training.devices import choose_device, fastest_precision, isolated, thread_limit
 from starhop.training.examples import Source

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from starhop.models.kernels.precision import using_precision
 from starhop.models.kernels.threads import current_threads
 from starhop.models.network import Network
-from starhop.models.parts.dense import using_precision
 from starhop.support.process_group import ProcessGroup
 from starhop.training.candidates import SampledItems, Sampler
 from starhop.training.devices import fastest_precision, seed_everything

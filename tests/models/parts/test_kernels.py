@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from starhop.graphs.batch import Edges
+from starhop.models.kernels.precision import Precision, using_precision
 from starhop.models.parts import dense, gru, norm, sparse, star
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dropout import Dropout
@@ -56,16 +57,16 @@ def test_kernel_agrees_with_autograd(name):
         torch.testing.assert_close(compiled, value_and_gradients(*CASES[name]), rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("product", dense.Precision)
+@pytest.mark.parametrize("product", Precision)
 @pytest.mark.parametrize("name", LAYERS)
 def test_layer_agrees_with_autograd_with_each_kind_of_product(name, precision):
-    if precision is dense.Precision.ONEDNN and not torch.backends.mkldnn.is_available():
+    if precision is Precision.ONEDNN and not torch.backends.mkldnn.is_available():
         pytest.skip("this PyTorch has no oneDNN")
     build, call, shapes = LAYERS[name]
     torch.manual_seed(1)
-    layer, rounded = build(), precision is dense.Precision.BFLOAT16
+    layer, rounded = build(), precision is Precision.BFLOAT16
     case = partial(call, layer), shapes, list(layer.parameters())
-    with dense.using_precision(precision):
+    with using_precision(precision):
         found = value_and_gradients(*case)
     with tensor_code():
         expected = value_and_gradients(*case)
