@@ -13,6 +13,11 @@ from starhop.support.fast_math import load, sigmoid, store
 from starhop.support.jit import vector_kernel
 
 
+def pool(owners: Tensor, rows: Tensor, contexts: Tensor, weight: Tensor, vector: Tensor) -> Tensor:
+    """The contexts have been through their linear layer, and `weight` is the matrix for the rows."""
+    return _Pool.apply(owners, rows, contexts, weight, vector)  # type: ignore[no-any-return,no-untyped-call]
+
+
 class _Pool(torch.autograd.Function):
     @staticmethod
     def forward(

@@ -15,7 +15,7 @@ def is_compiled(where: Tensor | torch.device) -> bool:
 
 
 def array(tensor: Tensor) -> Array:
-    """A bfloat16 tensor comes as its bits, which `elementary.load` and `store` understand."""
+    """A bfloat16 tensor comes as its bits, which `fast_math.load` and `store` understand."""
     if tensor.dtype == torch.bfloat16:
         tensor = tensor.view(torch.uint16)
     return np.ascontiguousarray(tensor.numpy(force=True))

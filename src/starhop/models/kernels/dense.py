@@ -8,6 +8,10 @@ from torch import Tensor
 from starhop.models.kernels.precision import PRECISION
 
 
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return _Linear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
+
+
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
@@ -17,6 +17,12 @@ from starhop.support.jit import kernel, vector_kernel
 _RESET, _UPDATE, _NEW = range(3)
 _OWN = 2
 """A node's projection is five blocks: its two messages, and then the GRU's three terms from its state."""
+
+
+def gated_graph(batch: Batch, nodes: Tensor, *layers: nn.Linear) -> Tensor:
+    """The layers make the messages, the GRU's terms from its state, and those from its input."""
+    weights = (weight for layer in layers for weight in (layer.weight, layer.bias))
+    return _Layer.apply(batch, nodes, *weights)  # type: ignore[no-any-return,no-untyped-call]
 
 
 class _Layer(torch.autograd.Function):

@@ -12,6 +12,10 @@ from starhop.support.fast_math import sigmoid, tanh
 from starhop.support.jit import vector_kernel
 
 
+def gru_gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
+    return _Gates.apply(from_input, from_state, state)  # type: ignore[no-any-return,no-untyped-call]
+
+
 @vector_kernel
 def _forward(from_input: Floats, from_state: Floats, states: Floats, gates: Floats, out: Floats) -> None:
     width = states.shape[1]

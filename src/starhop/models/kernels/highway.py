@@ -13,6 +13,10 @@ from starhop.support.fast_math import load, sigmoid, store
 from starhop.support.jit import vector_kernel
 
 
+def highway(first: Tensor, last: Tensor, weight: Tensor) -> Tensor:
+    return _Highway.apply(first, last, weight)  # type: ignore[no-any-return,no-untyped-call]
+
+
 class _Highway(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, first: Tensor, last: Tensor, weight: Tensor) -> Tensor:

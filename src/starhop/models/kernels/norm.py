@@ -13,6 +13,10 @@ from starhop.support.jit import vector_kernel
 SHORTEST = 1e-12
 
 
+def unit(rows: Tensor, centred: bool) -> Tensor:
+    return _Unit.apply(rows, centred)  # type: ignore[no-any-return,no-untyped-call]
+
+
 @vector_kernel
 def _forward(rows: Floats, centred: bool, out: Floats, scales: Floats) -> None:
     width = rows.shape[1]

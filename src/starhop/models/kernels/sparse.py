@@ -12,6 +12,18 @@ from starhop.models.kernels.bridge import array
 from starhop.support.jit import vector_kernel
 
 
+def take(rows: Tensor, index: Tensor) -> Tensor:
+    return _Take.apply(rows, index)  # type: ignore[no-any-return,no-untyped-call]
+
+
+def weighted_sum(rows: Tensor, edges: Edges, weights: Tensor) -> Tensor:
+    return _WeightedSum.apply(rows, weights, edges)  # type: ignore[no-any-return,no-untyped-call]
+
+
+def edge_dot(source_rows: Tensor, target_rows: Tensor, edges: Edges) -> Tensor:
+    return _EdgeDot.apply(source_rows, target_rows, edges)  # type: ignore[no-any-return,no-untyped-call]
+
+
 @vector_kernel
 def _spread_rows(rows: Floats, weights: Floats, sources: Ints, targets: Ints, out: Floats) -> None:
     for edge in range(len(sources)):

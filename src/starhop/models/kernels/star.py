@@ -13,6 +13,13 @@ from starhop.support.fast_math import exp, sigmoid
 from starhop.support.jit import vector_kernel
 
 
+def exchange(
+    batch: Batch, nodes: Tensor, star: Tensor, gate_probe: Tensor, star_probe: Tensor
+) -> tuple[Tensor, ...]:
+    """The new nodes and star, then each node's gate and attention weight."""
+    return _Exchange.apply(batch, nodes, star, gate_probe, star_probe)  # type: ignore[no-any-return,no-untyped-call]
+
+
 class _Exchange(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, batch: Batch, *inputs: Tensor) -> tuple[Tensor, ...]:

@@ -1,1 +1,1 @@
-"""Operations and layers that several networks share."""
+"""Shared operations and layers, in plain tensor code. On a CPU, some run a twin in `kernels`."""

@@ -3,14 +3,14 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from starhop.models.kernels.dense import _Linear
+from starhop.models.kernels import dense as compiled
 from starhop.models.kernels.precision import PRECISION, Precision
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if PRECISION.get() is Precision.PLAIN:
         return functional.linear(inputs, weight, bias)
-    return _Linear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
+    return compiled.linear(inputs, weight, bias)
 
 
 def logits(sessions: Tensor, candidates: Tensor) -> Tensor:

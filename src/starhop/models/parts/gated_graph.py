@@ -3,8 +3,8 @@
 from torch import Tensor, nn
 
 from starhop.graphs.batch import Batch
+from starhop.models.kernels import gated_graph as compiled
 from starhop.models.kernels.bridge import is_compiled
-from starhop.models.kernels.gated_graph import _Layer
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.sparse import mean
@@ -23,9 +23,9 @@ class GatedGraphLayer(nn.Module):
 
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
         if is_compiled(nodes):
-            layers = self.messages, self.cell.from_state, self.cell.from_input
-            weights = (weight for layer in layers for weight in (layer.weight, layer.bias))
-            return _Layer.apply(batch, nodes, *weights)  # type: ignore[no-any-return,no-untyped-call]
+            return compiled.gated_graph(
+                batch, nodes, self.messages, self.cell.from_state, self.cell.from_input
+            )
         count, dim = nodes.shape
         received = mean(self.messages(nodes).view(2 * count, dim), batch.neighbours)
         return self.cell.forward(received.view(count, 2 * dim), nodes)

@@ -1,11 +1,11 @@
-"""PyTorch's form of the GRU cell, with its gates fused into one loop."""
+"""PyTorch's form of the GRU cell."""
 
 import torch
 from torch import Tensor, nn
 
 from starhop.graphs.steps import Steps
+from starhop.models.kernels import gru as compiled
 from starhop.models.kernels.bridge import is_compiled
-from starhop.models.kernels.gru import _Gates
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.recurrent import recur
 
@@ -34,7 +34,7 @@ class GruCell(nn.Module):
 def gru_gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
     """The first two arguments each hold the reset, update and candidate terms side by side."""
     if is_compiled(state):
-        return _Gates.apply(from_input, from_state, state)  # type: ignore[no-any-return,no-untyped-call]
+        return compiled.gru_gates(from_input, from_state, state)
     input_reset, input_update, input_new = from_input.chunk(3, 1)
     state_reset, state_update, state_new = from_state.chunk(3, 1)
     candidate = (input_new + (input_reset + state_reset).sigmoid() * state_new).tanh()

@@ -4,23 +4,23 @@ import torch
 from torch import Tensor
 
 from starhop.graphs.batch import Edges
+from starhop.models.kernels import sparse as compiled
 from starhop.models.kernels.bridge import is_compiled
-from starhop.models.kernels.sparse import _EdgeDot, _Take, _WeightedSum
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
     """`rows[index]`, with a faster backward pass."""
-    if not is_compiled(rows):
-        return rows[index]
-    return _Take.apply(rows, index)  # type: ignore[no-any-return,no-untyped-call]
+    if is_compiled(rows):
+        return compiled.take(rows, index)
+    return rows[index]
 
 
 def weighted_sum(rows: Tensor, edges: Edges, weights: Tensor) -> Tensor:
     """For each target, the sum over its edges of the edge's weight times its source's row."""
-    if not is_compiled(rows):
-        total = rows.new_zeros((edges.size, rows.shape[1]))
-        return total.index_add(0, edges.targets, weights[:, None] * rows[edges.sources])
-    return _WeightedSum.apply(rows, weights, edges)  # type: ignore[no-any-return,no-untyped-call]
+    if is_compiled(rows):
+        return compiled.weighted_sum(rows, edges, weights)
+    total = rows.new_zeros((edges.size, rows.shape[1]))
+    return total.index_add(0, edges.targets, weights[:, None] * rows[edges.sources])
 
 
 def mean(rows: Tensor, edges: Edges) -> Tensor:
@@ -31,9 +31,9 @@ def mean(rows: Tensor, edges: Edges) -> Tensor:
 
 def edge_dot(source_rows: Tensor, target_rows: Tensor, edges: Edges) -> Tensor:
     """For each edge, its source's row times its target's row."""
-    if not is_compiled(source_rows):
-        return (source_rows[edges.sources] * target_rows[edges.targets]).sum(1)
-    return _EdgeDot.apply(source_rows, target_rows, edges)  # type: ignore[no-any-return,no-untyped-call]
+    if is_compiled(source_rows):
+        return compiled.edge_dot(source_rows, target_rows, edges)
+    return (source_rows[edges.sources] * target_rows[edges.targets]).sum(1)
 
 
 def edge_softmax(scores: Tensor, edges: Edges) -> Tensor:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from starhop.graphs.batch import Batch
+from starhop.models.kernels import star as compiled
 from starhop.models.kernels.bridge import is_compiled
-from starhop.models.kernels.star import _Exchange
 from starhop.models.parts.sparse import edge_dot, edge_softmax, take, weighted_sum
 
 
@@ -23,7 +23,7 @@ class Exchange(NamedTuple):
 def exchange(batch: Batch, nodes: Tensor, star: Tensor, gate_probe: Tensor, star_probe: Tensor) -> Exchange:
     """A node's product with its session's probe gives its gate or its fit. Only states carry gradients."""
     if is_compiled(nodes):
-        return Exchange(*_Exchange.apply(batch, nodes, star, gate_probe, star_probe))  # type: ignore[no-untyped-call]
+        return Exchange(*compiled.exchange(batch, nodes, star, gate_probe, star_probe))
     owners, factor = batch.nodes, nodes.shape[1] ** -0.5
     gate = (edge_dot(nodes, gate_probe, owners) * factor).sigmoid()  # Eq. 6
     nodes = torch.lerp(nodes, take(star, owners.targets), gate[:, None])  # Eq. 5
