@@ -21,8 +21,9 @@ from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.joins import JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
-from starhop.models.parts.sparse import attend, mean, take
+from starhop.models.parts.sparse import mean, take
 from starhop.models.parts.star import exchange
+from starhop.models.parts.starless import AttentionLayer, StarlessLayer
 from starhop.sessions import EVENTS, Sessions
 
 
@@ -64,30 +65,6 @@ class StarLayer(nn.Module):
         if self.seen is not None:
             self.seen.append((result.gate, result.attention))
         return result.nodes, result.star
-
-
-class StarlessLayer(nn.Module):
-    """GGNN-HN. The read-out gets the mean of the nodes in the star's place."""
-
-    def __init__(self, dim: int) -> None:
-        super().__init__()
-        self.graph = GatedGraphLayer(dim)
-
-    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
-        nodes = self.graph(batch, nodes)
-        return nodes, mean(nodes, batch.nodes)
-
-
-class AttentionLayer(nn.Module):
-    """SAT-HN. The read-out gets the mean of the nodes in the star's place."""
-
-    def __init__(self, dim: int) -> None:
-        super().__init__()
-        self.query, self.key, self.value = (Linear(dim, dim, bias=False) for _ in range(3))
-
-    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
-        nodes = attend(self.query(nodes), self.key(nodes), self.value(nodes), batch.node_pairs)
-        return nodes, mean(nodes, batch.nodes)
 
 
 _LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
