@@ -1,10 +1,12 @@
 """SGNN-HN against a dense transcription of section 3 of its paper."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
 
 from starhop.models.parts.joins import JOINS
-from tests.builders import AWKWARD, assert_matches, network_of, scores_of
+from tests.builders import AWKWARD, assert_matches, network_of, scores_of, tensor_code
 from tests.models import dense
 
 
@@ -87,9 +89,22 @@ def sgnn_hn(network, table, clicks):
     ],
     ids=str,
 )
-def test_scores_and_gradients_equal_the_papers_equations(recipe, settings):
+@pytest.mark.parametrize("form", [tensor_code, nullcontext], ids=["tensor code", "kernels"])
+def test_scores_and_gradients_equal_the_papers_equations(form, recipe, settings):
     network, table = network_of("sgnn-hn", recipe, **settings)
-    assert_matches(network, table, lambda clicks: sgnn_hn(network, table, clicks))
+    with form():
+        assert_matches(network, table, lambda clicks: sgnn_hn(network, table, clicks))
+
+
+def test_the_tensor_code_and_the_kernels_record_the_same_gates_and_attention():
+    network, table = network_of("sgnn-hn", layers=2)
+    from_kernels = network.layer.seen = []
+    scores_of(network, table, AWKWARD)
+    from_tensor_code = network.layer.seen = []
+    with tensor_code():
+        scores_of(network, table, AWKWARD)
+    assert len(from_kernels) == 2
+    torch.testing.assert_close(from_tensor_code, from_kernels, rtol=1e-4, atol=1e-4)
 
 
 def test_only_the_last_ten_clicks_are_read():

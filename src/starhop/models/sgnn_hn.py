@@ -1,4 +1,17 @@
-"""SGNN-HN: star graph neural networks with highway networks. Equation numbers are the paper's."""
+"""SGNN-HN: star graph neural networks with highway networks.
+
+Eq. 1 to 19 of the paper are in `SgnnHn.forward` and the three functions after it. A GPU runs those lines, and
+tests/models/test_sgnn_hn.py holds them to a dense transcription of the paper.
+
+The forward pass has three other forms. A change to an equation must reach each, or its test fails:
+
+- Training on a CPU, in models/kernels/, which `is_compiled` selects: tests/models/test_sgnn_hn.py.
+- Serving without PyTorch, in inference/star_encoder.py: tests/inference/test_star_encoder.py.
+- The ONNX export, in inference/onnx_graph.py: tests/api/test_export.py.
+
+Other networks take Eq. 3 to 8, 10, 11, 14 and 15 as layers from models/parts/, which share those kernels.
+The ablations are in parts/starless.py and parts/joins.py.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -8,21 +21,23 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from starhop.arrays import Array, Floats, Ints
-from starhop.graphs.batch import Batch
+from starhop.graphs.batch import Batch, Edges
 from starhop.inference import index
 from starhop.inference.item_vectors import ItemVectors
 from starhop.inference.star_encoder import StarEncoder, is_compiled_form
 from starhop.models.base import Arrays, setting
+from starhop.models.kernels.bridge import is_compiled
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
+from starhop.models.parts.highway import Highway
 from starhop.models.parts.joins import JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
-from starhop.models.parts.sparse import mean, take
-from starhop.models.parts.star import exchange
+from starhop.models.parts.sparse import edge_dot, edge_softmax, mean, take, weighted_sum
+from starhop.models.parts.star import Exchange, exchange
 from starhop.models.parts.starless import AttentionLayer, StarlessLayer
 from starhop.sessions import EVENTS, Sessions
 
@@ -44,30 +59,6 @@ class SgnnHnSettings(NetworkSettings):
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
     start_global: float = setting(1.0, "Multiple of the identity added to W4's global half at the start.")
     start_recent: float = setting(0.0, "Multiple of the identity added to W4's recent half at the start.")
-
-
-class StarLayer(nn.Module):
-    def __init__(self, dim: int) -> None:
-        super().__init__()
-        self.graph = GatedGraphLayer(dim)
-        self.gate_query, self.gate_key, self.star_query, self.star_key = (
-            Linear(dim, dim, bias=False) for _ in range(4)
-        )
-        self.seen: list[tuple[Tensor, Tensor]] | None = None
-        """If a list, each call adds the star's gate on each node, and its attention to each."""
-
-    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
-        nodes = self.graph(batch, nodes)  # Eq. 3 and 4
-        # (W h) . (W' s) = h . (W^T W' s), so both matrices are applied once a session and not once a node.
-        gate_probe = linear(self.gate_key(star), self.gate_query.weight.T)
-        star_probe = linear(self.star_query(star), self.star_key.weight.T)
-        result = exchange(batch, nodes, star, gate_probe, star_probe)  # Eq. 5 to 8
-        if self.seen is not None:
-            self.seen.append((result.gate, result.attention))
-        return result.nodes, result.star
-
-
-_LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
 
 
 class SgnnHn(Network[SgnnHnSettings]):
@@ -121,25 +112,6 @@ class SgnnHn(Network[SgnnHnSettings]):
         super().initialise()
         self.fuse.add_identities(self.settings.start_global, self.settings.start_recent)
 
-    def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
-        settings = self.settings
-        if settings.input_length:
-            nodes = unit(nodes, centred=True) * settings.input_length
-        if self.events is not None and batch.node_events is not None:
-            gain, shift = take(functional.pad(self.events, (0, 0, 1, 0)), batch.node_events).chunk(2, 1)
-            nodes = nodes * (1 + gain) + shift
-        nodes, star = self._propagate(batch, self.dropout(nodes))
-        positions = take(self.positions, batch.positions(settings.positions))
-        clicks = take(nodes, batch.click_nodes) + positions  # Eq. 12
-        recent = take(clicks, batch.last_clicks)  # Eq. 13
-        context = torch.cat([star, recent], 1)
-        overall = self.attention.pool(clicks, context, batch.clicks, softmax=False)  # Eq. 14 and 15
-        session = self.fuse(torch.cat([overall, recent], 1))  # Eq. 16
-        return unit(session, centred=True) * self.scale.value  # Eq. 17 and 19
-
-    def candidates(self, rows: Tensor) -> Tensor:
-        return unit(rows, centred=True)  # Eq. 17
-
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
         return {name: values for name, values in ItemVectors.of(rows)._asdict().items() if name != "rows"}
 
@@ -155,11 +127,96 @@ class SgnnHn(Network[SgnnHnSettings]):
         """A subclass may have changed the forward pass."""
         return type(self) is SgnnHn and is_compiled_form(asdict(self.settings))
 
-    def _propagate(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
-        states, star = [nodes], mean(nodes, batch.nodes)  # Eq. 1 and 2
+    def _input_states(self, batch: Batch, nodes: Tensor) -> Tensor:
+        """Normalisation, event types and dropout are not in the paper, which takes the raw embeddings."""
+        if self.settings.input_length:
+            nodes = unit(nodes, centred=True) * self.settings.input_length
+        if self.events is not None and batch.node_events is not None:
+            gain, shift = take(functional.pad(self.events, (0, 0, 1, 0)), batch.node_events).chunk(2, 1)
+            nodes = nodes * (1 + gain) + shift
+        return self.dropout.forward(nodes)
+
+    def _joined(self, states: list[Tensor]) -> Tensor:
         if not self.settings.layers:
-            return nodes, star
+            return states[0]
+        if type(self.join) is Highway and not is_compiled(states[0]):
+            return _highway(self.join, states[0], states[-1])
+        joined: Tensor = self.join(states if self.settings.join_over == "all" else [states[0], states[-1]])
+        return joined
+
+    def candidates(self, rows: Tensor) -> Tensor:
+        return unit(rows, centred=True)  # Eq. 17, for the items
+
+    def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
+        """`scores` multiplies the result by the candidates (Eq. 18). The loss takes the softmax (Eq. 19)."""
+        states = [self._input_states(batch, nodes)]  # Eq. 1
+        star = mean(states[0], batch.nodes)  # Eq. 2
         for _ in range(self.settings.layers):
-            nodes, star = self.layer(batch, nodes, star)  # Eq. 9
+            nodes, star = self.layer(batch, states[-1], star)  # Eq. 9: `_star_layer`
             states.append(nodes)
-        return self.join(states if self.settings.join_over == "all" else [states[0], nodes]), star
+        nodes = self._joined(states)  # `_highway`
+        positions = take(self.positions, batch.positions(self.settings.positions))
+        clicks = take(nodes, batch.click_nodes) + positions  # Eq. 12
+        recent = take(clicks, batch.last_clicks)  # Eq. 13
+        overall = _global_preference(self.attention, clicks, torch.cat([star, recent], 1), batch.clicks)
+        session = self.fuse(torch.cat([overall, recent], 1))  # Eq. 16
+        return unit(session, centred=True) * self.scale.value  # Eq. 17, and the factor of Eq. 19
+
+
+def _star_layer(layer: "StarLayer", batch: Batch, nodes: Tensor, star: Tensor) -> Exchange:
+    owners, factor = batch.nodes, nodes.shape[1] ** -0.5
+    messages = layer.graph.messages(nodes).view(2 * len(nodes), -1)  # Eq. 3: a row for each direction
+    received = mean(messages, batch.neighbours).view(len(nodes), -1)  # Eq. 3
+    nodes = layer.graph.cell(received, nodes)  # Eq. 4
+    gate_probe, star_probe = layer.probes(star)  # W_q1^T W_k1 x_s and W_k2^T W_q2 x_s
+    alpha = (edge_dot(nodes, gate_probe, owners) * factor).sigmoid()  # Eq. 6, printed with no sigmoid
+    nodes = torch.lerp(nodes, take(star, owners.targets), alpha[:, None])  # Eq. 5
+    beta = edge_softmax(edge_dot(nodes, star_probe, owners) * factor, owners)  # Eq. 8
+    star = weighted_sum(nodes, owners, beta)  # Eq. 7
+    return Exchange(nodes, star, alpha.detach(), beta.detach())
+
+
+def _highway(highway: Highway, first: Tensor, last: Tensor) -> Tensor:
+    gate = highway.gate(torch.cat([first, last], 1)).sigmoid()  # Eq. 11
+    return torch.lerp(last, first, gate)  # Eq. 10
+
+
+def _global_preference(
+    attention: AdditiveAttention, clicks: Tensor, context: Tensor, owners: Edges
+) -> Tensor:
+    if is_compiled(clicks):
+        return attention.pool(clicks, context, owners, softmax=False)
+    hidden = attention.from_row(clicks) + take(attention.from_context(context), owners.targets)
+    gamma = attention.gate(hidden) @ attention.vector  # Eq. 14: the gate is a sigmoid
+    return weighted_sum(clicks, owners, gamma)  # Eq. 15
+
+
+class StarLayer(nn.Module):
+    """The weights of Eq. 3 to 8."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.graph = GatedGraphLayer(dim)
+        self.gate_query, self.gate_key, self.star_query, self.star_key = (
+            Linear(dim, dim, bias=False) for _ in range(4)
+        )
+        self.seen: list[tuple[Tensor, Tensor]] | None = None
+        """If a list, each call adds the star's gate on each node, and its attention to each."""
+
+    def probes(self, star: Tensor) -> tuple[Tensor, Tensor]:
+        """(W h) . (W' s) = h . (W^T W' s), so Eq. 6 and 8 apply their matrices once a session, not a node."""
+        gate_probe = linear(self.gate_key(star), self.gate_query.weight.T)
+        star_probe = linear(self.star_query(star), self.star_key.weight.T)
+        return gate_probe, star_probe
+
+    def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
+        if is_compiled(nodes):
+            result = exchange(batch, self.graph(batch, nodes), star, *self.probes(star))
+        else:
+            result = _star_layer(self, batch, nodes, star)
+        if self.seen is not None:
+            self.seen.append((result.gate, result.attention))
+        return result.nodes, result.star
+
+
+_LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
