@@ -94,6 +94,13 @@ def test_stan(clicks, anchor):
     np.testing.assert_allclose(dense_scores(fitted("stan", TIMED, **settings), clicks), expected)
 
 
+@pytest.mark.parametrize("name", ["stan", "v-sknn"])
+def test_neighbours_are_found_from_the_newest_clicks_alone(name):
+    model, clicks = fitted(name, TIMED, max_clicks=4), AWKWARD[-1]
+    assert np.array_equal(dense_scores(model, clicks), dense_scores(model, clicks[-4:]))
+    assert not np.allclose(dense_scores(model, clicks), dense_scores(model, clicks[-3:]))
+
+
 @pytest.mark.parametrize("name", ["stan", "slist"])
 def test_a_model_that_wants_times_says_when_there_are_none(name):
     assert "no times" in fitted(name, HISTORY).notes[0]

@@ -1,18 +1,18 @@
 """STAN: neighbour sessions, weighed by position in this session, by age, and by position in theirs."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints
 from starhop.inference.sparse import SparseScores
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.counting import Counting
-from starhop.models.kernels.neighbours import SessionIndex, best_places, collect, latest_items, sharing
+from starhop.models.kernels.neighbours import SessionIndex
+from starhop.models.kernels.votes import votes
 from starhop.models.parts.decay import freshness
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -51,68 +51,16 @@ class Stan(Counting[StanSettings]):
 
     def scores(self, prefixes: Prefixes) -> SparseScores:
         settings = self.settings
-        return SparseScores(
-            *_votes(
-                *SessionIndex.restored(self.counted),
-                self.counted["factors"],
-                prefixes.clicks,
-                np.maximum(prefixes.starts, prefixes.ends - settings.max_clicks),
-                prefixes.ends,
-                settings.sample,
-                settings.neighbours,
-                settings.position_decay,
-                settings.distance_decay,
-                settings.anchor == "prefix",
-            )
+        longest = min(int(prefixes.lengths.max(initial=0)), settings.max_clicks)
+        # NumPy's exp rounds its last bit differently from one processor to another.
+        by_age = [math.exp(-age / settings.position_decay) for age in range(longest)]
+        return votes(
+            SessionIndex.restored(self.counted),
+            prefixes,
+            np.tile(by_age, (longest, 1)),
+            sample=settings.sample,
+            neighbours=settings.neighbours,
+            session_weights=self.counted["factors"],
+            distance_decay=settings.distance_decay,
+            anchor_by_prefix=settings.anchor == "prefix",
         )
-
-
-@kernel
-def _votes(
-    history: Ints,
-    history_offsets: Ints,
-    postings: Ints,
-    posting_offsets: Ints,
-    factors: Floats,
-    clicks: Ints,
-    starts: Ints,
-    ends: Ints,
-    sample: int,
-    neighbours: int,
-    position_decay: float,
-    distance_decay: float,
-    anchor_by_prefix: bool,
-) -> tuple[Ints, Ints, Floats]:
-    size = len(posting_offsets) - 1
-    totals, touched = np.zeros(size), np.empty(size, np.int32)
-    voter, held_by = np.zeros(size, np.int64), np.full(size, -1, np.int64)
-    offsets = np.zeros(len(starts) + 1, np.int64)
-    items: Ints = np.empty(0, np.int32)
-    values: Floats = np.empty(0)
-    turn = 0
-    for row in range(len(starts)):
-        own, ages = latest_items(clicks[starts[row] : ends[row]])
-        held_by[own] = row
-        weights = np.exp(-ages / position_decay)
-        sessions, overlaps, firsts = sharing(postings, posting_offsets, own, weights, sample)
-        similarities = overlaps * factors[sessions] / np.sqrt((weights**2).sum())
-        count, first_turn = 0, turn
-        for at in best_places(similarities, neighbours):
-            session = history[history_offsets[sessions[at]] : history_offsets[sessions[at] + 1]]
-            anchor = len(session) - 1
-            while session[anchor] != own[firsts[at]] and (
-                anchor_by_prefix or held_by[session[anchor]] != row
-            ):
-                anchor -= 1
-            turn += 1
-            for place in range(len(session) - 1, -1, -1):
-                item = session[place]
-                if voter[item] <= first_turn:
-                    touched[count] = item
-                    count += 1
-                if voter[item] != turn:
-                    voter[item] = turn
-                    totals[item] += similarities[at] * np.exp(-abs(place - anchor) / distance_decay)
-        items, values = collect(totals, touched[:count], items, values, offsets[row])
-        offsets[row + 1] = offsets[row] + count
-    return offsets, items[: offsets[-1]], values[: offsets[-1]]

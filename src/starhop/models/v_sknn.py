@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints
+from starhop.arrays import Floats
 from starhop.inference.sparse import SparseScores
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.counting import Counting
-from starhop.models.kernels.neighbours import SessionIndex, best_places, collect, latest_items, sharing
+from starhop.models.kernels.neighbours import SessionIndex
+from starhop.models.kernels.votes import votes
 from starhop.models.parts.decay import Decay, decay
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,16 @@ class VSknn(Counting[VSknnSettings]):
 
     def scores(self, prefixes: Prefixes) -> SparseScores:
         settings = self.settings
-        starts = np.maximum(prefixes.starts, prefixes.ends - settings.max_clicks)
-        offsets, items, votes = _votes(
-            *SessionIndex.restored(self.counted),
-            prefixes.clicks,
-            starts,
-            prefixes.ends,
-            self._position_weights(int((prefixes.ends - starts).max())),
-            decay(settings.gap, settings.max_clicks),
-            settings.sample,
-            settings.neighbours,
+        longest = min(int(prefixes.lengths.max()), settings.max_clicks)
+        offsets, items, totals = votes(
+            SessionIndex.restored(self.counted),
+            prefixes,
+            self._position_weights(longest),
+            sample=settings.sample,
+            neighbours=settings.neighbours,
+            gap_weights=decay(settings.gap, settings.max_clicks),
         )
-        return SparseScores(offsets, items, votes * self.counted["boosts"][items])
+        return SparseScores(offsets, items, totals * self.counted["boosts"][items])
 
     def _position_weights(self, longest: int) -> Floats:
         """Row n - 1 holds the weight of each age in a prefix of n clicks."""
@@ -59,43 +57,3 @@ class VSknn(Counting[VSknnSettings]):
             return np.tile(1 / np.log10(ages + 1.7), (longest, 1))
         shares: Floats = 1 - ages / lengths
         return shares ** {"same": 0, "div": 1, "quadratic": 2}[self.settings.position]
-
-
-@kernel
-def _votes(
-    history: Ints,
-    history_offsets: Ints,
-    postings: Ints,
-    posting_offsets: Ints,
-    clicks: Ints,
-    starts: Ints,
-    ends: Ints,
-    position_weights: Floats,
-    gap_weights: Floats,
-    sample: int,
-    neighbours: int,
-) -> tuple[Ints, Ints, Floats]:
-    size = len(posting_offsets) - 1
-    totals, touched, voter = np.zeros(size), np.empty(size, np.int32), np.zeros(size, np.int64)
-    offsets = np.zeros(len(starts) + 1, np.int64)
-    items: Ints = np.empty(0, np.int32)
-    values: Floats = np.empty(0)
-    turn = 0
-    for row in range(len(starts)):
-        own, ages = latest_items(clicks[starts[row] : ends[row]])
-        weights = position_weights[ends[row] - starts[row] - 1][ages]
-        sessions, overlaps, firsts = sharing(postings, posting_offsets, own, weights, sample)
-        count, first_turn = 0, turn
-        for at in best_places(overlaps, neighbours):
-            vote = overlaps[at] / len(own) * gap_weights[ages[firsts[at]]]
-            turn += 1
-            for item in history[history_offsets[sessions[at]] : history_offsets[sessions[at] + 1]]:
-                if voter[item] <= first_turn:
-                    touched[count] = item
-                    count += 1
-                if voter[item] != turn:
-                    voter[item] = turn
-                    totals[item] += vote
-        items, values = collect(totals, touched[:count], items, values, offsets[row])
-        offsets[row + 1] = offsets[row] + count
-    return offsets, items[: offsets[-1]], values[: offsets[-1]]

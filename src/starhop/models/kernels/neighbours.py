@@ -104,17 +104,3 @@ def best_places(similarities: Floats, k: int) -> Ints:
             places[count] = at
             count, ties = count + 1, ties - tied
     return places
-
-
-@kernel
-def collect(totals: Floats, touched: Ints, items: Ints, values: Floats, size: int) -> tuple[Ints, Floats]:
-    """Move the touched totals to the end of two growing arrays that hold `size` entries, and zero them."""
-    if size + len(touched) > len(items):
-        room = 2 * (size + len(touched))
-        grown_items, grown_values = np.empty(room, np.int32), np.empty(room)
-        for at in range(size):
-            grown_items[at], grown_values[at] = items[at], values[at]
-        items, values = grown_items, grown_values
-    for at, item in enumerate(touched):
-        items[size + at], values[size + at], totals[item] = item, totals[item], 0
-    return items, values
