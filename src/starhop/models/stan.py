@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from starhop.arrays import Floats
 from starhop.inference.sparse import SparseScores
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.counting import Counting
@@ -51,16 +53,20 @@ class Stan(Counting[StanSettings]):
 
     def scores(self, prefixes: Prefixes) -> SparseScores:
         settings = self.settings
-        longest = min(int(prefixes.lengths.max(initial=0)), settings.max_clicks)
-        # NumPy's exp rounds its last bit differently from one processor to another.
-        by_age = [math.exp(-age / settings.position_decay) for age in range(longest)]
         return votes(
             SessionIndex.restored(self.counted),
             prefixes,
-            np.tile(by_age, (longest, 1)),
+            self._position_weights,
             sample=settings.sample,
             neighbours=settings.neighbours,
             session_weights=self.counted["factors"],
             distance_decay=settings.distance_decay,
             anchor_by_prefix=settings.anchor == "prefix",
         )
+
+    @cached_property
+    def _position_weights(self) -> Floats:
+        """The same for a prefix of any length. `np.exp` would round differently on different processors."""
+        longest = self.settings.max_clicks
+        by_age = [math.exp(-age / self.settings.position_decay) for age in range(longest)]
+        return np.tile(by_age, (longest, 1))
