@@ -144,11 +144,11 @@ class Network(Described, nn.Module, Generic[SettingsType]):
         return {}
 
     def index_arrays(self, rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
-        """More of those, with which that predictor searches a large catalogue."""
+        """Arrays to save for the nearest-neighbour index with which `predictor` searches many items."""
         return {}
 
     def predictor(self, arrays: Arrays) -> Scorer | None:
-        """That predictor, from all that is saved."""
+        """A predictor that runs without PyTorch, built from the saved arrays, if the network has one."""
         return None
 
     def new_rows(self, count: int) -> Tensor:

@@ -29,11 +29,11 @@ class SasRecBlock(nn.Module):
         self.feed_forward = feed_forward(dim, dim, nn.ReLU(), settings.dropout)
 
     def forward(self, batch: Batch, clicks: Tensor, last_only: bool) -> Tensor:
-        asking = normed = self.attention_norm(clicks)
+        queries = normed = self.attention_norm(clicks)
         if last_only:
-            clicks, asking = take(clicks, batch.last_clicks), take(normed, batch.last_clicks)
+            clicks, queries = take(clicks, batch.last_clicks), take(normed, batch.last_clicks)
         edges = batch.clicks if last_only else batch.forward_click_pairs
-        clicks = clicks + self.dropout(self.attention(asking, normed, edges))
+        clicks = clicks + self.dropout(self.attention(queries, normed, edges))
         return torch.add(clicks, self.feed_forward(self.forward_norm(clicks)))
 
 

@@ -51,9 +51,9 @@ class Slist(Recommender[SlistSettings]):
         from scipy.linalg import lapack
 
         settings = self.settings
-        self.notes = ["The data has no times, so sessions are not weighed by age."] * (
-            job.sessions.times is None
-        )
+        self.notes = []
+        if job.sessions.times is None:
+            self.notes.append("The data has no times, so sessions are not weighed by age.")
         self._weights: Floats = np.zeros((0, 0), np.float32)  # Frees an earlier fit.
         with job.run.progress.task("Solving for the item weights"):
             gram, right = self._normal_equations(job.sessions, job.items)
@@ -77,7 +77,8 @@ class Slist(Recommender[SlistSettings]):
     def _normal_equations(self, sessions: Sessions, items: int) -> tuple[Any, Any]:
         from scipy import sparse
 
-        settings, clicks, owners = self.settings, sessions.clicks, sessions.owners
+        settings = self.settings
+        clicks, owners = sessions.clicks, sessions.owners
         fresh = freshness(sessions, settings.days)
         holds = sparse.csr_array((np.ones(len(clicks)), (owners, clicks)), (len(sessions), items)).sign()
         shares = sparse.diags_array(1 / holds.sum(1)) @ holds
@@ -85,7 +86,9 @@ class Slist(Recommender[SlistSettings]):
 
         later = sessions.offsets[1:][owners] - np.arange(len(clicks)) - 1
         weights = (1 - settings.alpha) * fresh[owners]
-        gram = weighted @ shares + sparse.diags_array(np.bincount(clicks, weights * (later > 0), items))
+        gram = weighted @ shares + sparse.diags_array(
+            np.bincount(clicks, np.where(later > 0, weights, 0), items)
+        )
         right = weighted @ holds
         for gap in range(min(later.max(), round(_NEGLIGIBLE * settings.training_decay) + 1)):
             at = np.flatnonzero(later > gap)

@@ -41,7 +41,7 @@ class SrIem(Network[SrIemSettings]):
             edge_dot(self.key(clicks), self.query(clicks), pairs) * self.settings.dim**-0.5
         ).sigmoid()
         totals = clicks.new_zeros(pairs.size).scatter_add(
-            0, pairs.targets, affinities * (pairs.sources != pairs.targets)
+            0, pairs.targets, affinities.masked_fill(pairs.sources == pairs.targets, 0)
         )
         others = (batch.lengths[batch.clicks.targets] - 1).clamp_min(1)
         overall = weighted_sum(clicks, batch.clicks, edge_softmax(totals / others, batch.clicks))

@@ -44,9 +44,9 @@ class Stan(Counting[StanSettings]):
     }
 
     def count(self, job: Job) -> Arrays:
-        self.notes = ["The data has no times, so neighbours are not weighed by age."] * (
-            job.sessions.times is None
-        )
+        self.notes = []
+        if job.sessions.times is None:
+            self.notes.append("The data has no times, so neighbours are not weighed by age.")
         index = SessionIndex.of(job.sessions, job.items)
         factors = freshness(job.sessions, self.settings.days) / np.sqrt(np.bincount(index.postings))
         return {**index._asdict(), "factors": factors}

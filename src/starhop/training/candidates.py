@@ -1,4 +1,4 @@
-"""The items that one step's softmax runs over."""
+"""Negative sampling: the items that one step's softmax runs over."""
 
 from typing import NamedTuple
 

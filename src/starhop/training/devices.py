@@ -66,7 +66,7 @@ def fastest_precision(device: torch.device, bfloat16: bool) -> Precision:
 
 
 def seed_everything(seed: int, device: torch.device) -> None:
-    """For this device alone, which is quick enough for every step."""
+    """Seed the CPU and this device alone, which is quick enough for every step."""
     torch.default_generator.manual_seed(seed)
     if device.type == "cuda":
         torch.cuda.manual_seed(seed)

@@ -18,22 +18,22 @@ from starhop.training.rows import EmbeddingTable
 class Minibatch(NamedTuple):
     batch: Batch
     weight: float
-    """Of each example in the whole batch's loss."""
+    """The weight of each example in the whole batch's loss."""
     draw: Callable[[], SampledItems]
-    """The same each time. Its columns start with this batch's targets, and go on with its nodes."""
+    """Samples the negatives once, and keeps them. Its columns are this batch's targets, then its nodes."""
 
 
 class Gradients(NamedTuple):
     loss: Tensor
     rows: Tensor
-    """One for each candidate."""
+    """The gradient of each candidate's embedding."""
     weights: Sequence[Tensor | None]
 
 
 def through_scores(
     network: Network[Any], table: EmbeddingTable, minibatch: Minibatch, weights: Sequence[Tensor]
 ) -> Gradients:
-    """For any network, by autograd."""
+    """The loss and gradients of any network, by autograd through its scores."""
     batch, candidates = minibatch.batch, minibatch.draw()
     rows, nodes = table.fetch(candidates.items), table.fetch(batch.node_items)
     scores = network.scores(batch, nodes, network.candidates(rows))
@@ -46,7 +46,7 @@ def through_scores(
 def through_vectors(
     network: Network[Any], table: EmbeddingTable, minibatch: Minibatch, weights: Sequence[Tensor]
 ) -> Gradients:
-    """The same for a `separable` network, whose two sides meet only in one product."""
+    """The loss and gradients of a `separable` network, whose sides meet in one matrix multiplication."""
     batch, precision, pair = minibatch.batch, PRECISION.get(), current_threads()
     nodes = table.fetch(batch.node_items)
 

@@ -30,7 +30,7 @@ class Phase:
     source: Source
     plan: Plan
     number: int
-    """Among the run's phases."""
+    """The place of this phase among the run's phases."""
     end_epoch: Callable[[], float | None] = lambda: None
     """May return a validation score. The best epoch is then kept, and `patience` applies."""
     best_epoch: int | None = None
@@ -71,7 +71,7 @@ class Phase:
             for step in steps:
                 self._save_if_due(step)
                 at = step % plan.steps
-                if not at:
+                if at == 0:
                     trainer.network.start_epoch()
                 chosen = order[len(order) * at // plan.steps : len(order) * (at + 1) // plan.steps]
                 loss = trainer.step(
@@ -82,7 +82,7 @@ class Phase:
                 advance(1)
 
     def _own_epoch(self, rng: np.random.Generator, advance: Advance) -> None:
-        """On the sessions that the plan's examples come from."""
+        """Let the network train itself, on the sessions that the plan's examples come from."""
         sessions, done = self.job.sessions, 0
         sessions = sessions.take(
             np.unique(sessions.examples_at(self.source.ends[self.plan.order(rng)]).sessions)

@@ -20,7 +20,7 @@ _KEYS_AT_ONCE = 2**20
 class Plan:
     epochs: int
     steps: int
-    """In each epoch. Their batches differ in size by at most one."""
+    """The steps in each epoch. Their batches differ in size by at most one."""
     order: Callable[[np.random.Generator], Ints]
     """Draws the examples of one epoch."""
     peak_rate: float
@@ -39,7 +39,7 @@ def first_plan(settings: NetworkSettings, examples: int) -> Plan:
     """Training from nothing, on examples that are numbered oldest first."""
 
     def order(rng: np.random.Generator) -> Ints:
-        """By a uniform draw plus age. Each key goes above its example's number, for one sort in place."""
+        """Sorted by a uniform draw plus age. Each key goes above its number's bits, to sort in place."""
         packed = np.arange(examples)
         if settings.shuffle:
             bits = examples.bit_length()

@@ -1,4 +1,4 @@
-"""Adam for the item table, which touches only the rows that a step used."""
+"""The item embeddings, with a sparse Adam that touches only the rows that a step used."""
 
 import numpy as np
 import torch

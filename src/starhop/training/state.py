@@ -14,7 +14,7 @@ from starhop.training.step import Trainer
 
 
 def state_of(trainer: Trainer) -> dict[str, Array]:
-    """On the CPU, these share the trainer's memory."""
+    """The weights, embeddings and Adam's moments. On the CPU, the arrays share the trainer's memory."""
     moments = trainer.optimiser.state_dict()["state"]
     tensors = {name: getattr(trainer.table, name) for name in TABLES}
     for number, own in moments.items():

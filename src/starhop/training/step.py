@@ -1,4 +1,4 @@
-"""One update of a network and its item table."""
+"""One update of a network and its item embeddings."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ from starhop.training.rows import EmbeddingTable
 
 
 class Trainer:
-    """A network, its item table and their optimisers."""
+    """A network, its item embeddings and their optimisers."""
 
     def __init__(self, network: Network[Any], table: EmbeddingTable) -> None:
         self.network, self.table, self.settings = network, table, network.settings
@@ -93,8 +93,8 @@ class Trainer:
 
 
 def _summed(processes: ProcessGroup, own: Gradients, weights: Sequence[Tensor]) -> Gradients:
-    """Over the processes, in one message. A weight that none of them used gets no gradient, as in one."""
-    users = own.loss.new_tensor([grad is not None for grad in own.weights])
+    """The sum over the processes, in one message. A weight that no process used gets no gradient."""
+    users = own.loss.new_tensor([0 if grad is None else 1 for grad in own.weights])
     pairs = zip(weights, own.weights, strict=True)
     parts = [
         own.loss,

@@ -22,5 +22,5 @@ def array(tensor: Tensor) -> Array:
 
 
 def blocks(tensor: Tensor, width: int) -> Array:
-    """With the last axis cut into blocks. A loop over `[row, block, i]` is vectorised; `[row, j + i]` not."""
+    """The array, its last axis cut into blocks: `[row, block, i]` vectorises, and `[row, j + i]` not."""
     return array(tensor).reshape(*tensor.shape[:-1], -1, width)

@@ -26,7 +26,7 @@ def gated_graph(batch: Batch, nodes: Tensor, *layers: nn.Linear) -> Tensor:
 
 
 class _Layer(torch.autograd.Function):
-    """Two products, with loops between them that read and write the products' own number format."""
+    """Two matrix multiplications, with loops between them that read and write their number format."""
 
     @staticmethod
     def forward(ctx: Any, batch: Batch, nodes: Tensor, *weights: Tensor) -> Tensor:
@@ -53,7 +53,7 @@ class _Layer(torch.autograd.Function):
         by_projection, by_bias = blocks(to_projected, dim), array(to_biases)
         _update_backward(array(grad), blocks(to_heard, dim), by_projection, array(to_nodes), by_bias, *own)
 
-        def through_first_product() -> Tensor:
+        def through_first_multiplication() -> Tensor:
             return to_nodes.add_(precision.times(to_projected, first)[: len(grad)])
 
         pair = current_threads()  # Takes the weights' gradients, on which nothing here waits.
@@ -62,7 +62,7 @@ class _Layer(torch.autograd.Function):
         )
         _receive_backward(blocks(to_received, dim), by_projection, by_bias, *sides)
         _, to_first = pair.both(
-            through_first_product, lambda: precision.times(to_projected.T, states).float()
+            through_first_multiplication, lambda: precision.times(to_projected.T, states).float()
         )
         return (
             None,

@@ -102,5 +102,7 @@ def best_places(similarities: Floats, k: int) -> Ints:
         tied = similarities[at] == lowest
         if similarities[at] > lowest or (tied and ties > 0):
             places[count] = at
-            count, ties = count + 1, ties - tied
+            count += 1
+            if tied:
+                ties -= 1
     return places

@@ -35,7 +35,7 @@ class Precision(Enum):
         return padded
 
     def copy(self, matrix: Tensor) -> Tensor:
-        """The matrix as an operand."""
+        """The matrix in this number format, padded as `operand` pads."""
         if self is Precision.PLAIN or not len(matrix) % 128:
             return matrix.detach().to(self.dtype)
         padded = self.operand(matrix, matrix.shape[1])
@@ -60,7 +60,7 @@ PRECISION = ContextVar("precision", default=Precision.PLAIN)
 
 @contextmanager
 def using_precision(kind: Precision) -> Iterator[None]:
-    """How this thread takes every product below."""
+    """Within this, the thread's matrix multiplications in `parts` and `kernels` use this precision."""
     token = PRECISION.set(kind)
     try:
         yield

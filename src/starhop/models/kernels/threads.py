@@ -21,7 +21,7 @@ class ThreadPair:
         self._helper = helper
 
     def both(self, own: Callable[[], First], other: Callable[[], Second]) -> tuple[First, Second]:
-        """Side by side if there is a second thread."""
+        """The results of both calls, which run side by side if there is a second thread."""
         if self._helper is None:
             return own(), other()
         second = self._helper.submit(copy_context().run, other)

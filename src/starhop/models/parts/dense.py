@@ -1,4 +1,4 @@
-"""Matrix products, taken in the way that suits the processor while training asks for it."""
+"""Linear layers and scores, whose matrix multiplications run in the precision that training has chosen."""
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,7 +14,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 
 def logits(sessions: Tensor, candidates: Tensor) -> Tensor:
-    """Every session against every candidate. The result is large, so it stays in the product's precision."""
+    """Every session against every candidate. The result is large, so it is not converted to float32."""
     if PRECISION.get() is Precision.BFLOAT16:
         return functional.linear(sessions.bfloat16(), candidates.bfloat16())
     return linear(sessions, candidates)

@@ -30,7 +30,7 @@ class Scale(nn.Module):
         super().__init__()
         self._easing: float | None = easing
         self.register_buffer("value", torch.tensor(float(scale)))
-        self.register_load_state_dict_post_hook(_settled)  # type: ignore[no-untyped-call]
+        self.register_load_state_dict_post_hook(_stop_easing)  # type: ignore[no-untyped-call]
 
     def fit(self, sessions: Sessions) -> None:
         """Only a new network's first call counts, so training continues at the scale it began with."""
@@ -40,5 +40,5 @@ class Scale(nn.Module):
             self._easing = None
 
 
-def _settled(scale: Scale, keys: object) -> None:
+def _stop_easing(scale: Scale, keys: object) -> None:
     scale._easing = None

@@ -32,7 +32,7 @@ def lanes(sessions: Sessions, width: int) -> Iterator[tuple[Ints, Ints, Mask]]:
 
 
 def bpr_max(scores: Tensor, penalty: float) -> Tensor:
-    """Summed over the rows. Row i's target is column i, and its other columns are its negatives."""
+    """The loss, summed over the rows. Row i's target is column i, and its other columns are its negatives."""
     is_target = torch.eye(*scores.shape, dtype=torch.bool, device=scores.device)
     weights = scores.masked_fill(is_target, -torch.inf).softmax(1).nan_to_num()
     wins = (weights * (scores.diagonal()[:, None] - scores).sigmoid()).sum(1)
@@ -40,7 +40,7 @@ def bpr_max(scores: Tensor, penalty: float) -> Tensor:
 
 
 class Adagrad:
-    """For one tensor. Rows that a step does not name keep their sums and their momentum."""
+    """The optimiser of one tensor. Rows that a step does not name keep their sums and their momentum."""
 
     def __init__(self, weight: Tensor, rate: float, momentum: float) -> None:
         self._rate, self._momentum = rate, momentum

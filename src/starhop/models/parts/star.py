@@ -21,7 +21,7 @@ class Exchange(NamedTuple):
 
 
 def exchange(batch: Batch, nodes: Tensor, star: Tensor, gate_probe: Tensor, star_probe: Tensor) -> Exchange:
-    """A node's product with its session's probe gives its gate or its fit. Only states carry gradients."""
+    """A node's dot product with a session's probe gives its gate or its score. Only states have gradients."""
     if is_compiled(nodes):
         return Exchange(*compiled.exchange(batch, nodes, star, gate_probe, star_probe))
     owners, factor = batch.nodes, nodes.shape[1] ** -0.5

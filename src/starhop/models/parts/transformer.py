@@ -19,15 +19,15 @@ class SelfAttention(nn.Module):
         self.query, self.key, self.value = (Linear(dim, dim) for _ in range(3))
         self.dropout = Dropout(dropout)
 
-    def forward(self, asking: Tensor, rows: Tensor, edges: Edges) -> Tensor:
-        """The edges run from `rows` to `asking`. Each head's slice of a row becomes a row of its own."""
+    def forward(self, queries: Tensor, rows: Tensor, edges: Edges) -> Tensor:
+        """The edges run from `rows` to `queries`. Each head's slice of a row becomes a row of its own."""
         heads = torch.arange(self.heads, device=rows.device)
         sources, targets = ((ends[:, None] * self.heads + heads).flatten() for ends in edges[:2])
         by_head = Edges(sources, targets, edges.size * self.heads)
         width = rows.shape[1] // self.heads
-        scores = edge_dot(self.key(rows).view(-1, width), self.query(asking).view(-1, width), by_head)
+        scores = edge_dot(self.key(rows).view(-1, width), self.query(queries).view(-1, width), by_head)
         weights = self.dropout(edge_softmax(scores * width**-0.5, by_head))
-        return weighted_sum(self.value(rows).view(-1, width), by_head, weights).view(asking.shape)
+        return weighted_sum(self.value(rows).view(-1, width), by_head, weights).view(queries.shape)
 
 
 def feed_forward(dim: int, inner: int, activation: nn.Module, dropout: float) -> nn.Module:
