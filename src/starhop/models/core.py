@@ -32,7 +32,8 @@ class CoreSettings(NetworkSettings):
 class CoreBlock(nn.Module):
     def __init__(self, settings: CoreSettings) -> None:
         super().__init__()
-        dim, rate = settings.dim, settings.block_dropout
+        dim = settings.dim
+        rate = settings.block_dropout
         self.attention = SelfAttention(dim, settings.heads, rate)
         self.project = nn.Sequential(Linear(dim, dim), Dropout(rate))
         self.feed_forward = feed_forward(dim, settings.inner, nn.GELU(), rate)

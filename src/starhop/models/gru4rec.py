@@ -98,7 +98,8 @@ class Gru4Rec(Network[Gru4RecSettings]):
         return self.state_dropout.forward(self.cell.step(projected, state))
 
     def own_epoch(self, rows: Tensor, sessions: Sessions, rng: np.random.Generator, advance: Advance) -> None:
-        settings, weights = self.settings, list(self.parameters())
+        settings = self.settings
+        weights = list(self.parameters())
         self._optimisers = self._optimisers or [
             Adagrad(weight, settings.learning_rate, settings.momentum) for weight in (rows, *weights)
         ]

@@ -30,10 +30,8 @@ class TopicEncoder(nn.Module):
     def __init__(self, settings: HcrnnSettings) -> None:
         super().__init__()
         self.dropout = Dropout(settings.dropout)
-        self.hidden, self.moments = (
-            Linear(settings.dim, settings.dim),
-            Linear(settings.dim, 2 * settings.topics),
-        )
+        self.hidden = Linear(settings.dim, settings.dim)
+        self.moments = Linear(settings.dim, 2 * settings.topics)
 
     def forward(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         total = weighted_sum(nodes, batch.nodes, nodes.new_ones(len(nodes)))
@@ -52,13 +50,15 @@ class HierarchicalCell(nn.Module):
         super().__init__()
         dim, hidden = settings.dim, settings.hidden
         self.topics = nn.Parameter(nn.init.xavier_uniform_(torch.empty(settings.topics, dim)))
-        self.topic_key, self.topic_vector = Linear(dim, hidden, bias=False), nn.Linear(hidden, 1, bias=False)
+        self.topic_key = Linear(dim, hidden, bias=False)
+        self.topic_vector = nn.Linear(hidden, 1, bias=False)
         # Side by side: the terms for the context gate, the reset gate, the update gate, and a fourth.
         self.widths = [dim, hidden, hidden, hidden]
         self.from_input = Linear(dim, sum(self.widths))
         self.from_interest = Linear(hidden, sum(self.widths), bias=False)
         self.context_gate, self.context_update = Linear(dim, dim, bias=False), Linear(dim, hidden, bias=False)
-        self.drift, self.new = Linear(dim, hidden), Linear(hidden, hidden, bias=False)
+        self.drift = Linear(dim, hidden)
+        self.new = Linear(hidden, hidden, bias=False)
 
     def forward(self, batch: Batch, clicks: Tensor, shares: Tensor) -> list[Tensor]:
         dim, hidden = self.widths[:2]
@@ -106,7 +106,8 @@ class Hcrnn(Network[HcrnnSettings]):
         super().__init__(settings)
         dim, hidden = settings.dim, settings.hidden
         self.dropout, self.output_dropout = Dropout(settings.dropout), Dropout(settings.output_dropout)
-        self.encoder, self.cell = TopicEncoder(settings), HierarchicalCell(settings)
+        self.encoder = TopicEncoder(settings)
+        self.cell = HierarchicalCell(settings)
         self.context_key, self.context_query = (
             Linear(dim, hidden, bias=False),
             Linear(dim, hidden, bias=False),
@@ -124,7 +125,8 @@ class Hcrnn(Network[HcrnnSettings]):
         shares, divergence = self.encoder(batch, nodes)
         self._divergence = [divergence] if self.training else []
         interests, contexts = self.cell(batch, self.dropout(take(nodes, batch.click_nodes)), shares)
-        last, owners = take(interests, batch.last_clicks), batch.clicks
+        last = take(interests, batch.last_clicks)
+        owners = batch.clicks
         query = self.context_query(take(contexts, batch.last_clicks))
         fit = edge_dot(self.context_key(contexts), query, owners) * self.settings.dim**-0.5
         by_context = weighted_sum(interests, owners, edge_softmax(fit, owners))

@@ -56,10 +56,10 @@ class ShortcutLayer(nn.Module):
     def __init__(self, width: int, dim: int, dropout: float) -> None:
         super().__init__()
         self.norm, self.dropout, self.activation = nn.BatchNorm1d(width), Dropout(dropout), nn.PReLU(dim)
-        self.query, self.key, self.value = (
-            Linear(width, dim),
-            *(Linear(width, dim, bias=False) for _ in range(2)),
-        )
+        self.query = Linear(width, dim)
+        self.key = Linear(width, dim, bias=False)
+        self.value = Linear(width, dim, bias=False)
+
         self.vector = nn.Linear(dim, 1, bias=False)
 
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
