@@ -10,7 +10,7 @@ from starhop.experiments.entries import parse_entries
 from starhop.experiments.tuning import search
 from starhop.experiments.tuning.advisor import Advisor
 from starhop.experiments.tuning.search import Budget
-from starhop.experiments.tuning.space import holds, space_of
+from starhop.experiments.tuning.space import described, holds, space_of
 from starhop.registry import MODELS, RECIPES
 from starhop.testing.logs import log_of
 from tests.experiments.helpers import LOG, SESSIONS, TINY
@@ -121,6 +121,39 @@ def test_each_built_in_range_holds_the_default_and_only_valid_values(name):
                 for key, one in space.items()
             }
             assert ends.items() <= entry.changed(ends).spec.values.items()
+
+
+OWN_NETWORK = """
+from dataclasses import dataclass
+
+from starhop.models.base import setting
+from starhop.models.network import Network, NetworkSettings
+from starhop.models.search_ranges import Between
+
+
+@dataclass(frozen=True)
+class MySettings(NetworkSettings):
+    dim: int = 20
+    dropout: float = 0.1
+    scale: float = setting(12.0, "Has a usual name and no range.", le=15)
+    temperature: float = setting(1.0, "Has a usual name and its own range.", search=Between(1, 2))
+    hops: int = setting(2, "Has its own range.", search=Between(1, 4))
+    fade: float = setting(1.0, "Has neither.")
+
+
+class Mine(Network[MySettings]):
+    Settings = MySettings
+"""
+
+
+def test_an_own_network_is_searched_by_its_ranges_or_else_by_the_usual_names(tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_NETWORK)
+    (entry,) = parse_entries([f"{tmp_path}/mine.py:Mine"], "fast", {})
+    space = {key: described(values) for key, values in space_of(entry).items()}
+    expected = {"dim": "10,20,40", "dropout": "0..0.6", "scale": "8..15", "temperature": "1..2"}
+    assert expected.items() < space.items()
+    assert space.keys() - expected.keys() == {"hops", "epochs", "learning_rate", "row_rate", "recency"}
+    assert isinstance(Advisor(space_of(entry), entry.spec.values, [], 0).propose()["hops"], int)
 
 
 def test_the_search_moves_toward_better_values():

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from starhop.arrays import Array, Ints, Mask
 from starhop.inference.lists import Lists, Predictor, Rules
 from starhop.items import Attributes
+from starhop.models.search_ranges import SearchRange
 from starhop.sessions import Examples, Prefixes, Sessions
 from starhop.store.checkpoints import Checkpoints
 from starhop.support.process_group import ProcessGroup
@@ -21,9 +22,9 @@ Value = TypeVar("Value")
 SettingsType = TypeVar("SettingsType")
 
 
-def setting(default: Value, description: str, **bounds: float) -> Value:
-    """A field of a settings dataclass. The bounds are `ge`, `gt`, `le` and `lt`."""
-    return field(default=default, metadata={"description": description, **bounds})
+def setting(default: Value, description: str, *, search: SearchRange | None = None, **bounds: float) -> Value:
+    """A field of a settings dataclass. The bounds are `ge`, `gt`, `le` and `lt`. `search` is for tuning."""
+    return field(default=default, metadata={"description": description, "search": search, **bounds})
 
 
 @dataclass(frozen=True)

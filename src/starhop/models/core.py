@@ -14,6 +14,7 @@ from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.norm import unit
 from starhop.models.parts.sparse import edge_softmax, mean, take, weighted_sum
 from starhop.models.parts.transformer import SelfAttention, feed_forward
+from starhop.models.search_ranges import DROPOUT_RANGE, SCALE_RANGE
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class CoreSettings(NetworkSettings):
     heads: int = setting(2, "Attention heads.", ge=1)
     inner: int = setting(128, "Width inside each block's feed-forward layer.", ge=1, le=16384)
     block_dropout: float = setting(0.2, "Dropout inside the transformer.", ge=0, lt=1)
-    dropout: float = setting(0.2, "Dropout on the session's rows.", ge=0, lt=1)
+    dropout: float = setting(0.2, "Dropout on the session's rows.", ge=0, lt=1, search=DROPOUT_RANGE)
     item_dropout: float = setting(0.2, "Dropout on the candidates' rows.", ge=0, lt=1)
-    temperature: float = setting(0.07, "Divides the cosine scores.", gt=0)
+    temperature: float = setting(0.07, "Divides the cosine scores.", gt=0, search=SCALE_RANGE)
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
 
 

@@ -12,6 +12,7 @@ from starhop.models.base import setting
 from starhop.models.network import PAPER, RAW_SCORES, Network, NetworkSettings
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.sparse import take
+from starhop.models.search_ranges import DROPOUT_RANGE
 from starhop.sessions import Sessions
 from starhop.support.jit import vector_kernel
 from starhop.support.progress import Advance
@@ -22,7 +23,9 @@ class FpmcSettings(NetworkSettings):
     loss: Literal["softmax", "bpr"] = setting(
         "softmax", "The shared loop, or the authors' pairwise loss with SGD."
     )
-    dropout: float = setting(0.3, "Dropout on the last click's vector, for the softmax loss.", ge=0, lt=1)
+    dropout: float = setting(
+        0.3, "Dropout on the last click's vector, for the softmax loss.", ge=0, lt=1, search=DROPOUT_RANGE
+    )
 
 
 class Fpmc(Network[FpmcSettings]):

@@ -16,14 +16,17 @@ from starhop.models.parts.gru import GruCell
 from starhop.models.parts.recurrent import recur
 from starhop.models.parts.session_parallel import Adagrad, bpr_max, lanes
 from starhop.models.parts.sparse import take
+from starhop.models.search_ranges import DROPOUT_RANGE
 from starhop.sessions import Sessions
 from starhop.support.progress import Advance
 
 
 @dataclass(frozen=True)
 class Gru4RecSettings(NetworkSettings):
-    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
-    state_dropout: float = setting(0.1, "Dropout on the state, which is also carried forward.", ge=0, lt=1)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
+    state_dropout: float = setting(
+        0.1, "Dropout on the state, which is also carried forward.", ge=0, lt=1, search=DROPOUT_RANGE
+    )
     session_parallel: bool = setting(
         False, "Train as the authors do, one click a step with Adagrad. The settings below apply only then."
     )

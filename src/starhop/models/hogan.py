@@ -15,6 +15,7 @@ from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
 from starhop.models.parts.sparse import attend, edge_softmax, mean, take, weighted_sum
+from starhop.models.search_ranges import DROPOUT_RANGE, SCALE_RANGE
 from starhop.sessions import Sessions
 
 _SLOPE = 0.2
@@ -29,10 +30,12 @@ class HoganSettings(NetworkSettings):
     target_attention: bool = setting(
         False, "Also weigh the clicks anew for each candidate. Several times slower."
     )
-    scale: float = setting(15.0, "Factor on cosine scores. 0 scores by raw dot products.", ge=0)
+    scale: float = setting(
+        15.0, "Factor on cosine scores. 0 scores by raw dot products.", ge=0, search=SCALE_RANGE
+    )
     easing: float = easing_setting()
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
-    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
     start_global: float = setting(
         1.0, "Multiple of the identity added to the mix's global half at the start."
     )

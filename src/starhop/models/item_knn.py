@@ -8,13 +8,18 @@ from starhop.arrays import Floats, Ints
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.kernels.neighbours import SessionIndex
 from starhop.models.last_click import LastClick, empty_table, keep_strongest
+from starhop.models.search_ranges import Between, WithinFactor
 from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)
 class ItemKnnSettings:
-    shrink: float = setting(20.0, "Added to each item's clicks, which holds rare items back.", ge=0)
-    alpha: float = setting(0.5, "0.5 is like a cosine, and 1 is a rule's confidence.", ge=0, le=1)
+    shrink: float = setting(
+        20.0, "Added to each item's clicks, which holds rare items back.", ge=0, search=WithinFactor(10)
+    )
+    alpha: float = setting(
+        0.5, "0.5 is like a cosine, and 1 is a rule's confidence.", ge=0, le=1, search=Between(0, 1)
+    )
     keep: int = setting(100, "Similar items kept for each item.", ge=1)
 
 

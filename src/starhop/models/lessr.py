@@ -14,12 +14,13 @@ from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class LessrSettings(NetworkSettings):
     layers: int = setting(2, "Layers, of the two kinds in turn.", ge=0, le=16)
-    dropout: float = setting(0.2, "Dropout after each batch normalisation.", ge=0, lt=1)
+    dropout: float = setting(0.2, "Dropout after each batch normalisation.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 def shortcuts(batch: Batch) -> Edges:

@@ -13,13 +13,14 @@ from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.recurrent import ResetFirstGru, hard_sigmoid
 from starhop.models.parts.sparse import take
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class NarmSettings(NetworkSettings):
     hidden: int = setting(100, "Width of the recurrent state.", ge=2, le=4096)
-    dropout: float = setting(0.25, "Dropout on the input rows.", ge=0, lt=1)
-    output_dropout: float = setting(0.5, "Dropout on the session's vector.", ge=0, lt=1)
+    dropout: float = setting(0.25, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
+    output_dropout: float = setting(0.5, "Dropout on the session's vector.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 def initialise_read_out(attention: AdditiveAttention, output: Linear) -> None:

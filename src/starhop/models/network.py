@@ -12,13 +12,14 @@ from starhop.graphs.batch import Batch
 from starhop.inference.scored import Scorer
 from starhop.models.base import Arrays, Described, setting
 from starhop.models.parts.dense import logits
+from starhop.models.search_ranges import Between, Multiples, WithinFactor
 from starhop.sessions import Sessions
 from starhop.support.progress import Advance
 
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    dim: int = setting(128, "Width of item vectors.", ge=2, le=4096)
+    dim: int = setting(128, "Width of item vectors.", ge=2, le=4096, search=Multiples((0.5, 1, 2)))
     max_clicks: int = setting(10, "Newest clicks of a session that the network reads.", ge=1, le=500)
     item_init: float = setting(0.005, "Standard deviation of item vectors at the start.", gt=0)
     weight_init: Literal["default", "normal", "uniform"] = setting(
@@ -27,7 +28,7 @@ class NetworkSettings:
         "or all uniform within 1/sqrt(dim), item vectors included.",
     )
     weight_std: float = setting(0.1, "Standard deviation for `weight_init=normal`.", gt=0)
-    epochs: int = setting(3, "Passes over the training examples.", ge=1)
+    epochs: int = setting(3, "Passes over the training examples.", ge=1, search=Multiples((1, 2)))
     patience: int = setting(
         0, "Keep the best epoch on validation, and stop after this many without a gain. 0 runs all.", ge=0
     )
@@ -35,12 +36,16 @@ class NetworkSettings:
     min_steps: int = setting(
         300, "A log with too few examples for this many steps gets smaller batches.", ge=0
     )
-    learning_rate: float = setting(3e-3, "Adam's rate at its highest.", gt=0)
-    row_rate: float = setting(1.0, "Factor on the learning rate for item vectors.", gt=0)
+    learning_rate: float = setting(3e-3, "Adam's rate at its highest.", gt=0, search=WithinFactor(3))
+    row_rate: float = setting(
+        1.0, "Factor on the learning rate for item vectors.", gt=0, search=WithinFactor(3)
+    )
     schedule: Literal["linear", "step", "constant"] = setting(
         "linear", "Warm up and fall to 0, fall tenfold every 3 epochs, or stay."
     )
-    weight_decay: float = setting(0.0, "L2 penalty, added to the gradients of the weights in use.", ge=0)
+    weight_decay: float = setting(
+        0.0, "L2 penalty, added to the gradients of the weights in use.", ge=0, search=WithinFactor(30)
+    )
     decoupled_decay: bool = setting(False, "Apply `weight_decay` as AdamW does, and only to matrices.")
     clip_norm: float = setting(0.0, "Limit on the length of each tensor's gradient. 0 is none.", ge=0)
     negatives: int = setting(
@@ -49,7 +54,10 @@ class NetworkSettings:
     negative_power: float = setting(0.5, "Items are drawn in proportion to clicks to this power.", ge=0, le=2)
     shuffle: bool = setting(True, "Whether to shuffle the examples, or take them oldest first.")
     recency: float = setting(
-        2.0, "How strongly newer examples come later in an epoch. 0 shuffles evenly.", ge=0
+        2.0,
+        "How strongly newer examples come later in an epoch. 0 shuffles evenly.",
+        ge=0,
+        search=Between(0, 4),
     )
     continue_rate: float = setting(0.3, "Share of the learning rate for continuing on newer sessions.", gt=0)
     replay: float = setting(2.0, "Older examples mixed in for each new one when continuing.", ge=0)

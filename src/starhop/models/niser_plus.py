@@ -13,13 +13,14 @@ from starhop.models.parts.dense import Linear
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
 from starhop.models.parts.sparse import take
+from starhop.models.search_ranges import SCALE_RANGE
 from starhop.models.sr_gnn import GraphEncoder, SrGnnSettings
 from starhop.sessions import Sessions
 
 
 @dataclass(frozen=True)
 class NiserPlusSettings(SrGnnSettings):
-    scale: float = setting(16.0, "Factor on the cosine scores.", gt=0)
+    scale: float = setting(16.0, "Factor on the cosine scores.", gt=0, search=SCALE_RANGE)
     easing: float = easing_setting()
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
     normalise_first: bool = setting(True, "Normalise the input rows before dropout, not after it.")

@@ -15,13 +15,14 @@ from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gru import GruCell
 from starhop.models.parts.recurrent import recur
 from starhop.models.parts.sparse import edge_dot, edge_softmax, take, weighted_sum
+from starhop.models.search_ranges import DROPOUT_RANGE
 from starhop.models.sr_gnn import GraphEncoder, SrGnnSettings
 
 
 @dataclass(frozen=True)
 class Pen4RecSettings(SrGnnSettings):
     recent: int = setting(3, "Newest clicks that make up the recent interest.", ge=1)
-    output_dropout: float = setting(0.3, "Dropout on the session's vector.", ge=0, lt=1)
+    output_dropout: float = setting(0.3, "Dropout on the session's vector.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 class Fusion(nn.Module):

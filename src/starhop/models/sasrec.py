@@ -11,13 +11,16 @@ from starhop.models.network import PAPER, Network, NetworkSettings
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.sparse import take
 from starhop.models.parts.transformer import SelfAttention, feed_forward
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class SasRecSettings(NetworkSettings):
     layers: int = setting(1, "Blocks of self-attention.", ge=1, le=32)
     heads: int = setting(1, "Attention heads.", ge=1)
-    dropout: float = setting(0.3, "Dropout on the inputs and on each sub-layer's output.", ge=0, lt=1)
+    dropout: float = setting(
+        0.3, "Dropout on the inputs and on each sub-layer's output.", ge=0, lt=1, search=DROPOUT_RANGE
+    )
 
 
 class SasRecBlock(nn.Module):

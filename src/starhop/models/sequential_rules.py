@@ -8,13 +8,18 @@ from starhop.arrays import Floats, Ints, offsets_of
 from starhop.models.base import Arrays, Job, setting
 from starhop.models.last_click import LastClick, empty_table, keep_strongest
 from starhop.models.parts.decay import Decay, decay
+from starhop.models.search_ranges import AnyChoice, WithinFactor
 from starhop.support.jit import kernel
 
 
 @dataclass(frozen=True)
 class SequentialRulesSettings:
-    steps: int = setting(10, "The furthest that a following click may be.", ge=1, le=1000)
-    gap: Decay = setting("div", "How a pair's weight falls with the steps between its clicks.")
+    steps: int = setting(
+        10, "The furthest that a following click may be.", ge=1, le=1000, search=WithinFactor(5)
+    )
+    gap: Decay = setting(
+        "div", "How a pair's weight falls with the steps between its clicks.", search=AnyChoice()
+    )
     keep: int = setting(100, "Rules kept for each item.", ge=1)
 
 

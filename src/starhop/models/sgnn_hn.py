@@ -39,6 +39,7 @@ from starhop.models.parts.scale import Scale, easing_setting
 from starhop.models.parts.sparse import edge_dot, edge_softmax, mean, take, weighted_sum
 from starhop.models.parts.star import Exchange, exchange
 from starhop.models.parts.starless import AttentionLayer, StarlessLayer
+from starhop.models.search_ranges import DROPOUT_RANGE, SCALE_RANGE
 from starhop.sessions import EVENTS, Sessions
 
 
@@ -52,9 +53,9 @@ class SgnnHnSettings(NetworkSettings):
     join_over: Literal["pair", "all"] = setting(
         "pair", "Join the first and last state, or all. `highway` and `none` always take the pair."
     )
-    scale: float = setting(15.0, "Factor on the cosine scores.", gt=0)
+    scale: float = setting(15.0, "Factor on the cosine scores.", gt=0, search=SCALE_RANGE)
     easing: float = easing_setting()
-    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
     start_global: float = setting(1.0, "Multiple of the identity added to W4's global half at the start.")

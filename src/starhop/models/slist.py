@@ -10,6 +10,7 @@ from starhop.errors import TrainingError
 from starhop.inference.lists import Lists, Rules, top_of_scores
 from starhop.models.base import Arrays, Job, Recommender, setting
 from starhop.models.parts.decay import freshness
+from starhop.models.search_ranges import Between, WithinFactor
 from starhop.sessions import Prefixes, Sessions
 
 _MATRICES_AT_ONCE = 4
@@ -19,15 +20,23 @@ _NEGLIGIBLE = 16
 
 @dataclass(frozen=True)
 class SlistSettings:
-    alpha: float = setting(0.4, "Weight of co-occurrence against order. 1 is SLIS and 0 is SLIT.", ge=0, le=1)
-    penalty: float = setting(10.0, "L2 penalty.", gt=0)
+    alpha: float = setting(
+        0.4,
+        "Weight of co-occurrence against order. 1 is SLIS and 0 is SLIT.",
+        ge=0,
+        le=1,
+        search=Between(0, 1),
+    )
+    penalty: float = setting(10.0, "L2 penalty.", gt=0, search=WithinFactor(8))
     training_decay: float = setting(
-        1.0, "Clicks over which a later click's weight as a target falls by e.", gt=0
+        1.0, "Clicks over which a later click's weight as a target falls by e.", gt=0, search=WithinFactor(8)
     )
     position_decay: float = setting(
-        1.0, "Clicks over which a click's weight in the session falls by e.", gt=0
+        1.0, "Clicks over which a click's weight in the session falls by e.", gt=0, search=WithinFactor(8)
     )
-    days: float = setting(32.0, "Days over which a session's weight falls by e. Needs times.", gt=0)
+    days: float = setting(
+        32.0, "Days over which a session's weight falls by e. Needs times.", gt=0, search=WithinFactor(8)
+    )
     diagonal_cap: float = setting(10.0, "Limit on an item's weight on itself, for alpha = 1 only.", ge=0)
 
 

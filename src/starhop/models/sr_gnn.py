@@ -14,13 +14,14 @@ from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.sparse import take
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class SrGnnSettings(NetworkSettings):
     layers: int = setting(1, "Steps of the graph layer. They share their weights.", ge=0, le=64)
     start: float = setting(0.0, "Multiple of the identity added to the output layer at the start.")
-    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 SettingsType = TypeVar("SettingsType", bound=SrGnnSettings)

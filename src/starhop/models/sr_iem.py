@@ -11,12 +11,13 @@ from starhop.models.network import RAW_SCORES, STEP_SCHEDULE, Network, NetworkSe
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.sparse import edge_dot, edge_softmax, take, weighted_sum
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class SrIemSettings(NetworkSettings):
     start: float = setting(0.0, "Multiple of the identity added to the output layer at the start.")
-    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1)
+    dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 class SrIem(Network[SrIemSettings]):

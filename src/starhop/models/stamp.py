@@ -12,13 +12,14 @@ from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.sparse import mean, take
+from starhop.models.search_ranges import DROPOUT_RANGE
 
 
 @dataclass(frozen=True)
 class StampSettings(NetworkSettings):
     radius: float = setting(1.5, "Input rows longer than this are shortened. The table is not.", gt=0)
     start: float = setting(0.0, "Multiple of the identity added to both output layers at the start.", ge=0)
-    dropout: float = setting(0.2, "Dropout on the input rows.", ge=0, lt=1)
+    dropout: float = setting(0.2, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
 class Stamp(Network[StampSettings]):

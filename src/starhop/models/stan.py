@@ -14,16 +14,31 @@ from starhop.models.counting import Counting
 from starhop.models.kernels.neighbours import SessionIndex
 from starhop.models.kernels.votes import votes
 from starhop.models.parts.decay import freshness
+from starhop.models.search_ranges import WithinFactor
 from starhop.sessions import Prefixes
 
 
 @dataclass(frozen=True)
 class StanSettings:
-    neighbours: int = setting(1000, "The most similar sessions, which vote.", ge=1, le=10**9)
-    sample: int = setting(5000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
-    position_decay: float = setting(1.0, "Clicks over which a shared item's weight falls by e.", gt=0)
-    days: float = setting(20.0, "Days over which a neighbour's weight falls by e. Needs times.", gt=0)
-    distance_decay: float = setting(3.0, "Clicks from the anchor over which a vote falls by e.", gt=0)
+    neighbours: int = setting(
+        1000, "The most similar sessions, which vote.", ge=1, le=10**9, search=WithinFactor(10)
+    )
+    sample: int = setting(
+        5000,
+        "The newest sessions with a shared item, which are compared.",
+        ge=1,
+        le=10**9,
+        search=WithinFactor(5),
+    )
+    position_decay: float = setting(
+        1.0, "Clicks over which a shared item's weight falls by e.", gt=0, search=WithinFactor(8)
+    )
+    days: float = setting(
+        20.0, "Days over which a neighbour's weight falls by e. Needs times.", gt=0, search=WithinFactor(8)
+    )
+    distance_decay: float = setting(
+        3.0, "Clicks from the anchor over which a vote falls by e.", gt=0, search=WithinFactor(8)
+    )
     anchor: Literal["neighbour", "prefix"] = setting(
         "prefix", "The anchor is the shared item that is latest in the neighbour, or in the prefix."
     )

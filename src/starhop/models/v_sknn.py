@@ -12,18 +12,29 @@ from starhop.models.counting import Counting
 from starhop.models.kernels.neighbours import SessionIndex
 from starhop.models.kernels.votes import votes
 from starhop.models.parts.decay import Decay, decay
+from starhop.models.search_ranges import AnyChoice, Between, WithinFactor
 from starhop.sessions import Prefixes
 
 
 @dataclass(frozen=True)
 class VSknnSettings:
-    neighbours: int = setting(1000, "The most similar sessions, which vote.", ge=1, le=10**9)
-    sample: int = setting(5000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**9)
-    position: Literal["div", "quadratic", "log", "same"] = setting(
-        "log", "How a shared item's weight falls with its age in the session."
+    neighbours: int = setting(
+        1000, "The most similar sessions, which vote.", ge=1, le=10**9, search=WithinFactor(10)
     )
-    gap: Decay = setting("quadratic", "How a vote falls with the age of the newest shared item.")
-    idf: float = setting(2.0, "Weight of an item's rarity. 0 turns it off.", ge=0)
+    sample: int = setting(
+        5000,
+        "The newest sessions with a shared item, which are compared.",
+        ge=1,
+        le=10**9,
+        search=WithinFactor(5),
+    )
+    position: Literal["div", "quadratic", "log", "same"] = setting(
+        "log", "How a shared item's weight falls with its age in the session.", search=AnyChoice()
+    )
+    gap: Decay = setting(
+        "quadratic", "How a vote falls with the age of the newest shared item.", search=AnyChoice()
+    )
+    idf: float = setting(2.0, "Weight of an item's rarity. 0 turns it off.", ge=0, search=Between(0, 10))
     max_clicks: int = setting(50, "Newest clicks of a session that are read.", ge=1, le=500)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.models.base import Run, setting
+from starhop.models.search_ranges import WithinFactor
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.forest import Forest, fields, predict
 from starhop.support.jit import kernel
@@ -26,8 +27,8 @@ class RankerSettings:
     trees: int = setting(
         150, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
     )
-    leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096)
-    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1)
+    leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096, search=WithinFactor(3))
+    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1, search=WithinFactor(2))
     caution: float = setting(
         0.01, "The loss for each example that may be given up to keep the scores nearer the network's.", ge=0
     )

@@ -2,86 +2,40 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args, get_type_hints
 
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from starhop.errors import SettingsError
 from starhop.experiments.entries import Entry
+from starhop.models.search_ranges import (
+    USUAL_RANGES,
+    AnyChoice,
+    Between,
+    Multiples,
+    SearchRange,
+    WithinFactor,
+)
 from starhop.registry import Spec, require_known
 
 Range = FloatDistribution | IntDistribution
 Values = Range | CategoricalDistribution
 Space = dict[str, Values]
-Rule = Callable[[Any, Any], Values | None]
-"""From a setting's default and type to its values. None leaves it alone."""
-
-
-def _around(factor: float) -> Rule:
-    """A default of 0 means that something is switched off, and it stays so."""
-    return lambda default, _: _range(default / factor, default * factor, default) if default > 0 else None
-
-
-def _between(low: float, high: float) -> Rule:
-    return lambda default, _: FloatDistribution(min(low, default), max(high, default))
-
-
-def _times(*factors: float) -> Rule:
-    return lambda default, _: CategoricalDistribution(sorted({math.ceil(default * one) for one in factors}))
-
-
-def _any_choice(default: Any, kind: Any) -> Values:
-    return CategoricalDistribution(get_args(kind))
-
-
-_FOR_NETWORKS: dict[str, Rule] = {
-    "learning_rate": _around(3),
-    "row_rate": _around(3),
-    "dim": _times(0.5, 1, 2),
-    "epochs": _times(1, 2),
-    "recency": _between(0, 4),
-    "weight_decay": _around(30),
-    "scale": _around(1.5),
-    "temperature": _around(1.5),
-    **dict.fromkeys(["dropout", "output_dropout", "state_dropout"], _between(0, 0.6)),
-    "leaves": _around(3),
-    "ranker_rate": _around(2),
-}
-"""For every network that has these settings, the user's own included, and for the ranker."""
-_FOR_COUNTING: dict[str, dict[str, Rule]] = {
-    "item-knn": {"shrink": _around(10), "alpha": _between(0, 1)},
-    "sequential-rules": {"steps": _around(5), "gap": _any_choice},
-    "v-sknn": {
-        "neighbours": _around(10),
-        "sample": _around(5),
-        "position": _any_choice,
-        "gap": _any_choice,
-        "idf": _between(0, 10),
-    },
-    "stan": {
-        "neighbours": _around(10),
-        "sample": _around(5),
-        **dict.fromkeys(["position_decay", "days", "distance_decay"], _around(8)),
-    },
-    "slist": {
-        "alpha": _between(0, 1),
-        **dict.fromkeys(["penalty", "training_decay", "position_decay", "days"], _around(8)),
-    },
-}
 
 
 def space_of(entry: Entry, vary: Mapping[str, str | Iterable[Any]] | None = None) -> Space:
-    """The user's values, each `LOW..HIGH` or a list, or else the built-in ones. Given settings stay fixed."""
+    """The user's values, each `LOW..HIGH` or a list, or else the declared ones. Given settings stay fixed."""
     spec = entry.spec
     if vary:
         require_known(vary, spec.values, entry.label)
         return {key: _asked(entry, key, values) for key, values in vary.items()}
-    rules = _FOR_NETWORKS if "epochs" in spec.values else _FOR_COUNTING.get(spec.name, {})
+    usual = _usual_ranges() if "epochs" in spec.values else {}
     space = {}
-    for key, (kind, bounds) in _declared(spec).items():
-        if key in rules and key not in entry.settings and (values := rules[key](spec.values[key], kind)):
-            space[key] = values if isinstance(values, CategoricalDistribution) else _within(values, bounds)
+    for key, (kind, metadata) in _declared(spec).items():
+        search = metadata.get("search") or usual.get(key)
+        if search and key not in entry.settings and (values := _values(search, spec.values[key], kind)):
+            space[key] = values if isinstance(values, CategoricalDistribution) else _within(values, metadata)
     return space
 
 
@@ -107,6 +61,27 @@ def described(values: Values) -> str:
     )
 
 
+def _usual_ranges() -> dict[str, SearchRange | None]:
+    """By name, for a user's own network. It may declare `dim` again, say, only to change the default."""
+    from starhop.models.network import NetworkSettings
+
+    shared = {field.name: field.metadata["search"] for field in dataclasses.fields(NetworkSettings)}
+    return {**shared, **USUAL_RANGES}
+
+
+def _values(search: SearchRange, default: Any, kind: Any) -> Values | None:
+    """For a setting with this default and type. None leaves it alone."""
+    match search:
+        case WithinFactor(factor):
+            return _range(default / factor, default * factor, default) if default > 0 else None
+        case Between(low, high):
+            return _range(min(low, default), max(high, default), default, log=False)
+        case Multiples(factors):
+            return CategoricalDistribution(sorted({math.ceil(default * factor) for factor in factors}))
+        case AnyChoice():
+            return CategoricalDistribution(get_args(kind))
+
+
 def _range(low: float, high: float, like: Any, log: bool = True) -> Range:
     if isinstance(like, int):
         return IntDistribution(math.ceil(low), int(high), log=log)
@@ -114,12 +89,13 @@ def _range(low: float, high: float, like: Any, log: bool = True) -> Range:
 
 
 def _within(values: Range, bounds: Mapping[str, Any]) -> Range:
-    low, high = max(values.low, bounds.get("ge", -math.inf)), min(values.high, bounds.get("le", math.inf))
+    low = max(values.low, bounds.get("ge", -math.inf))
+    high = min(values.high, bounds.get("le", math.inf))
     return _range(low, high, values.low, values.log)
 
 
 def _declared(spec: Spec) -> dict[str, tuple[Any, Mapping[str, Any]]]:
-    """Each setting's type and bounds."""
+    """Each setting's type, and what `setting` was given."""
     kinds = get_type_hints(type(spec.settings))
     own = {field.name: (kinds[field.name], field.metadata) for field in dataclasses.fields(spec.settings)}
     return {**own, **(_declared(spec.first_stage) if spec.first_stage else {})}
