@@ -8,11 +8,11 @@ import torch
 from scipy import stats
 
 import starhop
+from starhop.api import fitting
 from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.significance import paired_test
-from starhop.experiments import trials
-from starhop.experiments.measuring import Stopwatch
+from starhop.experiments import stopwatch, trials
 from starhop.experiments.split import Split
 from starhop.experiments.studies.declared import CUSTOM, STUDIES
 from starhop.experiments.studies.tables import study_tables
@@ -189,10 +189,20 @@ def test_the_curve_has_each_epoch_and_ends_at_the_validation_score(study):
     assert 0 < row["curve"][0]["cpu_seconds"] < row["curve"][-1]["cpu_seconds"] < row["cpu_seconds"]
 
 
-def test_the_stopwatch_sees_validation():
-    stopwatch = Stopwatch()
-    starhop.train(LOG, "s-pop", baselines=False, progress=stopwatch)
-    assert 0 < stopwatch.validating[0] < stopwatch.read()[0]
+def test_the_curve_leaves_out_the_time_spent_on_validation(study, tmp_path, monkeypatch):
+    validations, rank_examples = [], fitting.rank_examples
+
+    def counted(*arguments, **options):
+        validations.append(None)
+        return rank_examples(*arguments, **options)
+
+    monkeypatch.setattr(fitting, "rank_examples", counted)
+    # On these clocks, validation is all that takes time.
+    monkeypatch.setattr(stopwatch, "_clocks", lambda: stopwatch.Elapsed(len(validations), len(validations)))
+    settings = TINY | {"epochs": 2, "patience": 2}
+    (row,) = study("convergence", models=["hogan"], settings=settings, cache=tmp_path)["rows"]
+    assert [(point["seconds"], point["cpu_seconds"]) for point in row["curve"]] == [(0, 0), (0, 0)]
+    assert row["seconds"] == row["cpu_seconds"] >= 2
 
 
 def test_the_case_shows_the_gates_of_that_session_alone(study):

@@ -69,7 +69,10 @@ def fit(
 
     def score(predictor: Predictor, items: int = len(lately)) -> Figures:
         builder = ListBuilder(predictor, Popularity(lately[:items]), codes=codes)
-        ranking = rank_examples(builder, split.newest, VALIDATION_K, run.repeats, run.progress, "Validating")
+        with run.progress.validating():
+            ranking = rank_examples(
+                builder, split.newest, VALIDATION_K, run.repeats, run.progress, "Validating"
+            )
         return figures(ranking, [VALIDATION_K])
 
     def merit(predictor: Predictor, items: int = len(lately)) -> float:

@@ -17,7 +17,7 @@ from starhop.experiments.split import Split
 from starhop.models.base import Run
 
 _ABOVE_A_RUN = {"cli", "serving", "testing", "experiments"}
-_PART_OF_A_RUN = {"measuring.py", "star_weights.py"}
+_PART_OF_A_RUN = {"measuring.py", "star_weights.py", "stopwatch.py"}
 
 
 def cache_folder(given: str | os.PathLike[str] | None) -> Path:

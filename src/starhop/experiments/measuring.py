@@ -1,12 +1,8 @@
 """Trains one model, scores it, and notes all that any experiment asks of a run."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 import starhop
 from starhop.api.fitting import fit
@@ -16,9 +12,10 @@ from starhop.evaluation.metrics import Figures
 from starhop.experiments.entries import Entry
 from starhop.experiments.split import VIEWS, Split
 from starhop.experiments.star_weights import has_star, star_weights
+from starhop.experiments.stopwatch import Stopwatch
 from starhop.models.base import Run
 from starhop.sessions import Sessions
-from starhop.support.progress import SILENT, Advance, Progress
+from starhop.support.progress import SILENT
 
 _warm: set[str] = set()
 
@@ -32,25 +29,6 @@ class Task:
     """Whether to score the validation sessions after each epoch."""
 
 
-class Stopwatch(Progress):
-    """Wall and CPU seconds since it was made. It passes progress on, and so can time validation."""
-
-    def __init__(self, progress: Progress = SILENT) -> None:
-        self._progress, self._start = progress, (time.perf_counter(), time.process_time())
-        self.validating = np.zeros(2)
-
-    def read(self) -> Any:
-        return np.subtract((time.perf_counter(), time.process_time()), self._start)
-
-    @contextmanager
-    def task(self, label: str, total: int | None = None) -> Iterator[Advance]:
-        before = self.read()
-        with self._progress.task(label, total) as advance:
-            yield advance
-        if label == "Validating":
-            self.validating += self.read() - before
-
-
 def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
     """JSON values, and for each view the targets' ranks and the items' best ranks, down to `depth`."""
     entry, data = task.entry, task.split.data
@@ -59,8 +37,8 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
     training = Stopwatch(run.progress)
 
     def watch(figures: Figures) -> None:
-        wall, cpu = (training.read() - training.validating).tolist()
-        curve.append({"epoch": len(curve) + 1, "seconds": wall, "cpu_seconds": cpu, **figures})
+        so_far = training.without_validation()
+        curve.append({"epoch": len(curve) + 1, "seconds": so_far.wall, "cpu_seconds": so_far.cpu, **figures})
 
     model = starhop.train(
         data,
@@ -75,21 +53,22 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
         progress=training,
         **task.split.options,
     )
-    seconds, cpu_seconds = training.read().tolist()
+    training_time = training.elapsed()
     # Loading compiled code is no part of a prediction's time.
     model.recommend_many([model.items.ids[:1]] * 2)
     scoring = Stopwatch()
     result = starhop.evaluate(model, data, depth, progress=run.progress)
+    scoring_time = scoring.elapsed()
     rankings = dict(zip(VIEWS, (result.papers, result.new_items), strict=True))
-    wall_ms, cpu_ms = (1000 * scoring.read() / sum(len(one.ranks) for one in rankings.values())).tolist()
+    predictions = sum(len(ranking.ranks) for ranking in rankings.values())
     facts = {
         "validation": model.facts.validation.figures,
         "notes": model.facts.notes,
         "training_sessions": model.facts.trained.sessions,
-        "seconds": seconds,
-        "cpu_seconds": cpu_seconds,
-        "prediction_ms": wall_ms,
-        "prediction_cpu_ms": cpu_ms,
+        "seconds": training_time.wall,
+        "cpu_seconds": training_time.cpu,
+        "prediction_ms": 1000 * scoring_time.wall / predictions,
+        "prediction_cpu_ms": 1000 * scoring_time.cpu / predictions,
         **({"curve": curve} if task.watched else {}),
         "gates": star_weights(entry.spec, model, result.papers.examples) if has_star(entry.spec) else [],
     }

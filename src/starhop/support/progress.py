@@ -14,5 +14,10 @@ class Progress:
         """A stage of `total` units of work. Call the yielded function with the units just finished."""
         yield lambda units: None
 
+    @contextmanager
+    def validating(self) -> Iterator[None]:
+        """Training wraps each validation in this, so that a subclass can time the two apart."""
+        yield
+
 
 SILENT = Progress()
