@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from starhop.api.results import Recommendation
     from starhop.api.train import train
     from starhop.api.update import update
-    from starhop.experiments.compare import compare
+    from starhop.experiments.comparisons.compare import compare
     from starhop.experiments.studies.study import study
     from starhop.experiments.tuning.tune import tune
 
@@ -41,7 +41,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "compare": "experiments.compare",
+    "compare": "experiments.comparisons.compare",
     "study": "experiments.studies.study",
     "tune": "experiments.tuning.tune",
     "Evaluation": "api.evaluate",

@@ -100,7 +100,7 @@ def test_a_kept_run_answers_for_any_k_up_to_50_and_any_spelling_of_its_settings(
     alone = starhop.evaluate(starhop.train(LOG, "sequential-rules", holdout="10%"), LOG, 2)
     assert run["reused"]
     assert [run[name] for name in ("mrr@2", "coverage@2")] == [alone["mrr@2"], alone["coverage@2"]]
-    assert comparison.trials[0].ranks["papers"].tolist() == alone.papers.ranks.tolist()
+    assert comparison.runs[0].ranks["papers"].tolist() == alone.papers.ranks.tolist()
 
 
 def test_a_change_of_the_source_ends_a_kept_run_unless_a_tag_stands_in(compare, monkeypatch):

@@ -12,7 +12,8 @@ from starhop.api import fitting
 from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.significance import paired_test
-from starhop.experiments import stopwatch, trials
+from starhop.experiments import runs as run_module
+from starhop.experiments import stopwatch
 from starhop.experiments.split import Split
 from starhop.experiments.studies.declared import CUSTOM, STUDIES
 from starhop.experiments.studies.tables import study_tables
@@ -140,18 +141,18 @@ def test_studies_and_comparisons_share_their_runs_and_say_what_is_left(study, tm
 
 
 def test_a_run_that_another_study_is_training_is_left_to_it(study, tmp_path, monkeypatch):
-    begun, may_end, order, measure = threading.Event(), threading.Event(), [], trials.measure
+    begun, may_end, order, measure = threading.Event(), threading.Event(), [], run_module.measure
 
     def slow(task, *rest):
-        order.append(task.entry.label)
-        if task.entry.label == "s-pop":
+        order.append(task.config.label)
+        if task.config.label == "s-pop":
             begun.set()
             assert may_end.wait(60)
         result = measure(task, *rest)
         may_end.set()
         return result
 
-    monkeypatch.setattr(trials, "measure", slow)
+    monkeypatch.setattr(run_module, "measure", slow)
     options = {"settings": {}, "cache": tmp_path}
     other = threading.Thread(target=lambda: study("cost", models=["s-pop"], **options))
     other.start()

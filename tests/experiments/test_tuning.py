@@ -6,9 +6,9 @@ import pytest
 import starhop
 from starhop.api.settings import read_settings
 from starhop.errors import LogError, SettingsError, TrainingError
-from starhop.experiments.entries import parse_entries
+from starhop.experiments.model_configs import parse_models
 from starhop.experiments.tuning import search
-from starhop.experiments.tuning.advisor import Advisor
+from starhop.experiments.tuning.optuna_trial import OptunaTrial
 from starhop.experiments.tuning.search import Budget
 from starhop.experiments.tuning.space import described, holds, space_of
 from starhop.registry import MODELS, RECIPES
@@ -111,16 +111,16 @@ def test_no_trial_starts_that_would_end_after_the_time():
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "s-pop"])
 def test_each_built_in_range_holds_the_default_and_only_valid_values(name):
     for recipe in RECIPES:
-        (entry,) = parse_entries([name], recipe, {})
-        space = space_of(entry)
+        (config,) = parse_models([name], recipe, {})
+        space = space_of(config)
         assert len(space) >= 2
-        assert all(holds(values, entry.spec.values[key]) for key, values in space.items())
+        assert all(holds(values, config.spec.values[key]) for key, values in space.items())
         for end, place in ("low", 0), ("high", -1):
             ends = {
                 key: getattr(one, end) if hasattr(one, end) else one.choices[place]
                 for key, one in space.items()
             }
-            assert ends.items() <= entry.changed(ends).spec.values.items()
+            assert ends.items() <= config.changed(ends).spec.values.items()
 
 
 OWN_NETWORK = """
@@ -148,19 +148,19 @@ class Mine(Network[MySettings]):
 
 def test_an_own_network_is_searched_by_its_ranges_or_else_by_the_usual_names(tmp_path):
     (tmp_path / "mine.py").write_text(OWN_NETWORK)
-    (entry,) = parse_entries([f"{tmp_path}/mine.py:Mine"], "fast", {})
-    space = {key: described(values) for key, values in space_of(entry).items()}
+    (config,) = parse_models([f"{tmp_path}/mine.py:Mine"], "fast", {})
+    space = {key: described(values) for key, values in space_of(config).items()}
     expected = {"dim": "10,20,40", "dropout": "0..0.6", "scale": "8..15", "temperature": "1..2"}
     assert expected.items() < space.items()
     assert space.keys() - expected.keys() == {"hops", "epochs", "learning_rate", "row_rate", "recency"}
-    assert isinstance(Advisor(space_of(entry), entry.spec.values, [], 0).propose()["hops"], int)
+    assert isinstance(OptunaTrial(space_of(config), config.spec.values, [], 0).suggest()["hops"], int)
 
 
 def test_the_search_moves_toward_better_values():
-    (entry,) = parse_entries(["item-knn"], "fast", {})
-    space, done = space_of(entry, {"alpha": "0..1"}), []
+    (config,) = parse_models(["item-knn"], "fast", {})
+    space, done = space_of(config, {"alpha": "0..1"}), []
     for _ in range(25):
-        settings = Advisor(space, entry.spec.values, done, 0).propose()
+        settings = OptunaTrial(space, config.spec.values, done, 0).suggest()
         done.append(
             {"settings": settings, "state": "complete", "merit": -abs(settings["alpha"] - 0.8), "steps": []}
         )

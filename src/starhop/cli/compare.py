@@ -54,7 +54,7 @@ def compare(
     """Train several models on one split, and score them with intervals and tests."""
     from starhop.api.settings import parse_settings
     from starhop.experiments import tables
-    from starhop.experiments.compare import compare, ranks_file
+    from starhop.experiments.comparisons.compare import compare, ranks_file
     from starhop.experiments.reports.report import check_places
     from starhop.support.progress_bars import ProgressBars
 
@@ -84,7 +84,7 @@ def compare(
     if ranks:
         comparison.write_ranks(ranks)
     result = comparison.result
-    shared.note_origin(result, data)
+    shared.add_provenance(result, data)
     if as_json or form == Format.json:
         print_json(result)
     elif form == Format.table:
@@ -92,4 +92,4 @@ def compare(
     else:
         say(comparison.markdown() if form == Format.markdown else comparison.latex())
     shared.save_report(comparison.save_report, report, plots)
-    shared.account_for(result["runs"])
+    shared.report_runs(result["runs"])

@@ -41,7 +41,7 @@ def command_line() -> str:
     return shlex.join(["starhop", *sys.argv[1:]])
 
 
-def note_origin(result: dict[str, Any], data: list[str]) -> None:
+def add_provenance(result: dict[str, Any], data: list[str]) -> None:
     result["command"] = command_line()
     result["data"]["sources"] = [Path(source).name for source in data]
 
@@ -54,7 +54,7 @@ def save_report(
         remark(f"Wrote {' and '.join(str(place) for place in (path, plots) if place)}.")
 
 
-def account_for(runs: list[dict[str, Any]]) -> None:
+def report_runs(runs: list[dict[str, Any]]) -> None:
     """Say how many runs were reused, and fail if any failed."""
     if reused := sum(run.get("reused", False) for run in runs):
         remark(f"{reused} of {len(runs)} runs were finished earlier. --fresh trains them again.")

@@ -82,14 +82,14 @@ def study(
         tell=remark,
     )
     result = outcome.result
-    shared.note_origin(result, data)
+    shared.add_provenance(result, data)
     if as_json:
         print_json(result)
     else:
         say(f"{result['question']}\n")
         shared.print_tables(study_tables(result), study_notes(result))
     shared.save_report(outcome.save_report, report, plots)
-    shared.account_for(result["runs"])
+    shared.report_runs(result["runs"])
 
 
 def _list_studies(as_json: bool) -> None:

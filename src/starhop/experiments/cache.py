@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from starhop.errors import SettingsError
-from starhop.experiments.entries import Entry
+from starhop.experiments.model_configs import ModelConfig
 from starhop.experiments.split import Split
 from starhop.models.base import Run
 
@@ -33,15 +33,15 @@ def cache_folder(given: str | os.PathLike[str] | None) -> Path:
     return folder
 
 
-def key_of(entry: Entry, split: Split, run: Run, *more: Any) -> str:
+def cache_key(config: ModelConfig, split: Split, run: Run, *more: Any) -> str:
     """A hash of all that a result depends on. Settings count as resolved, however they were asked for.
 
     STARHOP_CACHE_TAG stands in for the source, so that runs outlive edits that do not change a result.
     """
-    facts = [split.fingerprint, split.options, run.threads, run.device, entry.spec.name, entry.spec.values]
+    facts = [split.fingerprint, split.options, run.threads, run.device, config.spec.name, config.spec.values]
     code = os.environ.get("STARHOP_CACHE_TAG") or _code()
     digest = hashlib.sha256(json.dumps([code, *facts, *more], sort_keys=True, default=str).encode())
-    for path in entry.own_files:
+    for path in config.own_files:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:32]
 

@@ -9,7 +9,7 @@ from starhop.api.fitting import fit
 from starhop.arrays import Ints
 from starhop.errors import StarhopError
 from starhop.evaluation.metrics import Figures
-from starhop.experiments.entries import Entry
+from starhop.experiments.model_configs import ModelConfig
 from starhop.experiments.split import VIEWS, Split
 from starhop.experiments.star_weights import has_star, star_weights
 from starhop.experiments.stopwatch import Stopwatch
@@ -21,18 +21,20 @@ _warm: set[str] = set()
 
 
 @dataclass(frozen=True)
-class Task:
-    entry: Entry
+class RunSpec:
+    """What one run trains, and on what."""
+
+    config: ModelConfig
     split: Split
     seed: int
-    watched: bool = False
+    with_curve: bool = False
     """Whether to score the validation sessions after each epoch."""
 
 
-def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
+def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
     """JSON values, and for each view the targets' ranks and the items' best ranks, down to `depth`."""
-    entry, data = task.entry, task.split.data
-    _warm_up(entry, run)
+    config, data = task.config, task.split.data
+    _warm_up(config, run)
     curve: list[dict[str, Any]] = []
     training = Stopwatch(run.progress)
 
@@ -42,14 +44,14 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
 
     model = starhop.train(
         data,
-        entry.model,
-        recipe=entry.spec.recipe,
-        settings=entry.settings,
+        config.model,
+        recipe=config.spec.recipe,
+        settings=config.settings,
         seed=task.seed,
         threads=run.threads,
         device=run.device,
         baselines=False,
-        watch=watch if task.watched else None,
+        watch=watch if task.with_curve else None,
         progress=training,
         **task.split.options,
     )
@@ -69,8 +71,8 @@ def measure(task: Task, run: Run, depth: int) -> tuple[dict[str, Any], dict[str,
         "cpu_seconds": training_time.cpu,
         "prediction_ms": 1000 * scoring_time.wall / predictions,
         "prediction_cpu_ms": 1000 * scoring_time.cpu / predictions,
-        **({"curve": curve} if task.watched else {}),
-        "gates": star_weights(entry.spec, model, result.papers.examples) if has_star(entry.spec) else [],
+        **({"curve": curve} if task.with_curve else {}),
+        "gates": star_weights(config.spec, model, result.papers.examples) if has_star(config.spec) else [],
     }
     ranks = {view: ranking.ranks for view, ranking in rankings.items()}
     return facts, ranks | {f"{view}_best": ranking.best_ranks for view, ranking in rankings.items()}
@@ -80,10 +82,10 @@ def cause_of(error: Exception) -> str:
     return str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
 
 
-def _warm_up(entry: Entry, run: Run) -> None:
+def _warm_up(config: ModelConfig, run: Run) -> None:
     """Loads a model's libraries and compiled code, which would otherwise count as its first training time."""
-    spec = entry.spec
-    if spec.name not in _warm and not entry.own_files:
+    spec = config.spec
+    if spec.name not in _warm and not config.own_files:
         _warm.add(spec.name)
         sessions = Sessions.from_lists([[start % 7, (start + 1) % 7, start % 7] for start in range(12)])
         with suppress(StarhopError):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from starhop.experiments.comparisons.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
-from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import (
     NAMES,
     VIEW_TITLES,

@@ -12,11 +12,11 @@ from starhop.datasets.benchmark import Benchmark
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
+from starhop.experiments.comparisons.figures import TESTED
 from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
-from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import NAMES, VIEW_TITLES, Table, pairs_of
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from starhop.experiments.comparisons.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
@@ -18,7 +19,6 @@ from starhop.experiments.studies.tables import (
     study_notes,
     value_text,
 )
-from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import NAMES, interval_note, name_of, title_of
 
 _AXES = {K: "K", LENGTH: "clicks so far", NEWEST: "share of the training sessions"}

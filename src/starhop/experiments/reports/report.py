@@ -12,7 +12,7 @@ from starhop.errors import SettingsError
 from starhop.experiments.tables import Table
 from starhop.support.outputs import ResultFile
 
-Place = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Report:
         )
         return templates.get_template("report.html").render(vars(self))
 
-    def save(self, path: Place | None, plots: Place | None = None) -> None:
+    def save(self, path: FilePath | None, plots: FilePath | None = None) -> None:
         """Write the HTML file, and each plot as SVG to the folder `plots`."""
         check_places(path, plots)
         if path is not None:
@@ -73,7 +73,7 @@ class Report:
                 ResultFile(Path(plots, f"{plot.name}.svg"), "--plots", "a plot").write(plot.svg)
 
 
-def check_places(path: Place | None, plots: Place | None) -> None:
+def check_places(path: FilePath | None, plots: FilePath | None) -> None:
     """Refuse now what could not be written after a long run."""
     if plots is not None:
         try:
@@ -84,5 +84,5 @@ def check_places(path: Place | None, plots: Place | None) -> None:
         _report_file(path).check()
 
 
-def _report_file(path: Place) -> ResultFile:
+def _report_file(path: FilePath) -> ResultFile:
     return ResultFile(Path(path), "--report", "a report")

@@ -1,4 +1,4 @@
-"""From the trials of a study to each row's means, intervals and paired tests."""
+"""From the runs of a study to each row's means, intervals and paired tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
@@ -9,13 +9,13 @@ import numpy as np
 from starhop.arrays import Floats, Ints, Mask
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.significance import holm, interval, paired_test
+from starhop.experiments.comparisons.figures import TESTED
+from starhop.experiments.runs import RunResult
 from starhop.experiments.studies.declared import LENGTH, Design, K
 from starhop.experiments.studies.plan import LONGEST, Row
-from starhop.experiments.summary import TESTED
-from starhop.experiments.trials import Trial
 from starhop.sessions import Examples
 
-Place = tuple[str, Any]
+RowKey = tuple[str, Any]
 """A row's label and value."""
 
 
@@ -23,14 +23,17 @@ def references(design: Design, rows: Sequence[Row]) -> dict[str, Any]:
     """The model and the value that others are tested against. Other Ks and lengths are other questions."""
     values = [row.value for row in rows]
     value = design.reference if design.reference in values else values[0]
-    return {"model": rows[0].entry.label, "value": None if design.axis in (K, LENGTH) else value}
+    return {"model": rows[0].config.label, "value": None if design.axis in (K, LENGTH) else value}
 
 
 def view_figures(
-    finished: Sequence[tuple[Row, list[Trial]]], view: str, examples: Examples, reference: Mapping[str, Any]
+    finished: Sequence[tuple[Row, list[RunResult]]],
+    view: str,
+    examples: Examples,
+    reference: Mapping[str, Any],
 ) -> list[dict[str, Any]]:
     """For each row its number of examples, and a cell for each metric unless there are none."""
-    trials = {(row.entry.label, row.value): own for row, own in finished}
+    runs = {(row.config.label, row.value): own for row, own in finished}
     result, tests = [], []
     for row, own in finished:
         chosen = np.full(len(examples), True)
@@ -41,9 +44,9 @@ def view_figures(
             mine = _gains(own, view, chosen, row.k)
             cells = {metric: _cell(mine[metric], sessions) for metric in TESTED}
             rivals = [
-                (kind, _gains(trials[at], view, chosen, row.k))
+                (kind, _gains(runs[at], view, chosen, row.k))
                 for kind, at in _rivals(row, reference)
-                if at in trials
+                if at in runs
             ]
             for (kind, theirs), metric in product(rivals, TESTED):
                 if test := _test(mine[metric], theirs[metric], sessions):
@@ -55,16 +58,16 @@ def view_figures(
     return result
 
 
-def _rivals(row: Row, reference: Mapping[str, Any]) -> Iterator[tuple[str, Place]]:
-    if row.entry.label != reference["model"]:
+def _rivals(row: Row, reference: Mapping[str, Any]) -> Iterator[tuple[str, RowKey]]:
+    if row.config.label != reference["model"]:
         yield "against_model", (reference["model"], row.value)
     if reference["value"] not in (None, row.value):
-        yield "against_value", (row.entry.label, reference["value"])
+        yield "against_value", (row.config.label, reference["value"])
 
 
-def _gains(trials: Sequence[Trial], view: str, chosen: Mask, k: int) -> dict[str, Floats]:
+def _gains(runs: Sequence[RunResult], view: str, chosen: Mask, k: int) -> dict[str, Floats]:
     """For each metric, one row a seed."""
-    return gains(np.stack([trial.ranks[view][chosen] for trial in trials]), k)
+    return gains(np.stack([run.ranks[view][chosen] for run in runs]), k)
 
 
 def _cell(each: Floats, sessions: Ints) -> dict[str, Any]:

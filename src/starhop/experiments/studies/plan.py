@@ -6,7 +6,7 @@ from typing import Any
 
 from starhop.api import arguments
 from starhop.errors import SettingsError
-from starhop.experiments.entries import Entry, parse_entries
+from starhop.experiments.model_configs import ModelConfig, parse_models
 from starhop.experiments.split import parse_share
 from starhop.experiments.star_weights import has_star
 from starhop.experiments.studies.declared import CUSTOM, LENGTH, NEWEST, VARIANTS, Design, K, design_of
@@ -20,7 +20,7 @@ LONGEST = 10
 class Row:
     """One model at one value of what is varied."""
 
-    entry: Entry
+    config: ModelConfig
     value: Any
     k: int
     share: float
@@ -53,26 +53,26 @@ def plan_rows(design: Design, recipe: str, settings: Mapping[str, Any], k: int) 
         raise SettingsError(
             f"This study varies {axis}, so it cannot be set. Give values with --vary {axis}=A,B."
         )
-    entries = parse_entries(map(_spelled_out, design.models), recipe, settings, "This study")
-    values = _values(design, entries)
+    configs = parse_models(map(_spelled_out, design.models), recipe, settings, "This study")
+    values = _values(design, configs)
     rows = [
         Row(
-            _with_defaults(entry, {**design.settings, **({axis: value} if axis else {})}),
+            _with_defaults(config, {**design.settings, **({axis: value} if axis else {})}),
             value,
             value if axis == K else k,
             value if axis == NEWEST else 1,
             value if axis == LENGTH else None,
         )
-        for entry in entries
+        for config in configs
         for value in values
     ]
     for row in rows:
-        if design.shows == "gates" and not has_star(row.entry.spec):
+        if design.shows == "gates" and not has_star(row.config.spec):
             raise SettingsError(
-                f"{row.entry.label} has no star to draw. Name sgnn-hn or a variant with layers."
+                f"{row.config.label} has no star to draw. Name sgnn-hn or a variant with layers."
             )
-        if design.shows == "epochs" and "epochs" not in row.entry.spec.values:
-            raise SettingsError(f"{row.entry.label} does not learn in epochs. Name networks only.")
+        if design.shows == "epochs" and "epochs" not in row.config.spec.values:
+            raise SettingsError(f"{row.config.label} does not learn in epochs. Name networks only.")
     return rows
 
 
@@ -83,15 +83,15 @@ def _spelled_out(text: str) -> str:
     )
 
 
-def _with_defaults(entry: Entry, settings: Mapping[str, Any]) -> Entry:
-    return entry.changed({key: value for key, value in settings.items() if _is_open(entry, key)})
+def _with_defaults(config: ModelConfig, settings: Mapping[str, Any]) -> ModelConfig:
+    return config.changed({key: value for key, value in settings.items() if _is_open(config, key)})
 
 
-def _is_open(entry: Entry, key: str) -> bool:
-    return key in entry.spec.values and key not in entry.settings
+def _is_open(config: ModelConfig, key: str) -> bool:
+    return key in config.spec.values and key not in config.settings
 
 
-def _values(design: Design, entries: Sequence[Entry]) -> list[Any]:
+def _values(design: Design, configs: Sequence[ModelConfig]) -> list[Any]:
     """Each as its own type, where the user gave text."""
     axis = design.axis
     if axis is None:
@@ -105,8 +105,8 @@ def _values(design: Design, entries: Sequence[Entry]) -> list[Any]:
             arguments.whole(axis, one, 1, arguments.LARGEST_K if axis == K else LONGEST) for one in numbers
         ]
     else:
-        require_known([axis], {key: None for entry in entries for key in entry.spec.values}, "This study")
-        varied = next((entry for entry in entries if _is_open(entry, axis)), None)
+        require_known([axis], {key: None for config in configs for key in config.spec.values}, "This study")
+        varied = next((config for config in configs if _is_open(config, axis)), None)
         if varied is None:
             raise SettingsError(f"Every model that has {axis} sets it itself, so there is nothing to vary.")
         # A model records its first stage without the directory, which training needs.

@@ -9,16 +9,16 @@ import numpy as np
 
 from starhop.api import arguments
 from starhop.experiments.cache import cache_folder
-from starhop.experiments.measuring import Task
-from starhop.experiments.reports.report import Place
+from starhop.experiments.comparisons.figures import describe
+from starhop.experiments.measuring import RunSpec
+from starhop.experiments.reports.report import FilePath
+from starhop.experiments.runs import MessageHandler, Runner, RunResult, default_handler
 from starhop.experiments.split import Split, parse_share
 from starhop.experiments.star_weights import SAMPLE
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
-from starhop.experiments.summary import describe
 from starhop.experiments.tables import as_markdown
-from starhop.experiments.trials import Bench, Tell, Trial, teller
 from starhop.support.progress import Progress
 
 
@@ -33,7 +33,7 @@ class Study:
     def markdown(self) -> str:
         return as_markdown(study_tables(self.result), study_notes(self.result))
 
-    def save_report(self, path: Place | None, plots: Place | None = None) -> None:
+    def save_report(self, path: FilePath | None, plots: FilePath | None = None) -> None:
         """Write one HTML file, and each plot as SVG to the folder `plots`."""
         from starhop.experiments.reports.of_study import study_report
 
@@ -60,7 +60,7 @@ def study(
     cache: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     progress: bool | Progress = True,
-    tell: Tell | None = None,
+    tell: MessageHandler | None = None,
 ) -> Study:
     """Run a study of docs/experiments.md. `models` and `vary`, such as {"layers": [1, 6]}, change it.
 
@@ -73,12 +73,14 @@ def study(
     seeds, example = arguments.whole("seeds", seeds, 1, 1000), arguments.whole("example", example, 1, SAMPLE)
     whole = Split.of(data, holdout, repeats, min_count, run)
     examples, splits = whole.examples, {row.share: whole.newest(share * row.share) for row in rows}
-    bench = Bench(sorted({row.k for row in rows}), run, cache_folder(cache), fresh)
+    runner = Runner(sorted({row.k for row in rows}), run, cache_folder(cache), fresh)
 
-    watched = design.shows == "epochs"
-    tasks = [Task(row.entry, splits[row.share], seed, watched) for seed in range(seeds) for row in rows]
-    trials = bench.trials(tasks, f"Study {name}", tell or teller(progress))
-    by_row = ([trial for trial in trials[at :: len(rows)] if trial.ranks] for at in range(len(rows)))
+    with_curve = design.shows == "epochs"
+    tasks = [
+        RunSpec(row.config, splits[row.share], seed, with_curve) for seed in range(seeds) for row in rows
+    ]
+    runs = runner.run_all(tasks, f"Study {name}", tell or default_handler(progress))
+    by_row = ([run for run in runs[at :: len(rows)] if run.ranks] for at in range(len(rows)))
     finished = [(row, own) for row, own in zip(rows, by_row, strict=True) if own]
     reference = references(design, rows)
     views = {view: view_figures(finished, view, own, reference) for view, own in examples.items()}
@@ -87,26 +89,24 @@ def study(
         **{key: getattr(design, key) for key in ("question", "paper", "shows", "axis")},
         "values": list(dict.fromkeys(row.value for row in rows)),
         "reference": reference,
-        **bench.origin(whole, recipe, share),
+        **runner.origin(whole, recipe, share),
         "rows": [
             {
                 **describe(own),
                 "value": row.value,
                 "k": row.k,
                 **{view: cells[at] for view, cells in views.items()},
-                **({"curve": _mean_curve(own)} if watched else {}),
+                **({"curve": _mean_curve(own)} if with_curve else {}),
                 **(_case(own, example) if design.shows == "gates" else {}),
             }
             for at, (row, own) in enumerate(finished)
         ],
-        "runs": list(
-            {bench.key(task): trial.record for task, trial in zip(tasks, trials, strict=True)}.values()
-        ),
+        "runs": list({runner.key(task): run.record for task, run in zip(tasks, runs, strict=True)}.values()),
     }
     return Study(result)
 
 
-def _mean_curve(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+def _mean_curve(runs: Sequence[RunResult]) -> list[dict[str, Any]]:
     """Over the epochs that every seed reached."""
     return [
         {
@@ -116,16 +116,16 @@ def _mean_curve(trials: Sequence[Trial]) -> list[dict[str, Any]]:
                 for key in ("seconds", "cpu_seconds", "recall@20", "mrr@20")
             },
         }
-        for points in zip(*(trial.record["curve"] for trial in trials), strict=False)
+        for points in zip(*(run.record["curve"] for run in runs), strict=False)
     ]
 
 
-def _case(trials: Sequence[Trial], example: int) -> dict[str, Any]:
+def _case(runs: Sequence[RunResult], example: int) -> dict[str, Any]:
     """One session under the first seed, and by layer how far a session's items differ, over the sample."""
-    sample = trials[0].gates
+    sample = runs[0].gates
     if not sample:
         return {"session": None, "sampled": 0, "layers": []}
-    sessions = [session for trial in trials for session in trial.gates]
+    sessions = [session for run in runs for session in run.gates]
     measures: dict[str, tuple[str, Any]] = {
         "gate": ("gates", np.mean),
         "gate_spread": ("gates", np.std),

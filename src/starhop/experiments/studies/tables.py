@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from starhop.api.evaluate import percent
+from starhop.experiments.comparisons.figures import TESTED
 from starhop.experiments.studies.declared import LENGTH, NEWEST, K
 from starhop.experiments.studies.plan import LONGEST
-from starhop.experiments.summary import TESTED
 from starhop.experiments.tables import (
     NAMES,
     Table,

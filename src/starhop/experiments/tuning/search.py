@@ -15,12 +15,12 @@ from filelock import FileLock
 from starhop.api.fitting import VALIDATION_K, fit
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures
-from starhop.experiments.cache import key_of
-from starhop.experiments.entries import Entry
+from starhop.experiments.cache import cache_key
 from starhop.experiments.measuring import cause_of
+from starhop.experiments.model_configs import ModelConfig
+from starhop.experiments.runs import MessageHandler
 from starhop.experiments.split import Split
-from starhop.experiments.trials import Tell
-from starhop.experiments.tuning.advisor import Advisor, Record
+from starhop.experiments.tuning.optuna_trial import OptunaTrial, TrialRecord
 from starhop.experiments.tuning.space import Space, described
 from starhop.models.base import Run
 from starhop.sessions import Sessions
@@ -35,7 +35,7 @@ class Budget:
     trials: int
     seconds: float = math.inf
 
-    def allows_more(self, done: Sequence[Record]) -> bool:
+    def allows_more(self, done: Sequence[TrialRecord]) -> bool:
         """Whether a trial of the usual length still fits. The first always does."""
         times = [record["seconds"] for record in done]
         return not done or (len(done) < self.trials and sum(times) + statistics.median(times) <= self.seconds)
@@ -47,40 +47,40 @@ class _Pruned(Exception):
 
 @dataclass(frozen=True)
 class Search:
-    entry: Entry
+    config: ModelConfig
     space: Space
     split: Split
     run: Run
 
-    def result(self, budget: Budget, folder: Path, fresh: bool, tell: Tell) -> dict[str, Any]:
+    def result(self, budget: Budget, folder: Path, fresh: bool, tell: MessageHandler) -> dict[str, Any]:
         """As JSON values. The budget counts the trials that are kept in `folder` too."""
-        path = folder / f"{key_of(self.entry, self.split, self.run, self.run.seed, self.space)}.json"
+        path = folder / f"{cache_key(self.config, self.split, self.run, self.run.seed, self.space)}.json"
         sessions = self.split.history().sessions
-        done: list[Record] = []
+        done: list[TrialRecord] = []
         with FileLock(path.with_suffix(".lock")):
-            kept = [] if fresh else _kept(path)
+            kept = [] if fresh else _cached(path)
             while len(done) < len(kept) and budget.allows_more(done):
                 done.append(kept[len(done)])
             if reused := len(done):
-                tell(f"{self.entry.label}, trials finished earlier: {reused}. --fresh starts again.")
+                tell(f"{self.config.label}, trials finished earlier: {reused}. --fresh starts again.")
             while budget.allows_more(done) and (record := self._next(done, sessions)):
                 done.append(record)
                 write_file(path, json.dumps(done).encode())
-                tell(f"{self.entry.label}, {_news(record, _best(done))}")
+                tell(f"{self.config.label}, {_progress_line(record, _best(done))}")
         space = {key: described(values) for key, values in self.space.items()}
         return {"space": space, "best": _best(done), "trials": done, "reused": reused}
 
-    def _next(self, done: Sequence[Record], sessions: Sessions) -> Record | None:
+    def _next(self, done: Sequence[TrialRecord], sessions: Sessions) -> TrialRecord | None:
         started = time.monotonic()
-        advisor = Advisor(self.space, self.entry.spec.values, done, self.run.seed)
-        settings = advisor.propose() if done else {}
+        trial = OptunaTrial(self.space, self.config.spec.values, done, self.run.seed)
+        settings = trial.suggest() if done else {}
         if settings is None:
             return None
         steps: list[float] = []
 
         def after_step(merit: float) -> None:
             steps.append(merit)
-            if done and advisor.is_poor(len(steps) - 1, merit):
+            if done and trial.should_prune(len(steps) - 1, merit):
                 raise _Pruned
 
         outcome: dict[str, Any]
@@ -100,12 +100,12 @@ class Search:
         self, settings: dict[str, Any], sessions: Sessions, after_step: Callable[[float], None]
     ) -> Figures:
         """A step is one default epoch's share of the training, so that longer runs are judged no sooner."""
-        spec, epoch, step = self.entry.changed(settings).spec, 0, 0
+        spec, epoch, step = self.config.changed(settings).spec, 0, 0
 
         def watch(figures: Figures) -> None:
             nonlocal epoch, step
             epoch, epochs = epoch + 1, spec.values["epochs"]
-            while epoch < epochs and step < epoch * self.entry.spec.values["epochs"] // epochs:
+            while epoch < epochs and step < epoch * self.config.spec.values["epochs"] // epochs:
                 step += 1
                 after_step(_merit(figures))
 
@@ -121,18 +121,18 @@ def _merit(figures: Figures) -> float:
     return sum(figures[name] or 0 for name in METRICS)
 
 
-def _best(done: Sequence[Record]) -> Record:
+def _best(done: Sequence[TrialRecord]) -> TrialRecord:
     """In a tie the earliest, so that the defaults give way only to a gain."""
     return max(done, key=lambda record: record.get("merit", -1))
 
 
-def _kept(path: Path) -> list[Record]:
+def _cached(path: Path) -> list[TrialRecord]:
     with suppress(OSError, ValueError):
         return list(json.loads(path.read_bytes()))
     return []
 
 
-def _news(record: Record, best: Record) -> str:
+def _progress_line(record: TrialRecord, best: TrialRecord) -> str:
     outcome = f"{record['merit']:.2f}" if "merit" in record else record["state"]
     return (
         f"trial {record['number']}: {outcome} after {record['seconds']:.1f} s. "

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from starhop.errors import SettingsError
-from starhop.experiments.entries import Entry
+from starhop.experiments.model_configs import ModelConfig
 from starhop.models.search_ranges import (
     USUAL_RANGES,
     AnyChoice,
@@ -24,17 +24,17 @@ Values = Range | CategoricalDistribution
 Space = dict[str, Values]
 
 
-def space_of(entry: Entry, vary: Mapping[str, str | Iterable[Any]] | None = None) -> Space:
+def space_of(config: ModelConfig, vary: Mapping[str, str | Iterable[Any]] | None = None) -> Space:
     """The user's values, each `LOW..HIGH` or a list, or else the declared ones. Given settings stay fixed."""
-    spec = entry.spec
+    spec = config.spec
     if vary:
-        require_known(vary, spec.values, entry.label)
-        return {key: _asked(entry, key, values) for key, values in vary.items()}
+        require_known(vary, spec.values, config.label)
+        return {key: _asked(config, key, values) for key, values in vary.items()}
     usual = _usual_ranges() if "epochs" in spec.values else {}
     space = {}
     for key, (kind, metadata) in _declared(spec).items():
         search = metadata.get("search") or usual.get(key)
-        if search and key not in entry.settings and (values := _values(search, spec.values[key], kind)):
+        if search and key not in config.settings and (values := _values(search, spec.values[key], kind)):
             space[key] = values if isinstance(values, CategoricalDistribution) else _within(values, metadata)
     return space
 
@@ -101,12 +101,12 @@ def _declared(spec: Spec) -> dict[str, tuple[Any, Mapping[str, Any]]]:
     return {**own, **(_declared(spec.first_stage) if spec.first_stage else {})}
 
 
-def _asked(entry: Entry, key: str, values: str | Iterable[Any]) -> Values:
+def _asked(config: ModelConfig, key: str, values: str | Iterable[Any]) -> Values:
     def typed(value: Any) -> Any:
-        resolved = entry.changed({key: value}).spec.values[key]
+        resolved = config.changed({key: value}).spec.values[key]
         return value if key == "network" else resolved  # A first stage is recorded without its directory.
 
-    if key in entry.settings:
+    if key in config.settings:
         raise SettingsError(f"{key} is both set and varied. Choose one.")
     advice = f"Vary {key} over a list, as A,B,C, or over a rising range of numbers, as LOW..HIGH."
     if isinstance(values, str) and ".." in values and key != "network":

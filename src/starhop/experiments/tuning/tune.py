@@ -11,11 +11,11 @@ from starhop.api import arguments
 from starhop.api.settings import SettingsFile
 from starhop.errors import SettingsError
 from starhop.experiments.cache import cache_folder
-from starhop.experiments.entries import Entry, parse_entries
 from starhop.experiments.measuring import cause_of
+from starhop.experiments.model_configs import ModelConfig, parse_models
+from starhop.experiments.runs import MOST_TRIALS, MessageHandler, Runner, default_handler
 from starhop.experiments.split import Split, parse_share
 from starhop.experiments.tables import VIEW_TITLES, Table, as_markdown, pairs_of
-from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, teller
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
 from starhop.logs.spans import parse_span
@@ -103,30 +103,30 @@ def tune(
     cache: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     progress: bool | Progress = True,
-    tell: Tell | None = None,
+    tell: MessageHandler | None = None,
 ) -> Tuning:
     """Search settings until `time`, such as "30m", or the number of `trials` is spent.
 
     `settings` stay fixed. `vary`, such as {"dropout": "0..0.5", "dim": [32, 64]}, takes the place of the
     built-in ranges. The sessions of `holdout`, for a log 10% unless given, are never looked at.
     """
-    (entry,) = parse_entries([model], recipe, settings or {}, model)
-    space, budget, share = space_of(entry, vary), _budget(time, trials), parse_share(newest)
+    (config,) = parse_models([model], recipe, settings or {}, model)
+    space, budget, share = space_of(config, vary), _budget(time, trials), parse_share(newest)
     run = arguments.run(seed, threads, device, progress)
     whole = Split.of(data, holdout, repeats, min_count, run)
-    search = Search(entry, space, whole.newest(share), run)
-    found = search.result(budget, cache_folder(cache), fresh, tell or teller(progress))
-    chosen = entry.changed(found["best"]["settings"])
+    search = Search(config, space, whole.newest(share), run)
+    found = search.result(budget, cache_folder(cache), fresh, tell or default_handler(progress))
+    chosen = config.changed(found["best"]["settings"])
     # Values as their own types, but a first stage with its directory.
     typed = {
         key: value if key == "network" else chosen.spec.values[key] for key, value in chosen.settings.items()
     }
     return Tuning(
         {
-            "model": entry.model,
+            "model": config.model,
             "recipe": recipe,
             "settings": typed,
-            "defaults": {key: entry.spec.values[key] for key in space},
+            "defaults": {key: config.spec.values[key] for key in space},
             **whole.options,
             "view": whole.view,
             **found,
@@ -135,18 +135,18 @@ def tune(
 
 
 def tune_each(
-    entries: Sequence[Entry], split: Split, bench: Bench, trials: int, tell: Tell
-) -> tuple[list[Entry], dict[str, Any]]:
-    """The entries with their best settings, and each one's search. One whose defaults fail stays as it is."""
+    configs: Sequence[ModelConfig], split: Split, runner: Runner, trials: int, tell: MessageHandler
+) -> tuple[list[ModelConfig], dict[str, Any]]:
+    """The configs with their best settings, and each one's search. One whose defaults fail stays as it is."""
     tuned, searches = [], {}
-    for entry in entries:
-        search = Search(entry, space_of(entry), split, bench.run)
+    for config in configs:
+        search = Search(config, space_of(config), split, runner.run)
         try:
-            searches[entry.label] = search.result(Budget(trials), bench.folder, bench.fresh, tell)
-            tuned.append(entry.changed(searches[entry.label]["best"]["settings"]))
+            searches[config.label] = search.result(Budget(trials), runner.folder, runner.fresh, tell)
+            tuned.append(config.changed(searches[config.label]["best"]["settings"]))
         except Exception as error:  # Whatever a model raises, the others must still run.
-            searches[entry.label] = {"error": cause_of(error)}
-            tuned.append(entry)
+            searches[config.label] = {"error": cause_of(error)}
+            tuned.append(config)
     return tuned, searches
 
 

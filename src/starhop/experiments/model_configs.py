@@ -11,7 +11,9 @@ from starhop.registry import Spec, is_own_code, require_known, short_name, speci
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelConfig:
+    """A model with its settings, and the label that tables show for it."""
+
     label: str
     model: str
     settings: Mapping[str, Any]
@@ -24,28 +26,28 @@ class Entry:
         names = (self.model, str(self.settings.get("network")))
         return [Path(name.rpartition(":")[0]).expanduser() for name in names if is_own_code(name)]
 
-    def changed(self, settings: Mapping[str, Any]) -> "Entry":
+    def changed(self, settings: Mapping[str, Any]) -> "ModelConfig":
         settings = {**self.settings, **settings}
         return replace(self, settings=settings, spec=specify(self.model, self.spec.recipe, settings))
 
 
-def parse_entries(
+def parse_models(
     texts: Iterable[str], recipe: str, shared: Mapping[str, Any], whose: str = "This comparison"
-) -> list[Entry]:
+) -> list[ModelConfig]:
     """Each text is `NAME` or `NAME,KEY=VALUE,...`. A shared setting goes to every model that has it."""
-    entries: dict[str, Entry] = {}
+    configs: dict[str, ModelConfig] = {}
     for text in texts:
         model, *pairs = (part.strip() for part in text.split(","))
         own = parse_settings(pairs)
         label = own.pop("label", " ".join([short_name(model), *pairs]))
-        if label in entries:
+        if label in configs:
             raise SettingsError(
-                f"{label} is listed twice. Tell the two apart with a setting, or with label=NAME."
+                f"{label} is listed twice. MessageHandler the two apart with a setting, or with label=NAME."
             )
         known = specify(model, recipe, own).values
         settings = {key: value for key, value in shared.items() if key in known} | own
-        entries[label] = Entry(label, model, settings, specify(model, recipe, settings))
-    if not entries:
+        configs[label] = ModelConfig(label, model, settings, specify(model, recipe, settings))
+    if not configs:
         raise SettingsError("Name at least one model to compare, with --model.")
-    require_known(shared, {key: None for entry in entries.values() for key in entry.spec.values}, whose)
-    return list(entries.values())
+    require_known(shared, {key: None for config in configs.values() for key in config.spec.values}, whose)
+    return list(configs.values())

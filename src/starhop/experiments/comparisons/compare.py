@@ -13,19 +13,19 @@ from starhop.api import arguments
 from starhop.evaluation.ranks import is_repeat
 from starhop.experiments import tables
 from starhop.experiments.cache import cache_folder
-from starhop.experiments.entries import parse_entries
-from starhop.experiments.measuring import Task
-from starhop.experiments.reports.report import Place
+from starhop.experiments.comparisons.figures import summarise
+from starhop.experiments.measuring import RunSpec
+from starhop.experiments.model_configs import parse_models
+from starhop.experiments.reports.report import FilePath
+from starhop.experiments.runs import MOST_TRIALS, MessageHandler, Runner, RunResult, default_handler
 from starhop.experiments.split import Split, parse_share
-from starhop.experiments.summary import summarise
-from starhop.experiments.trials import MOST_TRIALS, Bench, Tell, Trial, teller
 from starhop.items import ItemIndex
 from starhop.sessions import Examples
 from starhop.support.outputs import ResultFile
 from starhop.support.progress import Progress
 
 
-def ranks_file(path: Place) -> ResultFile:
+def ranks_file(path: FilePath) -> ResultFile:
     return ResultFile(Path(path), "--ranks", "ranks")
 
 
@@ -33,7 +33,7 @@ def ranks_file(path: Place) -> ResultFile:
 class Comparison:
     result: dict[str, Any]
     """The JSON of `starhop compare`."""
-    trials: list[Trial]
+    runs: list[RunResult]
     examples: Examples
     items: ItemIndex
 
@@ -46,7 +46,7 @@ class Comparison:
     def latex(self) -> str:
         return tables.latex(self.result)
 
-    def save_report(self, path: Place | None, plots: Place | None = None) -> None:
+    def save_report(self, path: FilePath | None, plots: FilePath | None = None) -> None:
         """Write one HTML file, and each plot as SVG to the folder `plots`."""
         from starhop.experiments.reports.of_comparison import comparison_report
 
@@ -55,12 +55,12 @@ class Comparison:
     def write_ranks(self, path: str | os.PathLike[str]) -> None:
         """JSON Lines, one line an example, with each model's rank for each seed. A miss is null."""
         examples, new = self.examples, ~is_repeat(self.examples)
-        finished = [trial for trial in self.trials if trial.ranks]
+        finished = [one for one in self.runs if one.ranks]
 
         def ranks(view: str, at: int) -> dict[str, list[int | None]]:
             found: dict[str, list[int | None]] = {}
-            for trial in finished:
-                found.setdefault(trial.record["label"], []).append(int(trial.ranks[view][at]) or None)
+            for one in finished:
+                found.setdefault(one.record["label"], []).append(int(one.ranks[view][at]) or None)
             return found
 
         with ranks_file(path).writing() as partial, partial.open("w", encoding="utf-8") as file:
@@ -93,7 +93,7 @@ def compare(
     cache: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     progress: bool | Progress = True,
-    tell: Tell | None = None,
+    tell: MessageHandler | None = None,
 ) -> Comparison:
     """Train each model with seeds 0 to `seeds` - 1. A model is `NAME` or `NAME,KEY=VALUE,...`.
 
@@ -101,7 +101,7 @@ def compare(
     in `cache` and used again, unless `fresh` is set. `newest` is the share of the training sessions to use.
     `tune` first gives each model that many trials on validation data, of which `tell` is told.
     """
-    entries = parse_entries(models, recipe, settings or {})
+    configs = parse_models(models, recipe, settings or {})
     run = arguments.run(0, threads, device, progress)
     seeds, share, ks = (
         arguments.whole("seeds", seeds, 1, 1000),
@@ -112,19 +112,19 @@ def compare(
     whole = Split.of(data, holdout, repeats, min_count, run)
     split = whole.newest(share)
     sessions = {view: own.sessions for view, own in whole.examples.items()}
-    bench = Bench(ks, run, cache_folder(cache), fresh)
+    runner = Runner(ks, run, cache_folder(cache), fresh)
     searches: dict[str, Any] = {}
     if tune:
         from starhop.experiments.tuning.tune import tune_each
 
-        entries, searches = tune_each(entries, split, bench, tune, tell or teller(progress))
-    trials = bench.trials(
-        [Task(entry, split, seed) for seed in range(seeds) for entry in entries], "Comparing"
+        configs, searches = tune_each(configs, split, runner, tune, tell or default_handler(progress))
+    runs = runner.run_all(
+        [RunSpec(config, split, seed) for seed in range(seeds) for config in configs], "Comparing"
     )
     result = {
-        **bench.origin(whole, recipe, share),
-        "models": summarise(trials, sessions, ks),
+        **runner.origin(whole, recipe, share),
+        "models": summarise(runs, sessions, ks),
         "tuning": searches,
-        "runs": [trial.record for trial in trials],
+        "runs": [one.record for one in runs],
     }
-    return Comparison(result, trials, whole.examples["papers"], whole.data.items)
+    return Comparison(result, runs, whole.examples["papers"], whole.data.items)

@@ -1,4 +1,4 @@
-"""One model trained with one seed and scored. Finished trials are kept on disk, so that none is run twice."""
+"""A run is one model, trained with one seed and scored. Finished runs are cached on disk."""
 
 import json
 import sys
@@ -19,8 +19,8 @@ from filelock import FileLock, Timeout
 from starhop.arrays import Ints
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import Ranking
-from starhop.experiments.cache import key_of
-from starhop.experiments.measuring import Task, cause_of, measure
+from starhop.experiments.cache import cache_key
+from starhop.experiments.measuring import RunSpec, cause_of, measure
 from starhop.experiments.split import VIEWS, Split
 from starhop.models.base import Run
 from starhop.support.files import replacing
@@ -32,48 +32,51 @@ MOST_TRIALS = 1000
 """In one search for settings."""
 TIMES = ("seconds", "cpu_seconds", "prediction_ms", "prediction_cpu_ms")
 
-Tell = Callable[[str], None]
+MessageHandler = Callable[[str], None]
 
 
-def teller(progress: bool | Progress) -> Tell:
+def default_handler(progress: bool | Progress) -> MessageHandler:
     """Prints to standard error, unless no progress is shown."""
     return (lambda text: print(text, file=sys.stderr)) if progress else (lambda text: None)
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunResult:
     record: dict[str, Any]
     """The model, its settings and seed, and then its scores and times, or an `error`."""
     ranks: dict[str, Ints]
-    """For each view, the rank of each example's target. Empty if the trial failed."""
+    """For each view, the rank of each example's target. Empty if the run failed."""
     gates: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Bench:
-    """What all trials of an experiment share."""
+class Runner:
+    """Trains and scores an experiment's runs, or reads them from the cache."""
 
     ks: list[int]
     run: Run
     folder: Path
     fresh: bool
 
-    def key(self, task: Task) -> str:
-        return key_of(task.entry, task.split, self.run, task.seed, task.watched, max(DEPTH, *self.ks))
+    def key(self, task: RunSpec) -> str:
+        return cache_key(task.config, task.split, self.run, task.seed, task.with_curve, max(DEPTH, *self.ks))
 
-    def trials(self, tasks: Sequence[Task], label: str, tell: Tell = lambda text: None) -> list[Trial]:
-        """A trial for each task. Tasks that ask the same are trained once, also across processes."""
+    def run_all(
+        self, tasks: Sequence[RunSpec], label: str, tell: MessageHandler = lambda text: None
+    ) -> list[RunResult]:
+        """A result for each task. Tasks that ask the same are trained once, also across processes."""
         keys = [self.key(task) for task in tasks]
         distinct = dict(zip(keys, tasks, strict=True))
-        done = {key: kept for key, task in distinct.items() if (kept := self._kept(key, task))}
+        done = {key: cached for key, task in distinct.items() if (cached := self._cached(key, task))}
         waiting = deque((key, False) for key in distinct if key not in done)
         tell(f"Runs needed: {len(distinct)}. Finished earlier: {len(done)}. To train: {len(waiting)}.")
         estimated = False
         with self.run.progress.task(label, len(waiting)) as advance:
             while waiting:
-                (key, patient), started = waiting.popleft(), time.monotonic()
+                key, wait = waiting.popleft()
+                started = time.monotonic()
                 try:
-                    done[key] = self._trial(key, distinct[key], patient)
+                    done[key] = self._run_one(key, distinct[key], wait)
                 except Timeout:  # Another process is training it. Do the others first.
                     waiting.append((key, True))
                     continue
@@ -83,7 +86,7 @@ class Bench:
                     left = timedelta(seconds=round(seconds * len(waiting)))
                     tell(f"The first run took {seconds:.0f} s. At that pace the rest takes about {left}.")
         return [
-            replace(done[key], record=_asked(task) | done[key].record)
+            replace(done[key], record=_identity(task) | done[key].record)
             for key, task in zip(keys, tasks, strict=True)
         ]
 
@@ -110,30 +113,30 @@ class Bench:
             },
         }
 
-    def _trial(self, key: str, task: Task, patient: bool) -> Trial:
+    def _run_one(self, key: str, task: RunSpec, wait: bool) -> RunResult:
         path, lock = self.folder / f"{key}.npz", self.folder / f"{key}.lock"
-        with FileLock(lock, timeout=-1 if patient else 0):
-            trial = self._kept(key, task)
-            if trial is None:
+        with FileLock(lock, timeout=-1 if wait else 0):
+            result = self._cached(key, task)
+            if result is None:
                 try:
                     facts, ranks = measure(task, self.run, max(DEPTH, *self.ks))
                 except Exception as error:  # Whatever a model raises, the others must still run.
-                    return Trial({"error": cause_of(error)}, {})
+                    return RunResult({"error": cause_of(error)}, {})
                 with replacing(path) as partial, partial.open("wb") as file:
                     np.savez_compressed(file, facts=json.dumps(facts), allow_pickle=False, **ranks)
-                trial = self._scored(task, facts | {"reused": False}, ranks)
+                result = self._scored(task, facts | {"reused": False}, ranks)
         with suppress(OSError):  # Whoever takes a lock of this name from now on finds the run finished.
             lock.unlink()
-        return trial
+        return result
 
-    def _kept(self, key: str, task: Task) -> Trial | None:
+    def _cached(self, key: str, task: RunSpec) -> RunResult | None:
         damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
         if not self.fresh:
-            with suppress(*damage), (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as kept:
-                return self._scored(task, json.loads(kept["facts"].item()) | {"reused": True}, kept)
+            with suppress(*damage), (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as cached:
+                return self._scored(task, json.loads(cached["facts"].item()) | {"reused": True}, cached)
         return None
 
-    def _scored(self, task: Task, facts: dict[str, Any], arrays: Any) -> Trial:
+    def _scored(self, task: RunSpec, facts: dict[str, Any], arrays: Any) -> RunResult:
         ranks, scores = {}, {}
         for view in VIEWS:
             ranks[view], best = (
@@ -143,17 +146,17 @@ class Bench:
             ranking = Ranking(task.split.examples[view], ranks[view], best, np.zeros_like(best))
             scores[view] = figures(ranking, self.ks)
         gates = facts.pop("gates")
-        return Trial({**scores["papers"], "new_items": scores["new_items"], **facts}, ranks, gates)
+        return RunResult({**scores["papers"], "new_items": scores["new_items"], **facts}, ranks, gates)
 
 
-def _asked(task: Task) -> dict[str, Any]:
-    entry, spec = task.entry, task.entry.spec
+def _identity(task: RunSpec) -> dict[str, Any]:
+    config, spec = task.config, task.config.spec
     return {
-        "label": entry.label,
+        "label": config.label,
         "model": spec.name,
         "caveats": spec.caveats,
         "recipe": spec.recipe,
         "settings": spec.values,
-        "given": dict(entry.settings),
+        "given": dict(config.settings),
         "seed": task.seed,
     }

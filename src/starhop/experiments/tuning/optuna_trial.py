@@ -13,14 +13,16 @@ _RANDOM_TRIALS = 5
 _TRIALS_BEFORE_PRUNING = 3
 _DRAWS = 300
 
-Record = dict[str, Any]
+TrialRecord = dict[str, Any]
 """A finished trial, as in the JSON of `starhop tune`."""
 
 
-class Advisor:
+class OptunaTrial:
     """For one trial. It depends only on the earlier ones, so a resumed search equals an unbroken one."""
 
-    def __init__(self, space: Space, defaults: dict[str, Any], earlier: Sequence[Record], seed: int) -> None:
+    def __init__(
+        self, space: Space, defaults: dict[str, Any], earlier: Sequence[TrialRecord], seed: int
+    ) -> None:
         self._space, self._seed = space, (seed * 100_003 + len(earlier)) % 2**32
         self._tried = [{key: defaults[key] for key in space} | record["settings"] for record in earlier]
         with _quiet():
@@ -31,7 +33,7 @@ class Advisor:
             )
         self._study.add_trials(map(self._as_trial, earlier, self._tried))
 
-    def propose(self) -> dict[str, Any] | None:
+    def suggest(self) -> dict[str, Any] | None:
         """Settings that have not been tried, or None if there seem to be none left."""
         for draw in range(_DRAWS):
             with _quiet():
@@ -43,12 +45,12 @@ class Advisor:
                 self._study.sampler = optuna.samplers.RandomSampler(self._seed)
         return None
 
-    def is_poor(self, step: int, merit: float) -> bool:
+    def should_prune(self, step: int, merit: float) -> bool:
         """Whether the proposed trial is behind the median of the complete ones at this step."""
         self._trial.report(merit, step)
         return self._trial.should_prune()
 
-    def _as_trial(self, record: Record, settings: dict[str, Any]) -> optuna.trial.FrozenTrial:
+    def _as_trial(self, record: TrialRecord, settings: dict[str, Any]) -> optuna.trial.FrozenTrial:
         """A failed trial counts as pruned at once, which steers the search away from it."""
         inside = {key: value for key, value in settings.items() if holds(self._space[key], value)}
         return create_trial(

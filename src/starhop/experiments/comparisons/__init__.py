@@ -1,0 +1,1 @@
+"""Several models on one split, side by side."""
