@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import starhop
 from starhop.history.merge import merge
-from starhop.history.window import Window, visitors_of
+from starhop.history.window import Window
 from starhop.logs.hashes import hash_ids
 from starhop.logs.spans import parse_span
 
@@ -29,7 +29,7 @@ def read(rows, key="session_id", step=1000, timed=True, learned=False):
     table["timestamp"] = START + step * table["timestamp"]
     log = starhop.read_log(table, order="file", **({} if timed else {"time": "none"}))
     sessions = log.sessions.renumbered(np.array(log.items.ids).astype(int))
-    visitors = visitors_of(log, np.arange(len(sessions)))
+    visitors = log.visitors(np.arange(len(sessions)))
     return sessions, visitors, parse_span(log.reading.get("gap") or ""), hash_ids("abcd" if learned else "")
 
 

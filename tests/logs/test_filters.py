@@ -1,7 +1,6 @@
 import pytest
 
 from starhop.errors import LogError
-from starhop.logs.log_account import account
 from starhop.logs.read import read_log
 from tests.logs.helpers import assert_is_the_log, lines, sessions_of, write
 
@@ -68,7 +67,7 @@ def test_with_no_click_left_the_message_gives_each_count_and_option(tmp_path):
 def test_the_account_of_a_log(tmp_path):
     log = read_log(write(tmp_path, [*lines(), f",pin,{TIME}", f"d,pin,{TIME}"]))
     assert len(sessions_of(log)) == 4
-    assert account(log).splitlines() == [
+    assert log.account().splitlines() == [
         "  rows read: 9",
         "  empty session: 1 dropped, 8 left (--session names the column)",
         "  sessions: 4, of which 3 have two clicks or more (--session changes how clicks are grouped)",

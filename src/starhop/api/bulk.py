@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from starhop.api.model import Model
 from starhop.errors import SettingsError
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.sessions import EVENTS
 from starhop.support.progress import Progress
 
@@ -25,7 +27,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def write_lists(
-    model: Model, log: Log, path: Path, parquet: bool, progress: Progress, k: int, **rules: Any
+    model: Model, log: Dataset, path: Path, parquet: bool, progress: Progress, k: int, **rules: Any
 ) -> None:
     """One record a session, oldest first. `rules` are those of `Model.recommend_many`."""
     lines = _lines(model, log, progress, k, rules)
@@ -54,7 +56,7 @@ def _write(path: Path, lines: Iterator[str]) -> None:
         file.writelines(lines)
 
 
-def _lines(model: Model, log: Log, progress: Progress, k: int, rules: dict[str, Any]) -> Iterator[str]:
+def _lines(model: Model, log: Dataset, progress: Progress, k: int, rules: dict[str, Any]) -> Iterator[str]:
     sessions, ids, step = log.sessions, log.items.ids, max(1, _ITEMS_AT_ONCE // max(k, 20))
     with progress.task("Recommending", len(sessions)) as advance:
         for first in range(0, len(sessions), step):
@@ -65,12 +67,12 @@ def _lines(model: Model, log: Log, progress: Progress, k: int, rules: dict[str, 
                 events=_events(log, numbers),
                 **rules,
             )
-            for at, result in zip(numbers, results, strict=True):
-                yield json.dumps({"session": log.session_ids[at], **result.as_dict()}) + "\n"
+            for name, result in zip(log.names(np.array(numbers)), results, strict=True):
+                yield json.dumps({"session": name, **result.as_dict()}) + "\n"
             advance(len(numbers))
 
 
-def _events(log: Log, numbers: range) -> list[list[str]] | None:
+def _events(log: Dataset, numbers: range) -> list[list[str]] | None:
     events, offsets = log.sessions.events, log.sessions.offsets
     if events is None:
         return None

@@ -11,14 +11,13 @@ from starhop.api import arguments
 from starhop.api.model import Model
 from starhop.api.read import as_data
 from starhop.arrays import Ints
-from starhop.datasets.benchmark import Benchmark
 from starhop.errors import LogError
 from starhop.evaluation.metrics import METRICS, figures
 from starhop.evaluation.ranks import Ranking, rank_examples
 from starhop.evaluation.slices import popularity, slices
 from starhop.history.split import Boundary
 from starhop.items import UNKNOWN
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.sessions import Examples
 from starhop.support.progress import Progress
 
@@ -119,19 +118,19 @@ def evaluate(
     return score(model, as_data(data, like=model.facts.reading, progress=watcher), ks, watcher)
 
 
-def score(model: Model, data: Log | Benchmark, ks: Sequence[int], progress: Progress) -> Evaluation:
+def score(model: Model, data: Dataset, ks: Sequence[int], progress: Progress) -> Evaluation:
     examples = unseen_examples(model, data)
     papers = rank_examples(model.builder, examples, max(ks), True, progress, "Scoring the papers' view")
     new_items = rank_examples(model.builder, examples, max(ks), False, progress, "Scoring new items")
-    skipped = model.boundary.skipped(data) if isinstance(data, Log) else {}
+    skipped = model.boundary.skipped(data) if data.test is None else {}
     return Evaluation(
         papers, new_items, ks, model.facts.view, model.clicks, skipped, model.catalogue is not None
     )
 
 
-def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
+def unseen_examples(model: Model, data: Dataset) -> Examples:
     """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
-    if isinstance(data, Log) and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
+    if data.test is None and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
         raise LogError(
             "An updated model tells the sessions that it has learned by their times, and this log has none. "
             "Name the column with --time."
@@ -143,8 +142,8 @@ def unseen_examples(model: Model, data: Log | Benchmark) -> Examples:
     return replace(examples, clicks=rows[examples.clicks], targets=rows[examples.targets])
 
 
-def held_out_examples(boundary: Boundary, data: Log | Benchmark) -> Examples:
-    if isinstance(data, Benchmark):
+def held_out_examples(boundary: Boundary, data: Dataset) -> Examples:
+    if data.test is not None:
         return data.test
     later = boundary.unseen(data)
     examples = data.sessions.take(later).examples()

@@ -8,13 +8,12 @@ from typing import Any
 from starhop.api import arguments
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.read import read_like
-from starhop.datasets.benchmark import Benchmark, read_benchmark
+from starhop.datasets.benchmark import read_benchmark
 from starhop.errors import LogError
-from starhop.logs.dataset import is_benchmark
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset, is_benchmark
 
 
-def read_log(source: Any, *more: Any, **options: Any) -> Log | Benchmark:
+def read_log(source: Any, *more: Any, **options: Any) -> Dataset:
     """Read logs from files or tables, or one benchmark folder. docs/logs.md lists the options."""
     sources = [*source, *more] if isinstance(source, list | tuple) else [source, *more]
     folders = [Path(one) for one in sources if isinstance(one, str | os.PathLike) and is_benchmark(Path(one))]
@@ -34,8 +33,8 @@ def read_items(source: Any, *, encoding: str | None = None, columns: Mapping[str
     return read_like(source, encoding, columns)
 
 
-def as_data(data: Any, **options: Any) -> Log | Benchmark:
-    return data if isinstance(data, Log | Benchmark) else read_log(data, **options)
+def as_data(data: Any, **options: Any) -> Dataset:
+    return data if isinstance(data, Dataset) else read_log(data, **options)
 
 
 def as_feed(items: Any, like: Feed | None, partial: bool, threads: int | None) -> Feed | None:

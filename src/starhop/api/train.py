@@ -16,12 +16,10 @@ from starhop.api.predecessor import Predecessor
 from starhop.api.read import as_data, as_feed
 from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.catalogue import require_fit, with_catalogue
-from starhop.datasets.benchmark import Benchmark
 from starhop.evaluation.metrics import Figures
 from starhop.history.history import training_history
 from starhop.history.window import default_size, first_window
 from starhop.inference.list_builder import recent_clicks
-from starhop.logs.log import Log
 from starhop.store.checkpoints import SECONDS, Checkpoints
 from starhop.store.contents import Contents
 from starhop.store.manifest import Facts, Trained
@@ -71,7 +69,7 @@ def train(
     old = None if over is None else Predecessor.of(Path(over))
     feed = as_feed(items, old.origin.feed if old else None, False, threads)
     data = as_data(data, seed=seed, threads=threads, progress=run.progress)
-    run = replace(run, repeats=repeats or isinstance(data, Benchmark), processes=processes or run.processes)
+    run = replace(run, repeats=repeats or data.scores_repeats, processes=processes or run.processes)
     history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
     sessions, ids = history.sessions, history.items.ids
     keep = default_size(sessions) if keep is None else arguments.window_size(keep)
@@ -113,7 +111,7 @@ def train(
             dropped=history.dropped,
         ),
         validation=fitted.validation,
-        reading=data.reading if isinstance(data, Log) else {},
+        reading=data.reading,
         notes=fitted.notes,
         events=count_events(sessions),
         keep=keep,

@@ -15,9 +15,8 @@ from starhop.catalogue.catalogue import coverage, require_fit, with_catalogue
 from starhop.catalogue.changes import count_changes, judge_catalogue
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import merged
-from starhop.datasets.benchmark import Benchmark
 from starhop.errors import LogError, SettingsError, UpdateError
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.models.base import Run
 from starhop.store.contents import Contents
 from starhop.support.progress import Progress
@@ -54,7 +53,7 @@ def update(
     if merge and earlier and feed:
         feed = merged(earlier, feed)
     log = None if data is None else as_data(data, like=facts.reading, threads=threads, progress=run.progress)
-    if isinstance(log, Benchmark):
+    if log and log.test is not None:
         raise LogError("An update takes logs, and not a benchmark folder.")
     contents, report = _apply(model, log, feed, force, keep, replace(run, repeats=facts.view == "papers"))
     updated = assemble(contents, model.code)
@@ -64,7 +63,7 @@ def update(
 
 
 def _apply(
-    model: Model, log: Log | None, feed: Feed | None, force: bool, keep: int, run: Run
+    model: Model, log: Dataset | None, feed: Feed | None, force: bool, keep: int, run: Run
 ) -> tuple[Contents, UpdateReport]:
     contents, report, earlier = (
         model.contents,

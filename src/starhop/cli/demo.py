@@ -15,8 +15,7 @@ from starhop.cli.train import print_training
 
 if TYPE_CHECKING:
     from starhop.api.model import Model
-    from starhop.datasets.benchmark import Benchmark
-    from starhop.logs.log import Log
+    from starhop.logs.dataset import Dataset
 
 VISITS = (
     ["Nordic Espresso Machine"],
@@ -59,7 +58,7 @@ def _serve(model: "Model", port: int) -> None:
         serve(folder / "model", HOST, port, announce=announce)
 
 
-def _show(model: "Model", log: "Log | Benchmark", as_json: bool) -> None:
+def _show(model: "Model", log: "Dataset", as_json: bool) -> None:
     import starhop
 
     result = starhop.evaluate(model, log, [5, 20])

@@ -3,12 +3,9 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from starhop.logs.log import Log
 
 _OPTIONS = {
     "session": ("COLUMN", "Session column: a name, a number from 1, or none. Found by its usual names."),
@@ -49,11 +46,3 @@ def _parameter(name: str) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
     )
-
-
-def describe_reading(log: "Log") -> list[str]:
-    """What was dropped and what was decided while reading, a line each."""
-    if not log.dropped:
-        return list(log.notes)
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in log.dropped.items())
-    return [f"Dropped {sum(log.dropped.values()):,} of {log.rows:,} rows ({reasons}).", *log.notes]

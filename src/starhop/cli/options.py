@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from starhop.cli.log_options import describe_reading
 from starhop.cli.output import remark
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
     from starhop.catalogue.feed import Feed
-    from starhop.datasets.benchmark import Benchmark
-    from starhop.logs.log import Log
+    from starhop.logs.dataset import Dataset
 
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Logs, or one benchmark folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
@@ -81,13 +79,11 @@ def read_catalogue(
     return feed
 
 
-def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Log | Benchmark":
+def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: Any) -> "Dataset":
     """Read DATA, and tell the user what was dropped or decided."""
     import starhop
-    from starhop.logs.log import Log
 
     log = starhop.read_log(data, **options)
-    if isinstance(log, Log):
-        for line in describe_reading(log):
-            tell(line)
+    for line in log.remarks():
+        tell(line)
     return log

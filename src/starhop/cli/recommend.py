@@ -97,7 +97,6 @@ def _write_lists(
     model: "Model", logs: list[str], output: Path, reading: dict[str, Any], rules: dict[str, Any]
 ) -> int:
     from starhop.api import bulk
-    from starhop.logs.log import Log
     from starhop.logs.sources import expand
     from starhop.support.outputs import ResultFile
     from starhop.support.progress_bars import ProgressBars
@@ -105,7 +104,6 @@ def _write_lists(
     parquet, progress, file = bulk.is_parquet(output), ProgressBars(), ResultFile(output, "-o", "lists")
     file.check(expand(logs, []))
     log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
-    assert isinstance(log, Log)  # `expand` refuses a benchmark folder.
     with file.writing() as path:
         bulk.write_lists(model, log, path, parquet, progress, **rules)
     return len(log.sessions)

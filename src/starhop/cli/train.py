@@ -59,7 +59,6 @@ def train(
     from starhop.api.predecessor import Predecessor
     from starhop.api.settings import SettingsFile, parse_settings, read_settings
     from starhop.catalogue.changes import count_changes, describe_changes
-    from starhop.logs.log import Log
     from starhop.store.write import check_writable
     from starhop.support.progress import SILENT
     from starhop.support.progress_bars import ProgressBars
@@ -126,7 +125,7 @@ def train(
             "seconds": seconds,
             "examples_by_process": [round(facts.trained.examples * own / sum(shares)) for own in shares],
             "trained": facts.trained.model_dump(exclude={"dropped"}),
-            "dropped": {**(log.dropped if isinstance(log, Log) else {}), **facts.trained.dropped},
+            "dropped": {**log.dropped, **facts.trained.dropped},
             "notes": facts.notes,
         }
     )

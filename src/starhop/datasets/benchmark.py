@@ -1,15 +1,16 @@
 """The benchmark folders of the literature: two pickles of integer lists."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from starhop.arrays import Array, Ints
 from starhop.errors import LogError
 from starhop.items import ItemIndex
-from starhop.logs.dataset import TRAIN_FILE
+from starhop.logs.dataset import TRAIN_FILE, Dataset
 from starhop.sessions import Examples, Sessions
 
 TEST_FILE = "test.txt"
@@ -17,16 +18,41 @@ MAX_CLICKS_PER_BYTE = 4
 
 
 @dataclass(frozen=True, repr=False)
-class Benchmark:
+class Benchmark(Dataset):
     """Training sessions without times, and the test examples that are their holdout."""
 
     sessions: Sessions
     test: Examples
     items: ItemIndex
     """The items of both files."""
+    dropped: dict[str, int] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    scores_repeats = True
 
     def __repr__(self) -> str:
         return f"Benchmark({len(self.sessions):,} training sessions, {len(self.test):,} test examples)"
+
+    def take(self, places: Ints) -> Self:
+        return replace(self, sessions=self.sessions.take(places))
+
+    def names(self, places: Ints) -> Array:
+        return (places + 1).astype(str)
+
+    def hashes(self, places: Ints | slice) -> Ints:
+        return np.zeros(0, np.int64)
+
+    def visitors(self, places: Ints) -> Ints:
+        return places
+
+    def account(self) -> str:
+        return f"  sessions: {len(self.sessions):,}"
+
+    def remarks(self) -> list[str]:
+        return []
+
+    def source_facts(self) -> dict[str, Any]:
+        return {"test_examples": len(self.test)}
 
 
 def read_benchmark(folder: Path) -> Benchmark:

@@ -12,12 +12,11 @@ import numpy as np
 from starhop.api import arguments
 from starhop.api.evaluate import held_out_examples
 from starhop.api.read import as_data
-from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.ranks import is_repeat
 from starhop.history.history import History, training_history
 from starhop.history.split import first_held_out
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.models.base import Run
 from starhop.sessions import Examples
 
@@ -27,7 +26,7 @@ VIEWS = ("papers", "new_items")
 
 @dataclass(frozen=True)
 class Split:
-    data: Log | Benchmark
+    data: Dataset
     holdout: str | None
     repeats: bool
     min_count: int
@@ -35,11 +34,9 @@ class Split:
     @classmethod
     def of(cls, data: Any, holdout: str | None, repeats: bool, min_count: int, run: Run) -> "Split":
         data = as_data(data, threads=run.threads, progress=run.progress)
-        if holdout is None and isinstance(data, Log):
+        if holdout is None and data.test is None:
             holdout = DEFAULT_HOLDOUT
-        return cls(
-            data, holdout, repeats or isinstance(data, Benchmark), arguments.whole("min_count", min_count, 1)
-        )
+        return cls(data, holdout, repeats or data.scores_repeats, arguments.whole("min_count", min_count, 1))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -65,7 +62,7 @@ class Split:
         """A hash of the data as it was read."""
         data, digest = self.data, hashlib.sha256()
         arrays = [data.sessions.clicks, data.sessions.offsets, data.sessions.times]
-        if isinstance(data, Benchmark):
+        if data.test is not None:
             arrays += [data.test.clicks, data.test.ends, data.test.targets]
         for array in (*arrays, getattr(data.sessions, "events", None)):
             digest.update(b"" if array is None else array.tobytes())
@@ -79,11 +76,10 @@ class Split:
         kept = np.arange(training - max(1, round(share * training)), total)
         if len(kept) >= total:
             return self
-        data = replace(data, sessions=data.sessions.take(kept))
-        if isinstance(data, Benchmark):
-            return replace(self, data=data)
+        if data.test is not None:
+            return replace(self, data=data.take(kept))
         holdout = f"{100 * (total - training) / len(kept):.12f}%"
-        return replace(self, data=replace(data, session_ids=data.session_ids[kept]), holdout=holdout)
+        return replace(self, data=data.take(kept), holdout=holdout)
 
 
 def parse_share(value: float | str) -> float:

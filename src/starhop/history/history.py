@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from starhop.arrays import Ints, Mask
-from starhop.datasets.benchmark import Benchmark
 from starhop.errors import LogError
 from starhop.history.split import Boundary, by_first_click, clicks_before, cutoff_time, first_held_out
 from starhop.items import ItemIndex
-from starhop.logs.hashes import hash_ids
-from starhop.logs.log import Log
-from starhop.logs.log_account import account
+from starhop.logs.dataset import Dataset
 from starhop.sessions import Sessions
 from starhop.support import spill
 
@@ -31,9 +28,9 @@ class History:
     """Of the sessions, in the data."""
 
 
-def training_history(data: Log | Benchmark, holdout: str | None, min_count: int) -> History:
+def training_history(data: Dataset, holdout: str | None, min_count: int) -> History:
     sessions = data.sessions
-    if isinstance(data, Benchmark) and holdout is not None:
+    if data.test is not None and holdout is not None:
         raise LogError("A benchmark folder's test file is its holdout. Leave --holdout out.")
     first = first_held_out(sessions, holdout)
     in_time = clicks_before(sessions, first)
@@ -47,7 +44,7 @@ def training_history(data: Log | Benchmark, holdout: str | None, min_count: int)
     order = by_first_click(training)
     rows = np.zeros(len(data.items), np.int32)
     rows[order] = np.arange(len(order))
-    trained = spill.stored(np.sort(hash_ids(data.session_ids[:first] if isinstance(data, Log) else ())))
+    trained = spill.stored(np.sort(data.hashes(slice(first))))
     dropped = {
         "after the cut-off": int(sessions.offsets[first] - in_time.sum()),
         "item below --min-count": int(in_time.sum() - kept.sum()),
@@ -63,9 +60,7 @@ def training_history(data: Log | Benchmark, holdout: str | None, min_count: int)
     return history
 
 
-def _require_enough(
-    data: Log | Benchmark, holdout: str | None, in_time: Mask, min_count: int, kept: Mask
-) -> None:
+def _require_enough(data: Dataset, holdout: str | None, in_time: Mask, min_count: int, kept: Mask) -> None:
     def usable(clicks: Mask) -> int:
         return int((data.sessions.marked_lengths(clicks) > 1).sum())
 
@@ -74,7 +69,7 @@ def _require_enough(
     lines = [
         "The log is too small to split into training and validation sessions, "
         f"which takes at least {FEWEST_SESSIONS} sessions of two clicks or more.",
-        account(data) if isinstance(data, Log) else f"  sessions: {len(data.sessions):,}",
+        data.account(),
     ]
     if holdout is not None:
         lines.append(f"  left before the cut-off of --holdout {holdout}: {usable(in_time):,}")

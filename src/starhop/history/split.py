@@ -8,8 +8,7 @@ import numpy as np
 
 from starhop.arrays import Ints, Mask
 from starhop.errors import LogError
-from starhop.logs.hashes import hash_ids
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.spans import parse_span
 from starhop.sessions import Examples, Sessions
@@ -106,11 +105,11 @@ class Boundary:
     trained: Ints
     """Hashes of the training sessions' ids."""
 
-    def unseen(self, log: Log) -> Ints:
+    def unseen(self, log: Dataset) -> Ints:
         """The sessions of a log that may be scored."""
         return np.flatnonzero(~np.logical_or(*self._passed_over(log)))
 
-    def skipped(self, log: Log) -> dict[str, int]:
+    def skipped(self, log: Dataset) -> dict[str, int]:
         """The number of a log's sessions that are not scored, by reason."""
         early, learned = self._passed_over(log)
         counts = {
@@ -120,7 +119,7 @@ class Boundary:
         }
         return {reason: count for reason, marked in counts.items() if (count := int(marked.sum()))}
 
-    def _passed_over(self, log: Log) -> tuple[Mask, Mask]:
+    def _passed_over(self, log: Dataset) -> tuple[Mask, Mask]:
         """The sessions that start before the cut-off, and those among the rest that were learned."""
         sessions = log.sessions
         early, learned = np.zeros((2, len(sessions)), np.bool_)
@@ -128,7 +127,7 @@ class Boundary:
         if self.cutoff is not None and sessions.times is not None:
             starts = sessions.times[sessions.offsets[:-1]]
             early, doubtful = starts < self.cutoff, np.flatnonzero(starts == self.cutoff)
-        learned[doubtful] = np.isin(hash_ids(log.session_ids[doubtful]), self.trained)
+        learned[doubtful] = np.isin(log.hashes(doubtful), self.trained)
         return early, learned
 
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from starhop.arrays import Array, Ints
-from starhop.datasets.benchmark import Benchmark
 from starhop.history.history import History
-from starhop.logs.hashes import hash_ids
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.strays import stray_times
 from starhop.sessions import Sessions
@@ -59,18 +57,11 @@ class Window:
         return cls(sessions, arrays["visitors"], int(arrays["since"][0]))
 
 
-def first_window(history: History, data: Log | Benchmark, clicks: int) -> Window:
+def first_window(history: History, data: Dataset, clicks: int) -> Window:
     sessions = history.sessions.newest(2 * clicks + MAX_SESSION_CLICKS)
     places = np.asarray(history.places[-len(sessions) :])
-    visitors = visitors_of(data, places) if isinstance(data, Log) else places
-    return Window(sessions, visitors, _NEVER).trimmed(clicks)
+    return Window(sessions, data.visitors(places), _NEVER).trimmed(clicks)
 
 
 def default_size(sessions: Sessions) -> int:
     return min(max(len(sessions.clicks), FEWEST_CLICKS), MOST_CLICKS)
-
-
-def visitors_of(log: Log, sessions: Ints) -> Ints:
-    """A session that was cut at a pause has its start in its id, which a part of it in another file lacks."""
-    ids = log.session_ids[sessions]
-    return hash_ids((one.rpartition("@")[0] for one in ids) if log.reading.get("gap") else ids)

@@ -1,9 +1,56 @@
 """What a log and a benchmark have in common."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import Any, Self
+
+from starhop.arrays import Array, Ints
+from starhop.items import ItemIndex
+from starhop.sessions import Examples, Sessions
 
 TRAIN_FILE = "all_train_seq.txt"
 """It marks a benchmark folder."""
+
+
+class Dataset(ABC):
+    """Sessions, oldest first. Where a method takes `places`, they are positions among those."""
+
+    sessions: Sessions
+    items: ItemIndex
+    test: Examples | None
+    """The examples to score, if the data comes with a holdout of its own."""
+    scores_repeats: bool
+    """Whether the data's protocol is the papers' view."""
+    dropped: dict[str, int]
+    reading: dict[str, Any]
+
+    @abstractmethod
+    def take(self, places: Ints) -> Self:
+        """With only these sessions."""
+
+    @abstractmethod
+    def names(self, places: Ints) -> Array:
+        """The sessions' ids, as text."""
+
+    @abstractmethod
+    def hashes(self, places: Ints | slice) -> Ints:
+        """Numbers by which a model knows these sessions when it meets them again. Empty if it never will."""
+
+    @abstractmethod
+    def visitors(self, places: Ints) -> Ints:
+        """For each session, a number that its parts in other files share."""
+
+    @abstractmethod
+    def account(self) -> str:
+        """Indented lines on how the source came down to these sessions."""
+
+    @abstractmethod
+    def remarks(self) -> list[str]:
+        """What was dropped and what was decided while reading, a line each."""
+
+    @abstractmethod
+    def source_facts(self) -> dict[str, Any]:
+        """What `inspect --json` says of the source, beside the counts of its sessions."""
 
 
 def is_benchmark(path: Path) -> bool:

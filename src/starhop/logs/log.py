@@ -1,15 +1,18 @@
 """A log once it has been read."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from starhop.arrays import Array
+from starhop.arrays import Array, Ints
 from starhop.items import ItemIndex
+from starhop.logs.dataset import Dataset
+from starhop.logs.hashes import hash_ids
+from starhop.logs.log_account import account_of_rows
 from starhop.sessions import Sessions
 
 
 @dataclass(frozen=True, repr=False)
-class Log:
+class Log(Dataset):
     """Clean sessions, oldest first, with an account of how they were read."""
 
     sessions: Sessions
@@ -25,6 +28,41 @@ class Log:
     notes: tuple[str, ...] = ()
     """Decisions made while reading that the user should hear of, a sentence each."""
 
+    test = None
+    scores_repeats = False
+
     def __repr__(self) -> str:
         clicks, sessions, items = len(self.sessions.clicks), len(self.sessions), len(self.items)
         return f"Log({clicks:,} clicks, {sessions:,} sessions, {items:,} items)"
+
+    def take(self, places: Ints) -> Self:
+        return replace(self, sessions=self.sessions.take(places), session_ids=self.session_ids[places])
+
+    def names(self, places: Ints) -> Array:
+        return self.session_ids[places]
+
+    def hashes(self, places: Ints | slice) -> Ints:
+        return hash_ids(self.session_ids[places])
+
+    def visitors(self, places: Ints) -> Ints:
+        """A session that was cut at a pause has its start in its id, which its other parts lack."""
+        ids = self.session_ids[places]
+        return hash_ids((one.rpartition("@")[0] for one in ids) if self.reading.get("gap") else ids)
+
+    def account(self) -> str:
+        lines = [account_of_rows(self.rows, self.dropped)]
+        if sessions := len(self.sessions):
+            usable = int((self.sessions.lengths > 1).sum())
+            option = "--gap" if self.reading.get("gap") else "--session"
+            remedy = f" ({option} changes how clicks are grouped)" if usable < sessions else ""
+            lines.append(f"  sessions: {sessions:,}, of which {usable:,} have two clicks or more{remedy}")
+        return "\n".join(lines)
+
+    def remarks(self) -> list[str]:
+        if not self.dropped:
+            return list(self.notes)
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.dropped.items())
+        return [f"Dropped {sum(self.dropped.values()):,} of {self.rows:,} rows ({reasons}).", *self.notes]
+
+    def source_facts(self) -> dict[str, Any]:
+        return {"rows": self.rows, "dropped": self.dropped, "reading": self.reading, "notes": self.notes}

@@ -1,10 +1,5 @@
 """Why rows are dropped, and the account of them that a user is given."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from starhop.logs.log import Log
-
 MAX_SESSION_CLICKS = 1_000
 
 UNREADABLE = "unreadable"
@@ -42,18 +37,8 @@ _REMEDIES = {
 }
 
 
-def account(log: "Log") -> str:
-    """The count left after each filter, with the option that changes it, and the sessions that result."""
-    lines = [account_of_rows(log.rows, log.dropped)]
-    if sessions := len(log.sessions):
-        usable = int((log.sessions.lengths > 1).sum())
-        option = "--gap" if log.reading.get("gap") else "--session"
-        remedy = f" ({option} changes how clicks are grouped)" if usable < sessions else ""
-        lines.append(f"  sessions: {sessions:,}, of which {usable:,} have two clicks or more{remedy}")
-    return "\n".join(lines)
-
-
 def account_of_rows(rows: int, dropped: dict[str, int]) -> str:
+    """The count left after each filter, with the option that changes it."""
     lines = [f"  rows read: {rows:,}"]
     for reason, count in dropped.items():
         rows -= count

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Ints
-from starhop.datasets.benchmark import Benchmark
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.sessions import EVENTS, Sessions
 
 TOP_ITEMS = 10
 _EXPORT_SESSIONS = 10_000
 
 
-def summarize(data: Log | Benchmark) -> dict[str, Any]:
+def summarize(data: Dataset) -> dict[str, Any]:
     """For a benchmark, the counts are those of its training sessions."""
     sessions = data.sessions
     lengths, counts = sessions.lengths, sessions.counts(len(data.items))
@@ -45,22 +44,15 @@ def summarize(data: Log | Benchmark) -> dict[str, Any]:
         "repeat_percent": 100 * sum(map(_count_repeats, sessions.parts())) / max(examples, 1),
         "top_items": [{"id": data.items.ids[row], "clicks": int(counts[row])} for row in top],
     }
-    if isinstance(data, Benchmark):
-        return summary | {"test_examples": len(data.test)}
-    return summary | {
-        "rows": data.rows,
-        "dropped": data.dropped,
-        "reading": data.reading,
-        "notes": data.notes,
-    }
+    return summary | data.source_facts()
 
 
-def session_lines(data: Log | Benchmark) -> Iterator[str]:
+def session_lines(data: Dataset) -> Iterator[str]:
     """One line of JSON for each session, oldest first. A benchmark's sessions are numbered from 1."""
     item_ids = np.array(data.items.ids, object)
     for first in range(0, len(data.sessions), _EXPORT_SESSIONS):
         numbers = np.arange(first, min(first + _EXPORT_SESSIONS, len(data.sessions)))
-        names = data.session_ids[numbers] if isinstance(data, Log) else (numbers + 1).astype(str)
+        names = data.names(numbers)
         part = data.sessions.take(numbers)
         items, offsets = item_ids[part.clicks].tolist(), part.offsets.tolist()
         times = None if part.times is None else iso_times(part.times)

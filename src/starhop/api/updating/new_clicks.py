@@ -12,9 +12,9 @@ from starhop.errors import LogError, UpdateError
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.history.merge import Merged, merge
-from starhop.history.window import Window, visitors_of
+from starhop.history.window import Window
 from starhop.items import UNKNOWN, ItemIndex
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.logs.spans import parse_span
 from starhop.models.base import Run
 
@@ -39,7 +39,7 @@ def _window_of(model: Model) -> Window:
     )
 
 
-def receive(model: Model, log: Log, run: Run, report: UpdateReport) -> NewClicks:
+def receive(model: Model, log: Dataset, run: Run, report: UpdateReport) -> NewClicks:
     """Find the log's new clicks, and fill in the report on them."""
     window, sessions, trained = _window_of(model), log.sessions, ItemIndex(model.contents.ids)
     if window.sessions.times is not None and sessions.times is None:
@@ -53,7 +53,7 @@ def receive(model: Model, log: Log, run: Run, report: UpdateReport) -> NewClicks
     added = np.flatnonzero(unknown & (sessions.counts(len(rows)) >= model.facts.min_count))
     rows[added] = len(trained) + np.arange(len(added))
     kept = (rows != UNKNOWN)[sessions.clicks]
-    visitors = visitors_of(log, np.flatnonzero(sessions.marked_lengths(kept)))
+    visitors = log.visitors(np.flatnonzero(sessions.marked_lengths(kept)))
     merged = merge(
         window,
         sessions.keep(kept).renumbered(rows),

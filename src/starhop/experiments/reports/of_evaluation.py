@@ -8,7 +8,6 @@ import numpy as np
 
 from starhop.api.evaluate import Evaluation, held_out_examples
 from starhop.api.model import Model
-from starhop.datasets.benchmark import Benchmark
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
@@ -20,16 +19,14 @@ from starhop.experiments.reports.report import Plot, Report, Section
 from starhop.experiments.tables import NAMES, VIEW_TITLES, Table, pairs_of
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN
-from starhop.logs.log import Log
+from starhop.logs.dataset import Dataset
 from starhop.sessions import EVENTS
 
 _SESSIONS = 8
 _MOST_LINES = 10
 
 
-def evaluation_report(
-    model: Model, data: Log | Benchmark, result: Evaluation, command: str | None = None
-) -> Report:
+def evaluation_report(model: Model, data: Dataset, result: Evaluation, command: str | None = None) -> Report:
     facts = model.facts
     rankings = {"papers": result.papers, "new_items": result.new_items}
     scored = {view: one for view, one in rankings.items() if len(one.ranks)}
@@ -80,7 +77,7 @@ def _slices(result: Evaluation, view: str) -> Section:
     return Section("Slices", plots=[plot], tables=list(slice_tables(result)))
 
 
-def _sessions(model: Model, data: Log | Benchmark, ranking: Ranking, view: str, k: int) -> Section:
+def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int) -> Section:
     """The lists come from the list builder, as the ranks did, so that the two agree."""
     repeats, rng = view == "papers", np.random.default_rng(0)
     shuffled = rng.permutation(len(ranking.ranks))
