@@ -15,6 +15,8 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 EVENTS = ("view", "cart", "purchase")
 """The types of click, from the weakest sign of interest. Arrays of events hold places in this, as int8."""
+MOST_CONTEXTS, CONTEXT_BITS = 4, 15
+"""A click's context holds a code of so many bits for each of at most so many columns."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Sessions:
     """The time of each click as int64 microseconds since 1970 in UTC, where the log has times."""
     events: Ints | None = None
     """The type of each click, where the log has more than views."""
+    contexts: Ints | None = None
+    """The context of each click as int64, where the log was read with columns for it."""
+    users: Ints | None = None
+    """The user of each click, as a place in `Log.user_ids`, where the log has both users and sessions."""
 
     @classmethod
     def from_lists(cls, sessions: Sequence[Sequence[int]]) -> Self:
@@ -109,8 +115,9 @@ class Sessions:
         return self.of_clicks(slice(offsets[0], offsets[-1]), offsets - offsets[0] if first else offsets)
 
     def of_clicks(self, at: Ints | Mask | slice, offsets: Ints) -> "Sessions":
-        times, events = (None if one is None else spill.gather(one, at) for one in (self.times, self.events))
-        return Sessions(spill.gather(self.clicks, at), offsets, times, events)
+        others = self.times, self.events, self.contexts, self.users
+        gathered = (None if one is None else spill.gather(one, at) for one in others)
+        return Sessions(spill.gather(self.clicks, at), offsets, *gathered)
 
     def renumbered(self, rows: Ints) -> "Sessions":
         """The same sessions, with item `i` now called `rows[i]`."""

@@ -21,6 +21,10 @@ _OPTIONS = {
     "query": ("SQL", "A SELECT from the table named log that gives one row a click."),
     "robots": ("drop|keep", "Sessions that no person could have made. Dropped by default."),
     "stray_times": ("drop|keep", "Clicks dated far outside the rest of the log. Dropped by default."),
+    "context": (
+        "COLUMN",
+        "A column such as region or device, within which live lists count popularity. Repeatable.",
+    ),
 }
 
 
@@ -43,6 +47,7 @@ def with_log_options(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(name: str) -> inspect.Parameter:
     metavar, description = _OPTIONS[name]
     option = typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=description)
+    kind = list[str] if name == "context" else str
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

@@ -1,6 +1,7 @@
 """Gives each role (session, item, time and so on) its column."""
 
 from starhop.errors import LogError
+from starhop.logs.findings import Findings
 from starhop.logs.formats.table import NESTED, Column, SourceTable, listing
 from starhop.logs.names import BASKET_NAMES, DEVICE_NAMES, ROLES, candidates, plain_name
 from starhop.logs.options import FILE_ORDER, NO_COLUMN, Options
@@ -28,6 +29,22 @@ def choose_columns(table: SourceTable, options: Options) -> Roles:
         roles.pop("session", None)
     _check(table, roles, options)
     return roles
+
+
+def context_columns(table: SourceTable, options: Options, findings: Findings) -> list[str]:
+    """SQL for the text of each. A later file may lack a column that an earlier reading had."""
+    texts, names = [], findings.reading.context or []
+    for at, name in enumerate(names):
+        column = only(table, "context", named(table, name, by_number=bool(options.context)), "--context")
+        if column and column.type != NESTED:
+            texts.append(column.id_text)
+            names[at] = column.name
+        elif options.context:
+            raise LogError(f"--context {name}: {table.name} has no such column. {_contents(table)}")
+        else:
+            texts.append("''")
+            findings.notes.append(f"{table.name} has no column {name}, so its clicks lack that context.")
+    return texts
 
 
 def column_names(roles: Roles, options: Options) -> dict[str, str]:

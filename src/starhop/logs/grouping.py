@@ -3,6 +3,7 @@
 from functools import reduce
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from starhop.arrays import Array, Ints, Mask
 from starhop.logs.findings import Findings
@@ -44,8 +45,7 @@ def session_ids(key: list[Labels], first_rows: Ints, cut_at: Ints | None) -> Arr
         (np.array([name.replace("%", "%25").replace("/", "%2F") + "/" for name in user.names], object), user)
         for user in key[:-1]
     ]
-    # NumPy's own strings take half the memory of Python's, and longer to make.
-    ids = np.empty(len(first_rows), np.dtypes.StringDType() if len(first_rows) > spill.PIECE else object)
+    ids = np.empty(len(first_rows), _id_type(len(first_rows)))
     for part in spill.pieces(len(ids)):
         some = names[key[-1].codes[first_rows[part]]]
         for escaped, user in users:
@@ -54,6 +54,15 @@ def session_ids(key: list[Labels], first_rows: Ints, cut_at: Ints | None) -> Arr
             some += "@" + np.datetime_as_string(cut_at[part].astype("datetime64[us]"), "auto").astype(object)
         ids[part] = some
     return ids
+
+
+def id_array(names: list[str]) -> Array:
+    return np.array(names, _id_type(len(names)))
+
+
+def _id_type(count: int) -> DTypeLike:
+    """NumPy's own strings take half the memory of Python's, and longer to make."""
+    return np.dtypes.StringDType() if count > spill.PIECE else object
 
 
 def _key(rows: Rows, options: Options, findings: Findings) -> Key:

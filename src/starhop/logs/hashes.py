@@ -1,4 +1,4 @@
-"""Session ids as a model keeps them."""
+"""Ids as a model keeps them."""
 
 import hashlib
 from collections.abc import Iterable
@@ -8,7 +8,14 @@ import numpy as np
 from starhop.arrays import Ints
 
 
-def hash_ids(session_ids: Iterable[str]) -> Ints:
+def hash_ids(ids: Iterable[str]) -> Ints:
     """Saved models hold these values."""
-    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in session_ids)
-    return np.fromiter(digests, "S8").view("<i8")
+    return np.fromiter(map(_digest, ids), "S8").view("<i8")
+
+
+def hash_id(text: str) -> int:
+    return int.from_bytes(_digest(text), "little", signed=True)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()

@@ -27,6 +27,8 @@ class Log(Dataset):
     """How the log was read, as JSON values. `read_log(..., like=reading)` reads a later file the same way."""
     notes: tuple[str, ...] = ()
     """Decisions made while reading that the user should hear of, a sentence each."""
+    user_ids: Array | None = None
+    """What `Sessions.users` stands for. An unknown user's is empty."""
 
     test = None
     scores_repeats = False

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from starhop.errors import LogError, SettingsError
 from starhop.logs.spans import parse_span
+from starhop.sessions import MOST_CONTEXTS
 
 NO_COLUMN = "none"
 FILE_ORDER = "file"
@@ -40,6 +41,8 @@ class Reading:
     query: str | None = None
     robots: str | None = None
     stray_times: str | None = None
+    context: list[str] | None = None
+    """The columns of a click's context."""
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any] | None) -> "Reading":
@@ -69,6 +72,7 @@ class Options:
     events: list[str] | None
     time_format: str | None
     gap: str | None
+    context: list[str] | None
     encoding: str | None
     """This and those below already fall back on `like`. The others do so only where `like` fits the file."""
     query: str | None
@@ -87,6 +91,7 @@ class Options:
         query: str | None = None,
         robots: str | None = None,
         stray_times: str | None = None,
+        context: str | Sequence[str] | None = None,
         **columns: str | int | None,
     ) -> "Options":
         earlier = Reading.from_json(like)
@@ -103,6 +108,7 @@ class Options:
             events=None if events is None else _event_names(events),
             time_format=time_format or None,
             gap=gap,
+            context=_context_columns(context) if context else None,
             encoding=known_encoding(encoding or earlier.encoding),
             query=earlier.query if query is None else query or None,
             robots=robots or earlier.robots,
@@ -118,6 +124,7 @@ class Options:
             query=self.query,
             robots=self.robots,
             stray_times=self.stray_times,
+            context=self.context or self.like.context,
         )
 
     @property
@@ -130,6 +137,13 @@ def _event_names(events: str | Sequence[str]) -> list[str]:
     if names := [name.strip() for name in given if name.strip()]:
         return names
     raise SettingsError("--events needs the event types to keep, such as view,cart.")
+
+
+def _context_columns(context: str | Sequence[str]) -> list[str]:
+    names = list(dict.fromkeys([context] if isinstance(context, str) else map(str, context)))
+    if len(names) > MOST_CONTEXTS:
+        raise SettingsError(f"--context takes at most {MOST_CONTEXTS} columns, not {len(names)}.")
+    return names
 
 
 def known_encoding(encoding: str | None, option: str = "--encoding") -> str | None:

@@ -83,7 +83,9 @@ def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, Item
     order = order[np.argsort(dates[order], kind="stable")]
     items, codes = _index(rows.item[clicks.rows])
     events = event_numbers(rows.event[clicks.rows]) if rows.event else None
-    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times, events)
+    contexts = None if rows.context is None else spill.gather(rows.context, clicks.rows)
+    users = rows.user[clicks.rows].codes if rows.user and rows.session else None
+    sessions = Sessions(codes, offsets, None if rows.time is None else clicks.times, events, contexts, users)
     return sessions if (np.diff(order) == 1).all() else sessions.take(order), items, order
 
 

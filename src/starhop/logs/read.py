@@ -7,6 +7,7 @@ import numpy as np
 
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
+from starhop.logs.grouping import id_array
 from starhop.logs.log import Log
 from starhop.logs.options import KEEP, Options
 from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
@@ -35,6 +36,7 @@ def read_log(
     query: str | None = None,
     robots: str | None = None,
     stray_times: str | None = None,
+    context: str | Sequence[str] | None = None,
     threads: int | None = None,
     progress: Progress = SILENT,
 ) -> Log:
@@ -53,6 +55,7 @@ def read_log(
         gap: A pause, such as "30m", that ends a session when exceeded.
         query: A DuckDB SELECT from the table `log` that gives one row a click.
         robots, stray_times: "keep" keeps what is otherwise dropped under these reasons.
+        context: Up to four columns, such as region or device, within which live lists count popularity.
         threads: For DuckDB. By default one a core.
 
     Raises:
@@ -61,7 +64,7 @@ def read_log(
     """
     columns = {"session": session, "user": user, "item": item, "time": time, "order": order, "event": event}
     options = Options.checked(
-        like, seed, events, time_format, gap, encoding, query, robots, stray_times, **columns
+        like, seed, events, time_format, gap, encoding, query, robots, stray_times, context, **columns
     )
     findings = Findings(options.first_reading())
     rows = keep_clicks(read_rows([source, *more], options, findings, progress, threads), options, findings)
@@ -70,6 +73,7 @@ def read_log(
     clicks = arrange(rows, options, findings)
     cut_long_sessions(clicks, findings)
     sessions, items, places = to_sessions(rows, clicks, clicks.times[clicks.starts])
+    user_ids = id_array(rows.user.names) if rows.user and rows.session else None
     del rows  # The names of its sessions can take gigabytes.
     if findings.reading.gap is None and _mostly_last_days(sessions):
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
@@ -83,6 +87,7 @@ def read_log(
         findings.dropped,
         findings.reading.to_json(),
         tuple(findings.notes),
+        user_ids,
     )
     log = log if options.stray_times == KEEP else without_stray_times(log)
     return log if options.robots == KEEP else without_robots(log)

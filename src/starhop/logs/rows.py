@@ -98,6 +98,7 @@ class Rows:
     time: Ints | None = None
     order: Floats | None = None
     """Infinite where it is empty."""
+    context: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.digest)

@@ -10,7 +10,8 @@ import numpy as np
 
 from starhop.arrays import Ints
 from starhop.errors import LogError
-from starhop.logs.columns import Roles, choose_columns, column_names
+from starhop.logs.columns import Roles, choose_columns, column_names, context_columns
+from starhop.logs.contexts import context_codes
 from starhop.logs.database import Database, blaming, open_database
 from starhop.logs.findings import Findings
 from starhop.logs.formats.nested import flatten
@@ -53,7 +54,7 @@ def read_rows(
                 tables = (table for table in [run_query(database, opened, options.query, findings)])
             parts: list[_Part] = []
             for table in tables:
-                parts.append(_stage(database, table, options, parts))
+                parts.append(_stage(database, table, options, findings, parts))
                 advance(1)
             if not parts:
                 raise LogError(f"There are no clicks in {found[0]}: the file is empty.")
@@ -63,14 +64,17 @@ def read_rows(
         return rows
 
 
-def _stage(database: Database, table: SourceTable, options: Options, earlier: list[_Part]) -> _Part:
+def _stage(
+    database: Database, table: SourceTable, options: Options, findings: Findings, earlier: list[_Part]
+) -> _Part:
     with blaming(table.name):
         table = flatten(database, table, options)
         roles = choose_columns(table, options)
         for first in earlier[:1]:
             _check_alike(first, table, roles)
         action = "INSERT INTO staged" if earlier else "CREATE TABLE staged AS"
-        [(rows,)] = database.run(f"{action} {_selection(table, roles, options)}")
+        context = context_columns(table, options, findings)
+        [(rows,)] = database.run(f"{action} {_selection(table, roles, context, options)}")
     return _Part(table, roles, rows)
 
 
@@ -83,7 +87,7 @@ def _check_alike(first: _Part, table: SourceTable, roles: Roles) -> None:
         )
 
 
-def _selection(table: SourceTable, roles: Roles, options: Options) -> str:
+def _selection(table: SourceTable, roles: Roles, context: list[str], options: Options) -> str:
     needed = [roles[role].sql for role in ("item", "session", "time") if role in roles]
     cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
     compared = [roles.get(role) for role in ("item", "session", "time")]
@@ -94,6 +98,7 @@ def _selection(table: SourceTable, roles: Roles, options: Options) -> str:
         f"({' OR '.join(['broken', *cut_short])}) AS broken",
         f"(hash({', '.join(others) or 0}) >> 32)::UINTEGER AS digest",
         *(f"coalesce({roles[role].id_text}, '') AS {role}_name" for role in _LABELS if role in roles),
+        *(f"coalesce({text}, '') AS context{at}_name" for at, text in enumerate(context)),
     ]
     source = table.sql
     if "order" in roles:
@@ -125,6 +130,10 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     numbered = {role: _number(database, role, total) for role in _LABELS if role in roles}
     with database.making_room() if spill.is_large(total) else nullcontext():
         columns: dict[str, Any] = {role: _labels(database, role, *numbered[role]) for role in numbered}
+    if context := [f"context{at}" for at in range(len(findings.reading.context or ()))]:
+        columns["context"] = context_codes(
+            [_labels(database, one, *_number(database, one, total)) for one in context]
+        )
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in roles else "user"):
         faults[lost_digits(role)] = columns[role].rounded()
