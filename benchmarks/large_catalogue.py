@@ -14,6 +14,7 @@ from latency import REQUESTS, request_seconds, test_sessions
 from periods import ranking, recall
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.datasets.benchmark import read_benchmark
 from starhop.inference.index import Index, IndexedQueries, index_arrays
 from starhop.inference.item_vectors import ItemVectors, Queries
@@ -26,9 +27,9 @@ SIZES = 50_000, 100_000, 200_000, 400_000
 
 def search_times(model: starhop.Model, size: int) -> list[float]:
     """Median milliseconds for the best 60 among the first items, by a full scan and through an index."""
-    rows = np.array(model.network.item_vectors.rows[:size])
+    rows = np.array(runtime_of(model).predictor.scorer.item_vectors.rows[:size])
     catalogue, prefixes = ItemVectors.of(rows), Sessions.from_lists([[0]]).whole()
-    index, seconds = Index(catalogue, index_arrays(rows, model.clicks[:size], 2)), [[], []]
+    index, seconds = Index(catalogue, index_arrays(rows, runtime_of(model).clicks[:size], 2)), [[], []]
     for way, own in enumerate(seconds):
         for vector in ItemVectors.units(rows[:: size // 300])[0][:, None]:
             queries = (
@@ -51,21 +52,21 @@ def main() -> None:
         starhop.load(arguments.million / "model"),
         starhop.read_log(arguments.million / "log.parquet"),
     )
-    examples = log.sessions.take(model.boundary.unseen(log)).examples()
+    examples = log.sessions.take(runtime_of(model).boundary.unseen(log)).examples()
     chosen = np.random.default_rng(0).choice(len(examples), REQUESTS, replace=False)
     large = request_seconds(model, [[log.items.ids[item] for item in examples[at]] for at in chosen])
     small = request_seconds(
         starhop.load(arguments.diginetica_model), test_sessions(read_benchmark(arguments.diginetica))
     )
     large, small = 1000 * np.percentile([large, small], 90, 1)
-    print(f"p90: {large:.2f} ms with {len(model.items):,} items, {small:.2f} ms on Diginetica")
+    print(f"p90: {large:.2f} ms with {len(runtime_of(model).items):,} items, {small:.2f} ms on Diginetica")
     print(f"Ratio: {large / small:.2f}")
     for size in SIZES:
         print(
             "{:,} items: scan {:.2f} ms, index {:.2f} ms".format(size, *search_times(model, size)), flush=True
         )
     indexed = recall(ranking(model, log, COMPARED_EXAMPLES).ranks)
-    model.network.index = None
+    runtime_of(model).predictor.scorer.index = None
     exact = recall(ranking(model, log, COMPARED_EXAMPLES).ranks)
     print(f"Recall@20: {indexed:.2f} with the index, {exact:.2f} by a full scan")
 

@@ -13,6 +13,7 @@ from peer import recbole
 
 import starhop
 from starhop.api.evaluate import unseen_examples
+from starhop.api.model import runtime_of
 from starhop.arrays import within
 from starhop.datasets.benchmark import Benchmark, read_benchmark
 from starhop.evaluation.metrics import figures
@@ -41,11 +42,13 @@ def recalls(model: starhop.Model, folder: Path, data: Benchmark) -> list[float]:
     """Through the fast path, and with PyTorch scoring every item in float32 in its place."""
     network = specify("starhop", settings=model.facts.settings).first_stage.build()
     network.restore(within(read_folder(folder).arrays, "model.network"))
-    exact = replace(model.builder, predictor=replace(model.builder.predictor, network=network))
+    exact = replace(
+        runtime_of(model).builder, predictor=replace(runtime_of(model).builder.predictor, network=network)
+    )
     examples = unseen_examples(model, data).take(slice(COMPARED_EXAMPLES))
     return [
         figures(rank_examples(builder, examples, 20, True), [20])["recall@20"]
-        for builder in (model.builder, exact)
+        for builder in (runtime_of(model).builder, exact)
     ]
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from periods import part, ranking, recall, weeks_before_end
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.logs.log import Log
 
 
@@ -29,7 +30,7 @@ def recalls(
 ) -> tuple[float, float]:
     """On the hidden targets, and on all the others."""
     found = ranking(model, test, most)
-    later = test.sessions.take(model.boundary.unseen(test))
+    later = test.sessions.take(runtime_of(model).boundary.unseen(test))
     is_hidden = np.isin(later.clicks[found.examples.ends], test.items.rows(hidden))
     return recall(found.ranks[is_hidden]), recall(found.ranks[~is_hidden])
 

@@ -6,6 +6,7 @@ import numpy as np
 
 import starhop
 from starhop.api.evaluate import unseen_examples
+from starhop.api.model import runtime_of
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking, rank_examples
 from starhop.logs.log import Log
@@ -26,7 +27,10 @@ def ranking(model: starhop.Model, log: Log, most: int | None = None) -> Ranking:
     """In the `new_items` view, on all of the log's unseen examples or on some that are spread evenly."""
     examples = unseen_examples(model, log)
     return rank_examples(
-        model.builder, examples.take(slice(None, None, len(examples) // most + 1 if most else 1)), 20, False
+        runtime_of(model).builder,
+        examples.take(slice(None, None, len(examples) // most + 1 if most else 1)),
+        20,
+        False,
     )
 
 

@@ -1,15 +1,9 @@
 """Predict an anonymous visitor's next click from the current session."""
 
 import importlib
-import os
 from typing import TYPE_CHECKING, Any
 
 from starhop.errors import StarhopError
-
-# PyTorch's and LightGBM's threads spin for milliseconds while they wait for each other. Beside any other busy
-# program, that makes training tens of times slower. OpenMP reads this when the first of them is imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 if TYPE_CHECKING:
     from starhop.api.evaluate import Evaluation, evaluate

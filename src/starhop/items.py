@@ -1,5 +1,6 @@
 """The caller's item ids, which are text, as row numbers, and each row's attributes."""
 
+import numbers
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints
+from starhop.errors import SettingsError
 
 UNKNOWN = -1
 CATEGORY, BRAND, GROUP = range(3)
@@ -46,6 +48,18 @@ class ItemIndex:
     def take(self, rows: Ints) -> "ItemIndex":
         """A new index of these rows, in this order."""
         return ItemIndex(self.ids[row] for row in rows.tolist())
+
+
+def texts(ids: Iterable[str | int], name: str) -> list[str]:
+    """Ids as text. A whole number stands for its digits."""
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
+    found = []
+    for item in ids:
+        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
+            raise SettingsError(f"{name} holds {item!r}. An item id is text or a whole number.")
+        found.append(str(item))
+    return found
 
 
 def _composed(item: str) -> str:

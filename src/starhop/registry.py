@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 import pydantic
 
 from starhop.errors import ModelFolderError, SettingsError, suggestions
-from starhop.inference.lists import Predictor
-from starhop.inference.star_encoder import StarEncoder, is_compiled_form
-from starhop.models.base import Arrays, Described, Recommender
-from starhop.ranking.two_stage import TwoStage, TwoStageSettings, restore_two_stage
+from starhop.inference.predictor import Predictor
+from starhop.models.base import Arrays, Described, Recommender, SecondStage
+from starhop.support.cores import brief_spinning
 
 MODELS = {
     "starhop": "starhop.ranking.two_stage:TwoStage",
@@ -41,6 +40,8 @@ MODELS = {
     "pen4rec": "starhop.models.pen4rec:Pen4Rec",
     "lessr": "starhop.models.lessr:Lessr",
 }
+COMPILED_FORMS = {"sgnn-hn": "starhop.inference.star_encoder:restore"}
+"""Functions that give a saved network's predictor without PyTorch, or None if its settings have none."""
 Settings = TypeVar("Settings")
 
 DEFAULT_MODEL = "starhop"
@@ -56,17 +57,16 @@ class Spec:
     kind: type[Described]
     settings: Any
     first_stage: "Spec | None" = None
+    code: str | None = None
+    """The caller's `file.py:Class`, if a stage of the model is their own."""
 
     @property
     def values(self) -> dict[str, Any]:
         """Every setting, as `--set` names it."""
-        if self.first_stage is None:
-            return dataclasses.asdict(self.settings)
-        return {
-            **dataclasses.asdict(self.settings),
-            "network": self.first_stage.name,
-            **self.first_stage.values,
-        }
+        own = dataclasses.asdict(self.settings)
+        if self.first_stage and issubclass(self.kind, SecondStage):
+            own |= {self.kind.first_stage_setting: self.first_stage.name, **self.first_stage.values}
+        return own
 
     @property
     def descriptions(self) -> dict[str, str]:
@@ -78,12 +78,12 @@ class Spec:
     @property
     def caveats(self) -> list[str]:
         """What a table of results must say beside the model's name."""
-        own = ["reconstruction" * self.kind.reconstruction, self.kind.departure(self.settings)]
+        own = ["reconstruction" if self.kind.reconstruction else "", self.kind.departure(self.settings)]
         return [*filter(None, own), *(self.first_stage.caveats if self.first_stage else [])]
 
     def build(self) -> Recommender[Any]:
-        if self.first_stage is not None:
-            return TwoStage(self.settings, self.first_stage.build())
+        if self.first_stage and issubclass(self.kind, SecondStage):
+            return self.kind(self.settings, self.first_stage.build())
         if issubclass(self.kind, Recommender):
             return self.kind(self.settings)
         from starhop.training.neural import NeuralRecommender
@@ -96,25 +96,28 @@ def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None 
     if recipe not in RECIPES:
         raise SettingsError(f"There is no recipe {recipe!r}. {suggestions(recipe, RECIPES)}")
     kind = model_class(name)
-    base = (
-        kind.recipes.get("fast", {}) if recipe == "best" else {}
-    )  # `best` lists how it departs from `fast`.
+    # `best` lists how it departs from `fast`.
+    base = kind.recipes.get("fast", {}) if recipe == "best" else {}
     values = {**base, **kind.recipes.get(recipe, {}), **(settings or {})}
-    if kind is not TwoStage:
-        return Spec(short_name(name), recipe, kind, _checked(kind.Settings, values, name))
-    own, others = _two_stage_settings(values)
-    known = [*dataclasses.asdict(own), *specify(own.network).values]
-    require_known(others, known, name)
-    return Spec(name, recipe, kind, own, specify(own.network, recipe, others))
+    if not issubclass(kind, SecondStage):
+        code = name if is_own_code(name) else None
+        return Spec(short_name(name), recipe, kind, _checked(kind.Settings, values, name), code=code)
+    own, first_name, others = _by_stage(name, kind, values)
+    require_known(others, [*dataclasses.asdict(own), *specify(first_name).values], name)
+    first = specify(first_name, recipe, others)
+    return Spec(name, recipe, kind, own, first, first.code)
 
 
 def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | None) -> Predictor:
     """A trained model, from what its folder holds. The only file that this runs is the caller's `code`."""
-    if name == "starhop":
-        own, others = _two_stage_settings(settings)
-        return restore_two_stage(own, arrays, lambda weights: restore(own.network, others, weights, code))
-    if name == "sgnn-hn" and is_compiled_form(settings):
-        return StarEncoder(settings, arrays)
+    compiled: Predictor | None = (
+        _imported(COMPILED_FORMS[name])(settings, arrays) if name in COMPILED_FORMS else None
+    )
+    if compiled:
+        return compiled
+    if kind := _second_stage(name):
+        own, first, others = _by_stage(name, kind, settings)
+        return kind.restored(own, arrays, lambda weights: restore(first, others, weights, code))
     recommender = respecify(name, settings, code).build()
     recommender.restore(arrays)
     return recommender
@@ -122,9 +125,15 @@ def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | 
 
 def respecify(name: str, settings: Mapping[str, Any], code: str | None) -> Spec:
     """For the name and settings in a folder, which may not choose what code runs."""
-    if name == "starhop":
-        settings = {**settings, "network": _trusted(settings["network"], code)}
+    if kind := _second_stage(name):
+        key = kind.first_stage_setting
+        settings = {**settings, key: _trusted(settings[key], code)}
     return specify(_trusted(name, code), settings=settings)
+
+
+def _second_stage(name: str) -> type[SecondStage[Any]] | None:
+    kind = None if is_own_code(name) else model_class(name)
+    return kind if kind and issubclass(kind, SecondStage) else None
 
 
 def _trusted(name: str, code: str | None) -> str:
@@ -138,13 +147,18 @@ def _trusted(name: str, code: str | None) -> str:
     return code
 
 
-def _two_stage_settings(values: Mapping[str, Any]) -> tuple[TwoStageSettings, dict[str, Any]]:
-    """The second stage's own settings, and the rest, which are its network's."""
-    names = {field.name for field in dataclasses.fields(TwoStageSettings)}
-    own = _checked(TwoStageSettings, {key: value for key, value in values.items() if key in names}, "starhop")
-    if own.network == "starhop":
-        raise SettingsError("starhop cannot be its own first stage. Set network to a network, such as hogan.")
-    return own, {key: value for key, value in values.items() if key not in names}
+def _by_stage(
+    name: str, kind: type[SecondStage[Any]], values: Mapping[str, Any]
+) -> tuple[Any, str, dict[str, Any]]:
+    """The second stage's own settings, the name of its first stage, and the rest, which are that one's."""
+    names = {field.name for field in dataclasses.fields(kind.Settings)}
+    own = _checked(kind.Settings, {key: value for key, value in values.items() if key in names}, name)
+    first = getattr(own, kind.first_stage_setting)
+    if first == name:
+        raise SettingsError(
+            f"{name} cannot be its own first stage. Set {kind.first_stage_setting} to another model."
+        )
+    return own, first, {key: value for key, value in values.items() if key not in names}
 
 
 def is_own_code(name: str) -> bool:
@@ -163,9 +177,14 @@ def model_class(name: str) -> type[Described]:
         raise SettingsError(
             f"There is no model {name!r}. {suggestions(name, MODELS)} For your own, give file.py:Class."
         )
-    module, _, attribute = MODELS[name].partition(":")
-    kind: type[Described] = getattr(importlib.import_module(module), attribute)
+    kind: type[Described] = _imported(MODELS[name])
     return kind
+
+
+def _imported(place: str) -> Any:
+    module, _, attribute = place.partition(":")
+    with brief_spinning():
+        return getattr(importlib.import_module(module), attribute)
 
 
 def _own_class(name: str) -> type[Described]:
@@ -176,7 +195,8 @@ def _own_class(name: str) -> type[Described]:
         raise SettingsError(f"There is no Python file {path}.")
     # Dataclasses and pydantic look a class's module up by name.
     module = sys.modules[found.name] = importlib.util.module_from_spec(found)
-    found.loader.exec_module(module)
+    with brief_spinning():
+        found.loader.exec_module(module)
     kind = getattr(module, attribute, None)
     if not (isinstance(kind, type) and issubclass(kind, Described)):
         raise SettingsError(f"{path} has no class {attribute!r} that derives from Network or Recommender.")

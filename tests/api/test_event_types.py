@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.errors import SettingsError
 from starhop.graphs.batch import Batch
 from starhop.sessions import EVENTS
@@ -30,7 +31,7 @@ def test_types_help_the_network_on_the_simulated_shop(typed_shop):
 
 
 def test_a_request_with_a_cart_gets_accessories_and_one_without_types_gets_other_styles(model):
-    assert {"last_event", "cart_rate"} <= set(model.predictor.ranker.names)
+    assert {"last_event", "cart_rate"} <= set(runtime_of(model).predictor.ranker.names)
     asked = {"clicks": ["Classic Tent"], "k": 1, "repeats": True, "exclude": ["Classic Tent"]}
     assert ids(model.recommend(**asked))[0].endswith(" Tent")
     assert ids(model.recommend(**asked, events=["add_to_cart"])) == ["Classic Sleeping Bag"]
@@ -42,7 +43,7 @@ def test_a_request_with_a_cart_gets_accessories_and_one_without_types_gets_other
 
 def test_evaluate_reports_each_type_of_target(model, typed_shop):
     result = starhop.evaluate(model, typed_shop)
-    later = typed_shop.sessions.take(model.boundary.unseen(typed_shop))
+    later = typed_shop.sessions.take(runtime_of(model).boundary.unseen(typed_shop))
     types = np.delete(later.events, later.offsets[:-1])
     for number, name in enumerate(EVENTS):
         scores = result["slices"]["event"][name]
@@ -89,5 +90,5 @@ def test_the_real_samples_run_end_to_end(cli, tmp_path, name, options):
     assert cli("train", log, "-o", tmp_path, "--holdout=30%", "--set=min_steps=0", *options)[0] == 0
     assert set(json.loads(cli("evaluate", tmp_path, log, "--json")[1])["slices"]["event"]) == set(EVENTS)
     assert cli("update", tmp_path, log, "--force")[0] == 0
-    item = starhop.load(tmp_path).items.ids[-1]
+    item = runtime_of(starhop.load(tmp_path)).items.ids[-1]
     assert len(json.loads(cli("recommend", tmp_path, item, "--events=cart", "--json")[1])["items"]) == 10

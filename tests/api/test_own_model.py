@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.errors import ModelFolderError, SettingsError
 from tests.builders import SMALL, SMALL_FLAGS, write_csv
 
@@ -44,7 +45,7 @@ def test_the_tutorials_commands(cli, home, ring_log):
 def test_the_extra_loss_takes_part_in_training(ring_log):
     def length(penalty):
         model = starhop.train(ring_log, CODE, settings={**SMALL, "penalty": penalty}, threads=1)
-        return model.builder.predictor.rows.norm()
+        return runtime_of(model).builder.predictor.rows.norm()
 
     assert length(10) < length(0)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.datasets.shop import AISLES
 from starhop.errors import SettingsError
 from starhop.history.split import split_for_validation
@@ -18,7 +19,7 @@ from tests.builders import SMALL, TWO_STAGE, ids, part
 def test_with_groups_evaluate_scores_the_lists_that_recommend_gives(shop, shop_folder, items_file):
     model = starhop.update(shop_folder, items=pd.read_csv(items_file).drop(columns="availability"))
     log, ranks = part(shop, 3500, 3800), []
-    for number in model.boundary.unseen(log):
+    for number in runtime_of(model).boundary.unseen(log):
         clicks = [log.items.ids[row] for row in log.sessions[number]]
         for end, target in enumerate(clicks):
             if end and target.partition(" ")[2] not in {click.partition(" ")[2] for click in clicks[:end]}:

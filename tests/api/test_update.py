@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.datasets.shop import AISLES
 from starhop.errors import LogError, ModelFolderError, UpdateError
 from starhop.items import ItemIndex
@@ -57,8 +58,11 @@ def test_an_update_learns_new_items_and_keeps_the_old_ones(name, settings):
     assert before.recommend(["new a"]).fallback
     assert ids(model.recommend(["new a"], 1)) == ["new b"]
     assert [ids(model.recommend([item], 1)) for item in RING[10:50]] == [[item] for item in RING[11:51]]
-    assert model.items.ids[:60] == before.items.ids
-    assert model.clicks.tolist() == LOG.sessions.counts(62)[LOG.items.rows(model.items.ids)].tolist()
+    assert runtime_of(model).items.ids[:60] == runtime_of(before).items.ids
+    assert (
+        runtime_of(model).clicks.tolist()
+        == LOG.sessions.counts(62)[LOG.items.rows(runtime_of(model).items.ids)].tolist()
+    )
     assert (model.facts.trained.sessions, model.facts.trained.clicks) == (800, len(LOG.sessions.clicks))
     with pytest.raises(LogError, match="No session in this log comes after"):
         starhop.evaluate(model, LOG)
@@ -169,9 +173,9 @@ def test_the_size_levels_off_although_every_day_brings_new_items():
     )
     for number in range(1, 40):
         model = update(model, part(log, 40 * number, 40 * number + 40), force=True)
-        sizes.append(sum(values.nbytes for values in model.contents.arrays.values()))
+        sizes.append(sum(values.nbytes for values in runtime_of(model).contents.arrays.values()))
     assert max(sizes[26:]) <= max(sizes[:26])
-    assert (len(model.items), model.recommend(["0 0"]).fallback) == (120, True)
+    assert (len(runtime_of(model).items), model.recommend(["0 0"]).fallback) == (120, True)
     assert ids(model.recommend(["19 0"], 1)) == ["19 1"]
 
 
@@ -195,7 +199,10 @@ def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_pat
     later = replace(typed_shop, sessions=sessions, session_ids="later " + typed_shop.session_ids)
     refitted = update(model, part(later, 0, 1000))
     assert "refitted" in refitted.report.notes[0]
-    assert refitted.predictor.ranker.base.text.tobytes() == model.predictor.ranker.text.tobytes()
+    assert (
+        runtime_of(refitted).predictor.ranker.base.text.tobytes()
+        == runtime_of(model).predictor.ranker.text.tobytes()
+    )
     assert update(refitted, part(later, 1000, 2000)).predictor.ranker.base.base is None
     refitted.save(tmp_path)
     asked = {"clicks": ["Rustic Tent"], "events": ["cart"], "explain": True}
@@ -206,7 +213,7 @@ def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_pat
 def test_rare_items_in_the_part_already_learned_do_not_count_as_unknown():
     log = log_of([[*one, f"rare {at}"] for at, one in enumerate(OLD)] + [[RING[1], RING[2], RING[3], "rare"]])
     model = update(starhop.train(part(log, 0, 600), "item-knn", min_count=2), log)
-    assert (model.report.clicks, model.report.unknown_percent, len(model.items)) == (3, 25, 60)
+    assert (model.report.clicks, model.report.unknown_percent, len(runtime_of(model).items)) == (3, 25, 60)
 
 
 def test_a_model_without_times_knows_every_session_that_it_learned():
@@ -226,7 +233,12 @@ def test_an_updated_model_with_times_is_not_scored_without_them(old):
 def test_keep_applies_without_new_clicks(items):
     model = update(starhop.train(LOG, "item-knn"), items=items, keep=1000)
     assert model.facts.keep == 1000
-    assert 990 < len(model.contents.arrays["window.clicks"]) == model.clicks.sum() <= 1000
+    assert (
+        990
+        < len(runtime_of(model).contents.arrays["window.clicks"])
+        == runtime_of(model).clicks.sum()
+        <= 1000
+    )
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.catalogue.attributes import attributes_for
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.extras import add_attributes
@@ -61,12 +62,15 @@ def test_a_new_item_counts_in_evaluation_and_is_trained_once_it_has_clicks(model
     log = log_of(ring_sessions() + [[RING[18], RING[19], "like 20"]] * 20)
     assert starhop.evaluate(model, log, 3)["recall@3"] == 100
     updated = starhop.update(model, part(log, 600), threads=1)
-    assert (updated.report.unknown_percent, updated.catalogue.cold_items) == (0, ["like 41", "unlike"])
+    assert (updated.report.unknown_percent, runtime_of(updated).catalogue.cold_items) == (
+        0,
+        ["like 41", "unlike"],
+    )
     assert updated.title("like 20") == NEW["like 20"]
 
 
 def test_the_ranker_is_fitted_on_attributes(full_folder):
-    ranker = starhop.load(full_folder).predictor.ranker
+    ranker = runtime_of(starhop.load(full_folder)).predictor.ranker
     splits = dict(zip(ranker.names, ranker.booster.feature_importance(), strict=True))
     assert sum(splits[name] for name in GROUPS["attributes"]) > 20
 

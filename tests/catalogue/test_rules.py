@@ -8,6 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.errors import LogError, SettingsError, UpdateError
 from starhop.serving.app import create_app
 from tests.builders import ids
@@ -154,7 +155,10 @@ def test_a_new_catalogue_replaces_the_old_without_training_and_inherits_its_opti
     assert cli("update", folder, "--items", tmp_path / "second.csv")[0] == 0
     old, new = starhop.load(stocked), starhop.load(folder)
     assert best not in ids(new.recommend(VISIT, 1000))
-    assert new.network.item_vectors.rows.tobytes() == old.network.item_vectors.rows.tobytes()
+    assert (
+        runtime_of(new).predictor.scorer.item_vectors.rows.tobytes()
+        == runtime_of(old).predictor.scorer.item_vectors.rows.tobytes()
+    )
 
 
 def test_a_catalogue_that_would_empty_the_lists_is_refused(stocked, table):

@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.datasets.benchmark import read_benchmark
 from starhop.errors import LogError
 
@@ -24,7 +25,7 @@ def test_test_sessions_are_rebuilt_from_consecutive_prefixes(tmp_path):
 def test_the_test_file_is_the_holdout_and_the_view_is_the_papers(tmp_path):
     model = starhop.train(write(tmp_path), "sequential-rules")
     result = starhop.evaluate(model, tmp_path, k=1)
-    assert (model.facts.view, model.items.ids) == ("papers", ["10", "20", "30"])
+    assert (model.facts.view, runtime_of(model).items.ids) == ("papers", ["10", "20", "30"])
     assert (result["examples"], result["recall@1"], result["unseen_targets"]) == (4, 75, 1)
     with pytest.raises(LogError, match="test file is its holdout"):
         starhop.train(tmp_path, holdout="10%")

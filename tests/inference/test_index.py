@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.inference import index
 from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Rules
@@ -24,7 +25,7 @@ class TestIndexed(ModelContract):
     settings = SMALL
 
     def test_has_an_index(self, trained):
-        assert trained.network.index.searcher.ntotal == 30
+        assert runtime_of(trained).predictor.scorer.index.searcher.ntotal == 30
 
 
 @pytest.mark.parametrize("allowed", [1, 0.7, 0.01])
@@ -48,4 +49,7 @@ def test_the_default_model_trains_and_updates_through_the_index(shop, shop_folde
         starhop.evaluate(one, shop)["new_items"]["recall@20"] for one in (model, starhop.load(shop_folder))
     ]
     assert recalls[0] == pytest.approx(recalls[1], abs=1)
-    assert starhop.update(model, shop, threads=1).network.index.searcher.ntotal == len(model.items) - 30
+    assert (
+        starhop.update(model, shop, threads=1).network.index.searcher.ntotal
+        == len(runtime_of(model).items) - 30
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.lists import Rules, top_of_scores
 from starhop.inference.star_encoder import StarEncoder
@@ -29,7 +30,7 @@ def test_scores_equal_the_networks(recipe, settings):
 
 def test_a_session_gets_the_same_bits_alone_and_in_a_batch(ring_model):
     sessions = [[RING[item] for item in clicks] for clicks in AWKWARD]
-    assert isinstance(ring_model.builder.predictor, StarEncoder)
+    assert isinstance(runtime_of(ring_model).builder.predictor, StarEncoder)
     assert ring_model.recommend_many(sessions) == [ring_model.recommend(clicks) for clicks in sessions]
 
 

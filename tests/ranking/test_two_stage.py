@@ -7,6 +7,7 @@ import pytest
 
 import starhop
 from starhop import registry
+from starhop.api.model import runtime_of
 from starhop.errors import SettingsError
 from starhop.models.v_sknn import VSknn
 from starhop.ranking import two_stage
@@ -35,7 +36,7 @@ class TestWithARanker(ModelContract):
     settings = {**TWO_STAGE, "learning_rate": 1e-6, "ranker_share": 0.5, "from_network": 10}
 
     def test_the_ranker_was_kept(self, trained):
-        assert isinstance(trained.builder.predictor, Reranker)
+        assert isinstance(runtime_of(trained).builder.predictor, Reranker)
 
 
 def test_it_beats_its_network_and_the_neighbours(shop, model):
@@ -60,7 +61,7 @@ def test_on_pure_noise_the_two_stages_stay_at_chance(monkeypatch, timed, repeats
     )
     log = log_of(np.random.default_rng(0).integers(200, size=(4000, 5)).astype(str).tolist(), timed)
     model = train(log, {**TWO_STAGE, "ranker_share": 0.3}, holdout="10%", repeats=repeats)
-    assert isinstance(model.builder.predictor, Reranker)
+    assert isinstance(runtime_of(model).builder.predictor, Reranker)
     assert model.facts.validation.figures["recall@20"] == pytest.approx(10, abs=2.5)
     assert starhop.evaluate(model, log)["new_items"]["recall@20"] == pytest.approx(10, abs=2.5)
 
@@ -70,7 +71,9 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
 ):
     asked, ranking_examples = [], two_stage.ranking_examples
     monkeypatch.setattr(
-        two_stage, "ask", lambda *arguments: asked.append(arguments) or ranking_examples(*arguments)
+        two_stage,
+        "ranking_examples",
+        lambda *arguments: asked.append(arguments) or ranking_examples(*arguments),
     )
     model = train(shop)
     ((_, earlier, examples, _),) = asked
@@ -104,7 +107,7 @@ def test_a_few_hundred_sessions_work_with_the_defaults():
 @pytest.mark.parametrize("repeats", [False, True])
 def test_lists_past_the_candidates_are_whole_ordered_and_stable_under_exclusion(model, repeats):
     everything = model.recommend(VISIT, 1000, repeats=repeats)
-    assert sorted(ids(everything)) == sorted(set(model.items.ids) - set(() if repeats else VISIT))
+    assert sorted(ids(everything)) == sorted(set(runtime_of(model).items.ids) - set(() if repeats else VISIT))
     assert (np.diff([item.score for item in everything.items]) <= 0).all()
     assert ids(model.recommend(VISIT, 100, repeats=repeats)) == ids(everything)[:100]
     for excluded in 1, 25, 200:
@@ -117,8 +120,8 @@ def test_repeats_can_be_asked_of_a_model_trained_for_either_view(model):
 
 
 def test_a_session_that_holds_the_whole_catalogue_gets_an_empty_list(model):
-    assert model.recommend(model.items.ids, explain=True).items == []
-    assert len(model.recommend(model.items.ids, repeats=True, explain=True).items) == 10
+    assert model.recommend(runtime_of(model).items.ids, explain=True).items == []
+    assert len(model.recommend(runtime_of(model).items.ids, repeats=True, explain=True).items) == 10
 
 
 def test_any_network_can_be_the_first_stage(shop, tmp_path):
@@ -166,13 +169,11 @@ def test_a_clicks_weight_is_how_far_the_networks_scores_move_without_it(ring_mod
     first, second = RING[10], RING[20]
     result, both = ring_model.recommend([first, second], 5, explain=True), scores([first, second])
     moves = [sum(abs(scores([left])[item] - both[item]) for item in ids(result)) for left in (second, first)]
-    assert [click.weight for click in result.clicks] == pytest.approx(
-        np.split_for_validation(moves, sum(moves)), abs=1e-5
-    )
+    assert [click.weight for click in result.clicks] == pytest.approx(np.divide(moves, sum(moves)), abs=1e-5)
 
 
 def test_contributions_add_up_to_the_rankers_scores(model):
-    reranker, prefixes = model.builder.predictor, log_of([["a", "b"]]).sessions.whole()
+    reranker, prefixes = runtime_of(model).builder.predictor, log_of([["a", "b"]]).sessions.whole()
     candidates = reranker.candidates(prefixes, reranker.network.scored(prefixes))
     features = candidates.features[candidates.present]
     leftover = reranker.ranker.scores(features) - reranker.ranker.contributions(features).sum(1)

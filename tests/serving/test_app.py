@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.serving import schemas
 from starhop.serving.app import create_app
 
@@ -60,10 +61,10 @@ def test_integer_ids_are_their_text(ring_model, tmp_path):
 
 
 def test_similar_items_are_the_nearest_vectors(client, model):
-    vectors = model.network.item_vectors.vectors()
-    nearest = np.argsort(-vectors @ vectors[model.items.ids.index("Rustic Tent")])[1:4]
+    vectors = runtime_of(model).predictor.scorer.item_vectors.vectors()
+    nearest = np.argsort(-vectors @ vectors[runtime_of(model).items.ids.index("Rustic Tent")])[1:4]
     answer = client.get("/similar", params={"item": "Rustic Tent", "k": 3}).json()
-    assert [item["id"] for item in answer["items"]] == [model.items.ids[row] for row in nearest]
+    assert [item["id"] for item in answer["items"]] == [runtime_of(model).items.ids[row] for row in nearest]
     assert client.get("/similar", params={"item": "gone"}).json()["fallback"]
 
 

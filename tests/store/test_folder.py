@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.errors import ModelFolderError
 from starhop.store import read
 from starhop.store.manifest import version_of
@@ -140,7 +141,11 @@ def test_a_model_saved_in_format_2_still_gives_its_lists_and_takes_an_update(tmp
     rows = (f"late,{item},2026-03-29T10:00:0{at}Z,view\n" for at, item in enumerate(["Classic Tent", "pegs"]))
     (tmp_path / "day.csv").write_text("session_id,item_id,timestamp,event\n" + "".join(rows))
     updated = starhop.update(model, tmp_path / "day.csv", threads=1)
-    assert (updated.report.clicks, updated.facts.updates, "pegs" in updated.contents.ids) == (2, 2, True)
+    assert (updated.report.clicks, updated.facts.updates, "pegs" in runtime_of(updated).contents.ids) == (
+        2,
+        2,
+        True,
+    )
 
 
 def test_the_previous_model_of_format_2_is_kept_through_a_change_of_stock(tmp_path):

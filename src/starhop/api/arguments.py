@@ -14,7 +14,6 @@ from starhop.support.cores import default_threads
 from starhop.support.progress import SILENT, Progress
 from starhop.support.progress_bars import ProgressBars
 
-Ids = Iterable[str | int]
 Events = Iterable[str]
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -53,18 +52,6 @@ def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:
     if not (isinstance(value, numbers.Integral) and lowest <= int(value) <= highest):
         raise SettingsError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
     return int(value)
-
-
-def texts(ids: Ids, name: str) -> list[str]:
-    """Ids as text. A whole number stands for its digits."""
-    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-        raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
-    found = []
-    for item in ids:
-        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
-            raise SettingsError(f"{name} holds {item!r}. An item id is text or a whole number.")
-        found.append(str(item))
-    return found
 
 
 def event_numbers(events: Events | None, clicks: int, facts: Facts) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.errors import SettingsError
 from starhop.logs.dataset import Dataset
 from starhop.sessions import EVENTS
@@ -41,7 +41,7 @@ def write_lists(
     with open_database() as database:
         staged = database.folder / "lists.jsonl"
         _write(staged, lines)
-        columns = _COLUMNS % (", title VARCHAR" if model.catalogue else "")
+        columns = _COLUMNS % (", title VARCHAR" if runtime_of(model).catalogue else "")
         source = f"read_json({path_literal(staged)}, format = 'newline_delimited', columns = {columns})"
         options = "FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 16384"
         try:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from starhop.api import arguments
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.api.read import as_data
+from starhop.api.runtime import Runtime
 from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.evaluation.metrics import METRICS, figures
-from starhop.evaluation.ranks import Ranking, rank_examples
+from starhop.evaluation.ranks import Ranking, rank_views
 from starhop.evaluation.slices import popularity, slices
 from starhop.history.split import Boundary
 from starhop.items import UNKNOWN
@@ -115,20 +116,19 @@ def evaluate(
 ) -> Evaluation:
     """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views."""
     ks, watcher = arguments.list_lengths(k), arguments.watcher(progress)
-    return score(model, as_data(data, like=model.facts.reading, progress=watcher), ks, watcher)
+    return score(runtime_of(model), as_data(data, like=model.facts.reading, progress=watcher), ks, watcher)
 
 
-def score(model: Model, data: Dataset, ks: Sequence[int], progress: Progress) -> Evaluation:
+def score(model: Runtime, data: Dataset, ks: Sequence[int], progress: Progress) -> Evaluation:
     examples = unseen_examples(model, data)
-    papers = rank_examples(model.builder, examples, max(ks), True, progress, "Scoring the papers' view")
-    new_items = rank_examples(model.builder, examples, max(ks), False, progress, "Scoring new items")
+    papers, new_items = rank_views(model.builder, examples, max(ks), [True, False], progress, "Scoring")
     skipped = model.boundary.skipped(data) if data.test is None else {}
     return Evaluation(
         papers, new_items, ks, model.facts.view, model.clicks, skipped, model.catalogue is not None
     )
 
 
-def unseen_examples(model: Model, data: Dataset) -> Examples:
+def unseen_examples(model: Runtime, data: Dataset) -> Examples:
     """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
     if data.test is None and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
         raise LogError(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.errors import ModelFolderError
 from starhop.inference.onnx_graph import onnx_encoder
 from starhop.inference.star_encoder import StarEncoder
@@ -20,7 +20,7 @@ def export(model: Model, folder: Path) -> None:
     """Write `FILES` to a new or empty folder. The second stage has no ONNX form, and is left out."""
     from onnx import inliner
 
-    encoder = model.network
+    encoder = runtime_of(model).predictor.scorer
     if not isinstance(encoder, StarEncoder):
         raise ModelFolderError(
             "Only SGNN-HN with its star and its highway can be exported, and this model holds none. "
@@ -32,4 +32,4 @@ def export(model: Model, folder: Path) -> None:
         graph.write_bytes(inliner.inline_local_functions(onnx_encoder(encoder)).SerializeToString())
         with vectors.open("wb") as file:
             np.save(file, encoder.item_vectors.vectors())
-        ids.write_text(json.dumps(model.contents.ids))
+        ids.write_text(json.dumps(runtime_of(model).contents.ids))

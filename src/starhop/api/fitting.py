@@ -18,7 +18,7 @@ from starhop.evaluation.ranks import rank_examples
 from starhop.history.split import split_for_validation
 from starhop.history.window import Window
 from starhop.inference.list_builder import ListBuilder, recent_clicks
-from starhop.inference.lists import Predictor
+from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
 from starhop.items import Attributes
 from starhop.models.base import Job, Recommender, Run
@@ -75,11 +75,18 @@ def fit(
             )
         return figures(ranking, [VALIDATION_K])
 
+    latest: dict[int, Figures] = {}
+
     def merit(predictor: Predictor, items: int = len(lately)) -> float:
-        scores = score(predictor, items)
+        scores = latest[id(predictor)] = score(predictor, items)
         return sum(scores[f"{metric}@{VALIDATION_K}"] or 0 for metric in ("recall", "mrr"))
 
-    def baseline(name: str) -> Figures:
+    def final(name: str) -> Figures:
+        """Of a baseline, or of the model itself for an empty name."""
+        if id(recommender.validated.get(name)) in latest:
+            return latest[id(recommender.validated[name])]
+        if not name:
+            return score(recommender)
         simple = specify(name).build()
         simple.fit(job.recent())
         return score(simple)
@@ -87,9 +94,7 @@ def fit(
     after_epoch = (lambda network, items: watch(score(network, items))) if watch else None
     job = Job(split.older, run, merit, after_epoch, known_items, attributes)
     recommender.fit(job)
-    validation = Validation(
-        figures=score(recommender), baselines={name: baseline(name) for name in baselines}
-    )
+    validation = Validation(figures=final(""), baselines={name: final(name) for name in baselines})
     if finish:
         recommender.extend(replace(job, sessions=sessions), split.fresh)
     notes = list(recommender.notes)

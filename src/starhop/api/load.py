@@ -5,6 +5,7 @@ from pathlib import Path
 
 from starhop import registry
 from starhop.api.model import Model
+from starhop.api.runtime import Runtime
 from starhop.api.save import Origin, roll_back
 from starhop.arrays import within
 from starhop.errors import ModelFolderError, SettingsError
@@ -17,7 +18,7 @@ def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
     folder = Path(folder)
     contents = read_folder(folder)
     try:
-        model = assemble(contents, code)
+        runtime = assemble(contents, code)
     except SettingsError as error:
         raise ModelFolderError(
             f"Cannot open the model in {folder}, perhaps from a newer release. {error}"
@@ -26,9 +27,8 @@ def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
         raise damaged(folder, f"its arrays do not fit {contents.facts.model} ({error})") from error
     assert contents.version
     assert contents.identity
-    feed = model.catalogue.feed if model.catalogue else None
-    model.origin = Origin(folder.resolve(), contents.version, contents.identity, feed)
-    return model
+    runtime.origin = Origin(folder.resolve(), contents.version, contents.identity, runtime.feed)
+    return Model(runtime)
 
 
 def rollback(folder: str | os.PathLike[str]) -> str:
@@ -36,7 +36,7 @@ def rollback(folder: str | os.PathLike[str]) -> str:
     return roll_back(Path(folder))
 
 
-def assemble(contents: Contents, code: str | None) -> Model:
+def assemble(contents: Contents, code: str | None) -> Runtime:
     facts = contents.facts
     predictor = registry.restore(facts.model, facts.settings, within(contents.arrays, "model"), code)
-    return Model(contents, predictor, code)
+    return Runtime(contents, predictor, code)

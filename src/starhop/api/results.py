@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from starhop.ranking.reasons import Reason
+from starhop.inference.predictor import Reason
 
 
 @dataclass(frozen=True)

@@ -119,10 +119,7 @@ def train(
     )
     arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
     # Built from its arrays, as `load` would, so that saving cannot change a list.
-    trained = assemble(
-        with_catalogue(Contents(facts, ids, arrays), feed),
-        spec.settings.network if spec.first_stage else model,
-    )
+    trained = assemble(with_catalogue(Contents(facts, ids, arrays), feed), spec.code)
     trained.origin = old.origin if old else None
     trained.checkpoints = run.checkpoints
-    return trained
+    return Model(trained)

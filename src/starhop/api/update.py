@@ -6,8 +6,9 @@ from typing import Any
 
 from starhop.api import arguments
 from starhop.api.load import assemble, load
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.api.read import as_data, as_feed
+from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
 from starhop.api.updating.new_clicks import nothing_new, receive
@@ -40,13 +41,12 @@ def update(
     The given model, or folder, is left as it is. The result's `report` says what was found. Past the limits
     in docs/updating.md this raises `UpdateError`, unless `force` is set.
     """
-    model = model if isinstance(model, Model) else load(model)
-    facts = model.facts
+    old = runtime_of(model if isinstance(model, Model) else load(model))
+    facts, earlier = old.facts, old.feed
     if data is None and items is None and keep is None:
         raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
     keep = facts.keep if keep is None else arguments.window_size(keep)
     run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
-    earlier = model.catalogue.feed if model.catalogue else None
     if merge and (earlier is None or items is None):
         raise SettingsError("--merge takes --items FILE, and a model that has a catalogue to merge it into.")
     feed = as_feed(items, earlier, merge, threads)
@@ -55,21 +55,16 @@ def update(
     log = None if data is None else as_data(data, like=facts.reading, threads=threads, progress=run.progress)
     if log and log.test is not None:
         raise LogError("An update takes logs, and not a benchmark folder.")
-    contents, report = _apply(model, log, feed, force, keep, replace(run, repeats=facts.view == "papers"))
-    updated = assemble(contents, model.code)
-    updated.report = report
-    updated.origin = model.origin
-    return updated
+    contents, report = _apply(old, log, feed, force, keep, replace(run, repeats=facts.view == "papers"))
+    updated = assemble(contents, old.code)
+    updated.origin = old.origin
+    return Model(updated, report)
 
 
 def _apply(
-    model: Model, log: Dataset | None, feed: Feed | None, force: bool, keep: int, run: Run
+    model: Runtime, log: Dataset | None, feed: Feed | None, force: bool, keep: int, run: Run
 ) -> tuple[Contents, UpdateReport]:
-    contents, report, earlier = (
-        model.contents,
-        UpdateReport(),
-        model.catalogue.feed if model.catalogue else None,
-    )
+    contents, report, earlier = (model.contents, UpdateReport(), model.feed)
     if feed is not None:
         lately = contents.arrays["catalogue.lately"]
         if not (force and log):  # A forced log may bring the very ids that the catalogue has.

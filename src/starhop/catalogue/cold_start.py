@@ -5,6 +5,7 @@ model's list, and each click of the session, stands for a chance, and a cold ite
 of those of the items like it. Going by places, and not scores, works on every model's scale.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask, offsets_of
 from starhop.catalogue.catalogue import Catalogue
-from starhop.inference.lists import NO_ITEM, Lists, Predictor, Rules
+from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list
+from starhop.inference.predictor import Predictor
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
 
@@ -36,7 +38,7 @@ class _Loans(NamedTuple):
     weights: Floats
 
 
-class ColdStart:
+class ColdStart(Predictor):
     """Cold items' rows follow the trained items'. Those that are like no trained item cannot be clicks."""
 
     def __init__(self, predictor: Predictor, catalogue: Catalogue) -> None:
@@ -52,19 +54,26 @@ class ColdStart:
         self._loans = _Loans(offsets, trained + borrowers[order], weights[order])
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        return self.tops(prefixes, [rules])[0]
+
+    def tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         own = prefixes.compact()
         read = replace(own, clicks=self._stand_ins[own.clicks])
         # A stand-in is not in the session, and may be listed. So the session is taken off the list here.
-        deeper = replace(
-            rules,
-            k=min(max(rules.k, DEPTH) + int(prefixes.lengths.max()), self._trained),
-            repeats=True,
-            blocked=None if rules.blocked is None else rules.blocked[: self._trained],
-        )
-        lists, found = Lists.empty(len(prefixes), rules.k), self._predictor.top(read, deeper)
-        session = own.clicks, read.clicks, offsets_of(own.lengths), rules.repeats
-        _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
-        return lists
+        longest, trained = int(own.lengths.max()), self._trained
+        deeper = [
+            Rules(
+                min(max(one.k, DEPTH) + longest, trained),
+                True,
+                None if one.blocked is None else one.blocked[:trained],
+            )
+            for one in views
+        ]
+        merged = [Lists.empty(len(prefixes), rules.k) for rules in views]
+        for lists, rules, found in zip(merged, views, self._predictor.tops(read, deeper), strict=True):
+            session = own.clicks, read.clicks, offsets_of(own.lengths), rules.repeats
+            _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
+        return merged
 
 
 @kernel
@@ -86,7 +95,7 @@ def _merge(
     for row in range(len(items)):
         own = clicks[offsets[row] : offsets[row + 1]]
         struck = own[: 0 if repeats else len(own)]
-        kept = np.array([item != NO_ITEM and not (struck == item).any() for item in found[row]])
+        kept = np.array([may_list(item, struck, blocked) for item in found[row]])
         listed, levels = found[row][kept], found_scores[row][kept]
         for place, item in enumerate(listed[:DEPTH]):
             _lend(loans, item, 1 / (place + _EASE), chances)
@@ -94,15 +103,22 @@ def _merge(
         for age, item in enumerate(newest_first):
             if not ((newest_first[:age] == item).any() or (listed[:DEPTH] == item).any()):
                 _lend(loans, item, 1 / (CLICK_PLACE + age + _EASE), chances)
-        for item in struck[struck >= trained]:
-            chances[item - trained] = -1
-        allowed = (chances >= 0) & ~blocked[trained:] if len(blocked) else chances >= 0
-        ranked = np.flatnonzero(allowed & (chances > 0))
+        ranked = _listable(np.flatnonzero(chances), trained, struck, blocked)
         ranked = ranked[np.argsort(-chances[ranked], kind="mergesort")]
         if len(listed) + len(ranked) < items.shape[1]:
-            ranked = np.concatenate((ranked, np.flatnonzero(allowed & (chances == 0))))
+            ranked = np.concatenate(
+                (ranked, _listable(np.flatnonzero(chances == 0), trained, struck, blocked))
+            )
         _interleave(listed, levels, trained + ranked, 1 / chances[ranked] - _EASE, items[row], scores[row])
         chances[:] = 0
+
+
+@kernel
+def _listable(cold_items: Ints, trained: int, struck: Ints, blocked: Mask) -> Ints:
+    kept = np.empty(len(cold_items), np.bool_)
+    for at, item in enumerate(cold_items):
+        kept[at] = may_list(trained + item, struck, blocked)
+    return cold_items[kept]
 
 
 @kernel

@@ -17,10 +17,12 @@ def export(
     """Write the ONNX encoder, the item vectors and their ids, for a serving stack of your own."""
     import starhop
     from starhop.api.export import FILES, export
+    from starhop.api.model import runtime_of
 
     model = starhop.load(folder)
     export(model, output)
-    if model.network is not model.predictor:
+    predictor = runtime_of(model).predictor
+    if predictor.scorer is not predictor:
         remark("This is the model's network alone. Its lists are less accurate than those of both stages.")
     if as_json:
         print_json({"folder": str(output), "files": FILES, "version": model.version})

@@ -1,11 +1,10 @@
 """The options that every command that reads a log shares."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+
+from starhop.cli.option_groups import option_group
 
 _OPTIONS = {
     "session": ("COLUMN", "Session column: a name, a number from 1, or none. Found by its usual names."),
@@ -28,26 +27,12 @@ _OPTIONS = {
 }
 
 
-def with_log_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `reading` parameter by the options, and pass it those that the user gave."""
-
-    @functools.wraps(command)
-    def wrapped(**arguments: Any) -> None:
-        given = {name: arguments.pop(name, None) for name in _OPTIONS}
-        command(**arguments, reading={name: value for name, value in given.items() if value is not None})
-
-    signature = inspect.signature(command, eval_str=True)
-    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
-    parameters = [*own, *map(_parameter, _OPTIONS)]
-    wrapped.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapped
-
-
-def _parameter(name: str) -> inspect.Parameter:
+def _annotation(name: str) -> Any:
     metavar, description = _OPTIONS[name]
-    option = typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=description)
     kind = list[str] if name == "context" else str
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
-    )
+    return Annotated[
+        kind | None, typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=description)
+    ]
+
+
+with_log_options = option_group("reading", {name: _annotation(name) for name in _OPTIONS})

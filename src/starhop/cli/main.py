@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -23,7 +23,7 @@ from starhop.cli import (
     update,
 )
 from starhop.cli.missing_libraries import naming_missing_libraries
-from starhop.cli.output import JSON_PRINTED, print_json, remark
+from starhop.cli.output import JSON_PRINTED, print_json, remark, say
 from starhop.errors import StarhopError
 
 app = typer.Typer(
@@ -51,6 +51,23 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(data.app, name="data")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        say(f"starhop {metadata.version('starhop')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import typer
 
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
+from starhop.cli.option_groups import with_rules
 from starhop.cli.output import JsonOption, print_json, print_table, remark, say
 from starhop.errors import SettingsError
 
@@ -16,29 +17,13 @@ if TYPE_CHECKING:
 
 
 @with_log_options
+@with_rules
 def recommend(
     folder: options.ModelFolder,
     clicks: Annotated[
         list[str] | None, typer.Argument(metavar="[ITEM]...", help="The session's clicks, oldest first.")
     ] = None,
     k: Annotated[int, typer.Option("-k", metavar="N", help="List length.")] = 10,
-    repeats: Annotated[bool, typer.Option("--repeats", help="Allow the session's own items.")] = False,
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Leave an item out. Repeatable.")
-    ] = None,
-    only: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="List no other items. Repeatable.")
-    ] = None,
-    categories: Annotated[
-        list[str] | None,
-        typer.Option("--category", metavar="NAME", help="List no other categories. Repeatable."),
-    ] = None,
-    brands: Annotated[
-        list[str] | None, typer.Option("--brand", metavar="NAME", help="List no other brands. Repeatable.")
-    ] = None,
-    min_price: Annotated[float | None, typer.Option(metavar="PRICE")] = None,
-    max_price: Annotated[float | None, typer.Option(metavar="PRICE")] = None,
-    max_per_category: Annotated[int | None, typer.Option(metavar="N")] = None,
     sessions: Annotated[
         list[str] | None,
         typer.Option(metavar="LOG", help="Make a list for each session of a log. Repeatable."),
@@ -51,6 +36,7 @@ def recommend(
     code: options.Code = None,
     as_json: JsonOption = False,
     *,
+    request: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """List the items that a session is most likely to click next.
@@ -70,13 +56,7 @@ def recommend(
             "--explain goes with the first, and the options for reading a log with the second."
         )
     model = starhop.load(folder, code)
-    rules: dict[str, Any] = {"k": k, "repeats": repeats, "exclude": exclude or [], "only": only or None}
-    rules |= {
-        "categories": categories or None,
-        "brands": brands or None,
-        "max_per_category": max_per_category,
-    }
-    rules |= {"min_price": min_price, "max_price": max_price}
+    rules = {"k": k, **request}
     if sessions and output:
         count = _write_lists(model, sessions, output, reading, rules)
         if as_json:

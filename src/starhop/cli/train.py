@@ -142,7 +142,9 @@ def _process_group(device: str) -> "AbstractContextManager[ProcessGroup]":
 
 
 def print_catalogue(model: "Model") -> None:
-    if catalogue := model.catalogue:
+    from starhop.api.model import runtime_of
+
+    if catalogue := runtime_of(model).catalogue:
         missing = int((catalogue.places < 0).sum())
         say(
             f"\nItems known from the catalogue alone: {len(catalogue.cold_items):,}. "

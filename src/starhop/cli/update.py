@@ -40,6 +40,7 @@ def update(
     """Learn the new clicks in a log, or take a new catalogue, or both. Clicks can be rolled back."""
     started = time.monotonic()
     import starhop
+    from starhop.api.model import runtime_of
     from starhop.store.write import check_writable
     from starhop.support.progress_bars import ProgressBars
 
@@ -50,7 +51,7 @@ def update(
         remark if as_json else say,
     )
     check_writable(output)
-    earlier = old.catalogue.feed if old.catalogue else None
+    earlier = runtime_of(old).feed
     feed = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
     log = (
         options.read_data(logs, tell, like=old.facts.reading, threads=threads, progress=progress, **reading)

@@ -1,5 +1,6 @@
 """Where each target stands in the list that a model would have served."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,17 +43,33 @@ def rank_examples(
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
         examples = examples.take(~is_repeat(examples, builder.groups))
-    ranks = np.zeros(len(examples), np.int32)
-    best_ranks, listed = np.zeros(builder.items, np.int32), np.zeros(builder.items, np.int64)
+    return rank_views(builder, examples, k, [repeats], progress, label)[0]
+
+
+def rank_views(
+    builder: ListBuilder, examples: Examples, k: int, repeats: Sequence[bool], progress: Progress, label: str
+) -> list[Ranking]:
+    """A ranking for each of `repeats`, from one pass of the model over the examples, in their order."""
+    counted = [
+        np.ones(len(examples), np.bool_) if one else ~is_repeat(examples, builder.groups) for one in repeats
+    ]
+    ranks = np.zeros((len(repeats), len(examples)), np.int32)
+    best_ranks = np.zeros((len(repeats), builder.items), np.int32)
+    listed = np.zeros((len(repeats), builder.items), np.int64)
+    # One item more shows whether a tie runs past the end of the list.
+    views = [Rules(k + 1, one) for one in repeats]
     with progress.task(label, len(examples)) as advance:
         for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
             chosen = slice(first, first + _EXAMPLES_AT_ONCE)
-            # One item more shows whether a tie runs past the end of the list.
-            lists = builder.top(examples.take(chosen).compact(), Rules(k + 1, repeats))
-            ranks[chosen] = target_ranks(lists, examples.targets[chosen], k)
-            _tally(np.ascontiguousarray(lists.items[:, :k]), best_ranks, listed)
-            advance(len(lists.items))
-    return Ranking(examples, ranks, best_ranks, listed, builder.groups)
+            some = examples.take(chosen)
+            for view, lists in enumerate(builder.tops(some.compact(), views)):
+                ranks[view, chosen] = target_ranks(lists, some.targets, k)
+                _tally(lists.items[counted[view][chosen], :k], best_ranks[view], listed[view])
+            advance(len(some))
+    return [
+        Ranking(examples.take(own), ranks[view, own], best_ranks[view], listed[view], builder.groups)
+        for view, own in enumerate(counted)
+    ]
 
 
 def target_ranks(lists: Lists, targets: Ints, k: int) -> Ints:

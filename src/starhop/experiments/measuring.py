@@ -57,7 +57,7 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
     )
     training_time = training.elapsed()
     # Loading compiled code is no part of a prediction's time.
-    model.recommend_many([model.items.ids[:1]] * 2)
+    model.recommend_many([model.search("", 1)] * 2)
     scoring = Stopwatch()
     result = starhop.evaluate(model, data, depth, progress=run.progress)
     scoring_time = scoring.elapsed()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.arrays import offsets_of, within
 from starhop.graphs.build import build_graphs
 from starhop.registry import Spec
@@ -20,7 +20,7 @@ def has_star(spec: Spec) -> bool:
 
 def star_weights(spec: Spec, model: Model, examples: Examples) -> list[dict[str, Any]]:
     """Each session's clicks and distinct items, and a gate and an attention weight by layer and item."""
-    max_clicks, ids = spec.settings.max_clicks, model.items.ids
+    max_clicks, ids = spec.settings.max_clicks, runtime_of(model).items.ids
     sample = _sample(examples, len(ids), max_clicks)
     if not len(sample):
         return []
@@ -53,5 +53,5 @@ def _sample(examples: Examples, items: int, max_clicks: int) -> Examples:
 def _in_pytorch(spec: Spec, model: Model) -> Any:
     """The compiled form that serves SGNN-HN shows nothing of its layers."""
     recommender = spec.build()
-    recommender.restore(within(model.contents.arrays, "model"))
+    recommender.restore(within(runtime_of(model).contents.arrays, "model"))
     return recommender

@@ -11,8 +11,7 @@ import numpy as np
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.inference.item_vectors import ItemVectors, Queries, best_of
-from starhop.inference.lists import NO_ITEM, Lists, Rules
-from starhop.support.jit import kernel
+from starhop.inference.lists import Lists, Rules, allowed, best_candidates
 
 FEWEST_ITEMS = 100_000
 """Below this the exact scan is about as quick. `benchmarks/large_catalogue.py` measures it."""
@@ -57,29 +56,18 @@ class IndexedQueries(Queries):
 
     def top(self, rules: Rules) -> Lists:
         index, lists = self.index, Lists.empty(len(self.prefixes), rules.k)
-        clicks, starts, ends = rules.struck(self.prefixes)
+        _, starts, ends = rules.struck(self.prefixes)
         for row, query in enumerate(self.vectors):  # Faiss rounds differently in a batch.
-            struck = clicks[starts[row] : ends[row]]
-            count = (rules.k + 10) * (1 if rules.blocked is None else 4) + len(struck)
-            tail = index.searcher.search(query[None], count)[1][0]
-            head = index.head[best_of(index.head_codes, index.head_steps, query, count)]
-            allowed = [_allowed(found, struck, rules.mask) for found in (head, tail)]
-            if min(map(len, allowed)) >= rules.k:
-                items = np.sort(np.concatenate(allowed))
-                scores = Queries(self.item_vectors, self.prefixes, query[None]).at(items[None])[0]
-                best = np.argsort(-scores, kind="stable")[: rules.k]
-                lists.items[row], lists.scores[row] = items[best], scores[best]
+            exact = Queries(self.item_vectors, self.prefixes.take(slice(row, row + 1)), query[None])
+            count = (rules.k + 10) * (1 if rules.blocked is None else 4) + int(ends[row] - starts[row])
+            tail = index.searcher.search(query[None], count)[1].astype(np.int32)
+            head = index.head[best_of(index.head_codes, index.head_steps, query, count)][None]
+            kept = [found[allowed(found, exact.prefixes, rules)] for found in (head, tail)]
+            if min(map(len, kept)) >= rules.k:
+                items = np.sort(np.concatenate(kept))[None]
+                lists.items[row], lists.scores[row] = best_candidates(
+                    items, exact.at(items), exact.prefixes, rules
+                )
             else:  # The rules leave too few, so only a full scan can tell what comes next.
-                exact = Queries(self.item_vectors, self.prefixes.take(slice(row, row + 1)), query[None])
                 lists.items[row], lists.scores[row] = exact.top(rules)
         return lists
-
-
-@kernel
-def _allowed(found: Ints, struck: Ints, blocked: Array) -> Ints:
-    allowed, count = np.empty(len(found), np.int32), 0
-    for item in found:
-        if item != NO_ITEM and not (len(blocked) and blocked[item]) and not (struck == item).any():
-            allowed[count] = item
-            count += 1
-    return allowed[:count]

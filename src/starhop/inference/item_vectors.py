@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
-from starhop.inference.lists import Lists, Rules, any_above, offer, sort_heap, top_of_row
+from starhop.inference.lists import Lists, Rules, any_above, may_list, offer, sort_heap, top_of_row
+from starhop.inference.predictor import Predictor
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel, vector_kernel
 
@@ -68,7 +69,7 @@ class Queries:
 
 
 @dataclass(frozen=True)
-class Nearest:
+class Nearest(Predictor):
     """Lists the items by their cosine to the last click."""
 
     item_vectors: ItemVectors
@@ -103,10 +104,8 @@ def _top(
         error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
         floor = np.float32(best_scores[-1] - 2 * error)
         best[:], best_scores[:] = -1, -np.inf
-        for item in struck:
-            rough[item] = -np.inf
         for item in _above(rough, floor):
-            if not (len(blocked) and blocked[item]):
+            if may_list(item, struck, blocked):
                 score = _dot(item_vectors.rows[item], query) * item_vectors.inverse_lengths[item]
                 if score > best_scores[0]:
                     offer(best, best_scores, item, score)

@@ -1,14 +1,16 @@
 """What stands between a caller's sessions and any model: unknown clicks, the fallback list and variety."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints, offsets_of
-from starhop.inference.lists import Lists, Predictor, Rules
+from starhop.inference.lists import Lists, Rules
+from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
-from starhop.inference.variety import varied
+from starhop.inference.variety import deepened, varied
 from starhop.items import CATEGORY, GROUP, UNKNOWN
 from starhop.sessions import DAY, Prefixes, Sessions, SomePrefixes
 
@@ -66,26 +68,34 @@ class ListBuilder:
         return groups_of(self.codes)
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
+        return self.tops(prefixes, [rules])[0]
+
+    def tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         """Unknown clicks are skipped. A prefix with no other gets what is popular lately."""
         known = known_clicks(prefixes, self.readable)
         own_unreadable = self.unreadable and known is not prefixes
-        if self.codes is None or not (self.groups is not None or rules.max_per_category or own_unreadable):
-            return self._plain(known, rules)
-        return varied(
-            lambda rows, rules: self._plain(known.take(rows), rules),
-            prefixes,
-            rules,
-            self.codes[:, GROUP],
-            self.codes[:, CATEGORY],
-            self.items,
-        )
+        capped = any(rules.max_per_category for rules in views)
+        if self.codes is None or not (self.groups is not None or capped or own_unreadable):
+            return self.plain(known, views)
 
-    def _plain(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        fallback = prefixes.lengths == 0
-        if len(prefixes) and not fallback.any():
-            return self.predictor.top(prefixes, rules)
-        lists = Lists.empty(len(prefixes), rules.k)
-        for chosen, source in ((fallback, self.lately.lists), (~fallback, self.predictor.top)):
+        def ask(rows: slice, rules: Rules) -> Lists:
+            return self.plain(known.take(rows), [rules])[0]
+
+        firsts = self.plain(known, [deepened(rules, self.items) for rules in views])
+        kinds = self.codes[:, GROUP], self.codes[:, CATEGORY]
+        return [
+            varied(first, ask, prefixes, rules, *kinds, self.items)
+            for first, rules in zip(firsts, views, strict=True)
+        ]
+
+    def plain(self, known: Prefixes, views: Sequence[Rules]) -> list[Lists]:
+        """For prefixes of readable clicks, and without the rules that go by what else is in a list."""
+        fallback = known.starts == known.ends
+        if len(known) and not fallback.any():
+            return self.predictor.tops(known, views)
+        found = [Lists.empty(len(known), rules.k) for rules in views]
+        for chosen, source in (fallback, self.lately), (~fallback, self.predictor):
             if chosen.any():
-                lists.items[chosen], lists.scores[chosen] = source(prefixes.take(chosen), rules)
-        return lists
+                for lists, some in zip(found, source.tops(known.take(chosen), views), strict=True):
+                    lists.items[chosen], lists.scores[chosen] = some
+        return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,16 +46,28 @@ class Lists(NamedTuple):
     def empty(cls, rows: int, k: int) -> "Lists":
         return cls(np.full((rows, k), NO_ITEM, np.int32), np.full((rows, k), -np.inf))
 
+    @property
+    def are_full(self) -> bool:
+        return bool(self.items[:, -1].min() != NO_ITEM)
+
     @classmethod
     def joined(cls, parts: Sequence["Lists"]) -> "Lists":
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.concatenate([part.items for part in parts]), np.concatenate([part.scores for part in parts])
         )
 
 
-class Predictor(Protocol):
-    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        """The best items after each prefix. There is at least one prefix, each of one or more known items."""
+@inline
+def may_list(item: int, struck: Ints, blocked: Mask) -> bool:
+    """The one check of every loop that builds a list. Rows beyond `blocked` are not blocked."""
+    if item == NO_ITEM or (item < len(blocked) and blocked[item]):
+        return False
+    found = False
+    for own in struck:
+        found |= own == item
+    return not found
 
 
 def top_of_scores(scores: Floats, prefixes: Prefixes, rules: Rules) -> Lists:
@@ -109,17 +121,12 @@ def any_above(values: Floats, first: int, floor: Any) -> bool:
 @kernel
 def top_of_row(scores: Floats, struck: Ints, blocked: Mask, items: Ints, best: Floats) -> None:
     """Fill an empty list with the highest scores of the items that are neither struck nor blocked."""
-    before = scores[struck]
-    for item in struck:
-        scores[item] = -np.inf
     for first in range(0, len(scores), 64):
         if any_above(scores, first, scores.dtype.type(best[0])):
             for item in range(first, min(first + 64, len(scores))):
-                if scores[item] > best[0] and not (len(blocked) and blocked[item]):
+                if scores[item] > best[0] and may_list(item, struck, blocked):
                     offer(items, best, item, scores[item])
     sort_heap(items, best)
-    for at, item in enumerate(struck):
-        scores[item] = before[at]
 
 
 @kernel
@@ -128,3 +135,59 @@ def _top_of_rows(
 ) -> None:
     for row in range(len(scores)):
         top_of_row(scores[row], clicks[starts[row] : ends[row]], blocked, items[row], best[row])
+
+
+def allowed(items: Ints, prefixes: Prefixes, rules: Rules) -> Mask:
+    """Which of the items may be listed, with one row of them a prefix."""
+    return _allowed(items, *rules.struck(prefixes), rules.mask)
+
+
+@kernel
+def _allowed(items: Ints, clicks: Ints, starts: Ints, ends: Ints, blocked: Mask) -> Mask:
+    found = np.empty(items.shape, np.bool_)
+    for row in range(len(items)):
+        struck = clicks[starts[row] : ends[row]]
+        for at in range(items.shape[1]):
+            found[row, at] = may_list(items[row, at], struck, blocked)
+    return found
+
+
+def best_candidates(items: Ints, scores: Floats, prefixes: Prefixes, rules: Rules) -> Lists:
+    """Lists from distinct candidates, with one row of them a prefix. The earlier one wins a tie."""
+    lists = Lists.empty(len(prefixes), rules.k)
+    _best_candidates(items, scores, *rules.struck(prefixes), rules.mask, *lists)
+    return lists
+
+
+@kernel
+def _best_candidates(
+    items: Ints,
+    scores: Floats,
+    clicks: Ints,
+    starts: Ints,
+    ends: Ints,
+    blocked: Mask,
+    listed: Ints,
+    best: Floats,
+) -> None:
+    for row in range(len(items)):
+        struck, places, levels = clicks[starts[row] : ends[row]], listed[row], best[row]
+        for at in range(items.shape[1]):
+            if scores[row, at] > levels[0] and may_list(items[row, at], struck, blocked):
+                offer(places, levels, at, scores[row, at])
+        sort_heap(places, levels)
+        for at, place in enumerate(places):
+            if place != NO_ITEM:
+                places[at] = items[row, place]
+
+
+def fill(lists: Lists, more: Lists) -> None:
+    """Continue short lists with the items of other lists, scored below all that came before."""
+    for row in np.flatnonzero(lists.items[:, -1] == NO_ITEM).tolist():
+        items, scores, other_items, other_scores = (part[row] for part in (*lists, *more))
+        count = int((items != NO_ITEM).sum())
+        fresh = np.flatnonzero((other_items != NO_ITEM) & ~np.isin(other_items, items))[: len(items) - count]
+        if len(fresh):
+            drop = max(other_scores[fresh[0]] - scores[count - 1] + 1, 0) if count else 0
+            items[count : count + len(fresh)] = other_items[fresh]
+            scores[count : count + len(fresh)] = other_scores[fresh] - drop

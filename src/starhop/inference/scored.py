@@ -1,14 +1,13 @@
 """A network's scores for a batch of prefixes, which a second stage can ask about more than once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints
 from starhop.inference.lists import Lists, Rules, top_of_scores
-from starhop.sessions import Prefixes, SomePrefixes
+from starhop.sessions import Prefixes
 
 
 class Scored(Protocol):
@@ -17,20 +16,6 @@ class Scored(Protocol):
 
     def at(self, items: Ints) -> Floats:
         """The scores of chosen items, with one row of them a prefix."""
-
-
-@runtime_checkable
-class Scorer(Protocol):
-    """A model that has a score for every item."""
-
-    def scored(self, prefixes: Prefixes) -> Scored:
-        """For at most one of `chunks`."""
-
-    def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
-        """The prefixes in batches whose scores fit in memory."""
-
-    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        """The best items after each prefix."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
-from starhop.inference.lists import NO_ITEM, Lists, Rules, offer, sort_heap
+from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list, offer, sort_heap
+from starhop.inference.predictor import Predictor
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
 
@@ -18,7 +19,7 @@ class SparseScores(NamedTuple):
     values: Floats
 
 
-class Popularity:
+class Popularity(Predictor):
     """Items from the most to the least popular. That order breaks ties without looking at any target."""
 
     def __init__(self, weights: Floats | Ints) -> None:
@@ -26,7 +27,7 @@ class Popularity:
         self.order = np.argsort(-self.weights, kind="stable").astype(np.int32)
         self.places = np.argsort(self.order).astype(np.int32)
 
-    def lists(self, prefixes: Prefixes, rules: Rules) -> Lists:
+    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         """The most popular items that the rules allow."""
         nothing = SparseScores(np.zeros(len(prefixes) + 1, np.int64), np.zeros(0, np.int32), np.zeros(0))
         return self.complete(nothing, prefixes, rules)
@@ -56,14 +57,14 @@ def _complete(
     used_by = np.zeros(len(order), np.int32)
     for row in range(len(starts)):
         best, best_scores, mark = listed[row], scores[row], row + 1
-        for at in range(starts[row], ends[row]):
-            used_by[clicks[at]] = mark
+        struck = clicks[starts[row] : ends[row]]
         for at in range(offsets[row], offsets[row + 1]):
             item, value = items[at], values[at]
-            if value <= 0 or used_by[item] == mark or (len(blocked) and blocked[item]):
+            if value <= 0 or used_by[item] == mark:
                 continue
             used_by[item] = mark
-            if value > best_scores[0] or (value == best_scores[0] and places[item] < best[0]):
+            ahead = value > best_scores[0] or (value == best_scores[0] and places[item] < best[0])
+            if ahead and may_list(item, struck, blocked):
                 offer(best, best_scores, places[item], value)
         sort_heap(best, best_scores)
 
@@ -71,7 +72,7 @@ def _complete(
         for at in range(len(best)):
             if best[at] == NO_ITEM:
                 while place < len(order) and (
-                    used_by[order[place]] == mark or (len(blocked) and blocked[order[place]])
+                    used_by[order[place]] == mark or not may_list(order[place], struck, blocked)
                 ):
                     place += 1
                 if place == len(order):

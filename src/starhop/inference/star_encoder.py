@@ -8,8 +8,8 @@ import numpy as np
 from starhop.arrays import Array, Floats, Ints, within
 from starhop.graphs.build import Graphs, build_graphs
 from starhop.inference.index import Index, IndexedQueries
-from starhop.inference.item_vectors import ItemVectors, Queries
-from starhop.inference.lists import Lists, Rules
+from starhop.inference.item_vectors import ItemVectors, Nearest, Queries
+from starhop.inference.predictor import Predictor, Scorer
 from starhop.sessions import EVENTS, Prefixes, SomePrefixes
 from starhop.support.fast_math import sigmoid, tanh
 from starhop.support.jit import kernel, vector_kernel
@@ -48,7 +48,7 @@ def is_compiled_form(settings: Mapping[str, Any]) -> bool:
     return (settings["propagation"], settings["join"]) == ("star", "highway")
 
 
-class StarEncoder:
+class StarEncoder(Scorer):
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         saved = within(arrays, "weights")
 
@@ -89,8 +89,13 @@ class StarEncoder:
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         return prefixes.chunks(_PREFIXES_AT_ONCE)
 
-    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        return self.scored(prefixes).top(rules)
+    @property
+    def nearest(self) -> Predictor:
+        return Nearest(self.item_vectors)
+
+
+def restore(settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> StarEncoder | None:
+    return StarEncoder(settings, arrays) if is_compiled_form(settings) else None
 
 
 _NO_BIAS = np.zeros(0, np.float32)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints
-from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.arrays import Floats, Ints, Mask
+from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list
 from starhop.items import UNKNOWN
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
@@ -15,7 +15,13 @@ _DEPTH = 3
 """A model is asked for this many times k items."""
 
 
+def deepened(rules: Rules, items: int) -> Rules:
+    """For the plain lists that varied ones are picked from."""
+    return replace(rules, k=min(_DEPTH * rules.k, items))
+
+
 def varied(
+    first: Lists,
     ask: Callable[[slice, Rules], Lists],
     prefixes: Prefixes,
     rules: Rules,
@@ -25,11 +31,11 @@ def varied(
 ) -> Lists:
     """Lists with one item of a group, and without the prefix's items and groups unless repeats are allowed.
 
-    `ask` gives the plain lists of some of the prefixes, over this many items. Where too few are left,
-    it is asked again without the used groups and the full categories.
+    They are picked from `first`. Where too few are left, `ask` gives the plain list of that prefix, over
+    this many items, without the used groups and the full categories.
     """
     lists, most = Lists.empty(len(prefixes), rules.k), min(int(rules.max_per_category or rules.k), rules.k)
-    deeper = replace(rules, k=min(_DEPTH * rules.k, items))
+    deeper = deepened(rules, items)
     clicks, starts, ends = rules.struck(prefixes)
 
     def extend(rows: slice, found: Lists) -> None:
@@ -37,6 +43,7 @@ def varied(
             groups,
             categories,
             most,
+            rules.mask,
             clicks,
             starts[rows],
             ends[rows],
@@ -45,7 +52,6 @@ def varied(
             lists.scores[rows],
         )
 
-    first = ask(slice(None), deeper)
     extend(slice(None), first)
     for row in np.flatnonzero(lists.items[:, -1] == NO_ITEM).tolist():
         blocked = np.zeros(items, np.bool_) if rules.blocked is None else rules.blocked.copy()
@@ -68,6 +74,7 @@ def _pick(
     groups: Ints,
     categories: Ints,
     most: int,
+    blocked: Mask,
     clicks: Ints,
     starts: Ints,
     ends: Ints,
@@ -79,15 +86,14 @@ def _pick(
     """Continue each list with the offered items that it may hold. Its scores never rise."""
     for row in range(len(items)):
         own, size = clicks[starts[row] : ends[row]], np.count_nonzero(items[row] != NO_ITEM)
-        struck, used, counts = {NO_ITEM}, {UNKNOWN}, {UNKNOWN: 0}
+        used, counts = {UNKNOWN}, {UNKNOWN: 0}
         for item in own[own < len(groups)]:
-            struck.add(item)
             used.add(groups[item])
         for item in items[row, :size]:
             used.add(groups[item])
             counts[categories[item]] = counts.get(categories[item], 0) + 1
         for item, score in zip(offered[row], offered_scores[row]):  # noqa: B905 (Numba has no `strict`)
-            if item in struck or size == items.shape[1]:
+            if size == items.shape[1] or not may_list(item, own, blocked):
                 continue
             group, category = groups[item], categories[item]
             if (group == UNKNOWN or group not in used) and (

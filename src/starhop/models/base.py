@@ -1,16 +1,16 @@
 """What every model provides, whether it counts or learns."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from starhop.arrays import Array, Ints, Mask
-from starhop.inference.lists import Lists, Predictor, Rules
+from starhop.inference.predictor import Predictor
 from starhop.items import Attributes
 from starhop.models.search_ranges import SearchRange
-from starhop.sessions import Examples, Prefixes, Sessions
+from starhop.sessions import Examples, Sessions
 from starhop.store.checkpoints import Checkpoints
 from starhop.support.process_group import ProcessGroup
 from starhop.support.progress import SILENT, Progress
@@ -89,7 +89,7 @@ class Described:
         return ""
 
 
-class Recommender(Described, ABC, Generic[SettingsType]):
+class Recommender(Described, Predictor, Generic[SettingsType]):
     """A model over item rows. Ids, splits, unknown clicks and files are handled for it."""
 
     shares_work: ClassVar[bool] = False
@@ -99,6 +99,8 @@ class Recommender(Described, ABC, Generic[SettingsType]):
         self.settings = settings
         self.notes: list[str] = []
         """Choices made in training that the user should hear of."""
+        self.validated: dict[str, Predictor] = {}
+        """What `fit` validated and then left unchanged, by model name. This model's own name is empty."""
 
     def check(self, items: int) -> None:
         """Raise `TrainingError` before any work is done if a catalogue of this size is too much."""
@@ -122,13 +124,24 @@ class Recommender(Described, ABC, Generic[SettingsType]):
         self.fit(job)
 
     @abstractmethod
-    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        """The best items after each prefix."""
-
-    @abstractmethod
     def arrays(self) -> Arrays:
         """Everything that was learned."""
 
     @abstractmethod
     def restore(self, arrays: Arrays) -> None:
         """The reverse of `arrays`."""
+
+
+class SecondStage(Recommender[SettingsType]):
+    """A model built on another, whose settings it takes beside its own."""
+
+    first_stage_setting: ClassVar[str]
+    """The setting that names the other model."""
+
+    def __init__(self, settings: SettingsType, first_stage: Recommender[Any]) -> None:
+        super().__init__(settings)
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, settings: Any, arrays: Arrays, first_stage: Callable[[Arrays], Predictor]) -> Predictor:
+        """What serves a saved model. `first_stage` does the same for that stage's arrays."""

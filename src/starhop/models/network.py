@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
-from starhop.inference.scored import Scorer
+from starhop.inference.predictor import Scorer
 from starhop.models.base import Arrays, Described, setting
 from starhop.models.parts.dense import logits
 from starhop.models.search_ranges import Between, Multiples, WithinFactor

@@ -5,7 +5,7 @@ import numpy as np
 from starhop.arrays import Ints, Mask, offsets_of
 from starhop.evaluation.ranks import group_keys, is_repeat
 from starhop.inference.list_builder import groups_of, known_clicks
-from starhop.inference.scored import Scorer
+from starhop.inference.predictor import Scorer
 from starhop.models.base import Job
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.features import CandidateSettings, feature_count, find_candidates

@@ -11,6 +11,7 @@ from starhop.models.base import Run, setting
 from starhop.models.search_ranges import WithinFactor
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.forest import Forest, fields, predict
+from starhop.support.cores import brief_spinning
 from starhop.support.jit import kernel
 
 if TYPE_CHECKING:
@@ -97,7 +98,8 @@ def fit_ranker(
 
     The newest examples decide when to stop.
     """
-    import lightgbm
+    with brief_spinning():
+        import lightgbm
 
     names = [name for group in groups for name in GROUPS[group]]
     columns = [COLUMN[name] for name in names]

@@ -1,18 +1,15 @@
 """Why an item is in a list, in plain words."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints
-from starhop.inference.lists import Predictor
-from starhop.inference.scored import Scorer
+from starhop.inference.predictor import BY_NETWORK, Explained, Reason, Scorer
 from starhop.models.kernels.neighbours import latest_items
 from starhop.ranking.columns import CO_CLICK_NAMES, COLUMN, GROUPS, LAST_CLICK_NAMES
 from starhop.ranking.features import MAX_CLICKS
 from starhop.ranking.ranker import Ranker
-from starhop.ranking.reranker import Reranker
 from starhop.ranking.walks import ANCHORS, PRIOR_SESSIONS
 from starhop.sessions import Prefixes, Sessions
 
@@ -22,38 +19,11 @@ _RISING = 1.5
 _ALIKE = 0.3
 
 
-@dataclass(frozen=True)
-class Reason:
-    kind: str
-    """network, follows, together, neighbours, repeat, popularity, attributes, new or model."""
-    text: str
-    contribution: float | None = None
-    """How much this raised the item's score over the average candidate's, where the ranker scored it."""
-
-
-POPULAR_LATELY = Reason("popularity", "Popular lately.")
-_BY_NETWORK = Reason("network", "The network scores it highly after these clicks.")
-_BY_COUNTS = Reason("model", "Ranked by counts of the training clicks.")
-
-
-def reasons(
-    predictor: Predictor,
-    prefixes: Prefixes,
-    listed: Ints,
-    repeats: bool,
-    name: Callable[[int], str],
-    stood_for: Mapping[int, str],
-) -> list[list[Reason]]:
-    """For each item listed after one prefix, the strongest reason first.
-
-    `stood_for` has the prefix's items that the visitor did not click, each with the click that it stands for.
-    """
-    if not isinstance(predictor, Reranker):
-        return [[_BY_NETWORK if isinstance(predictor, Scorer) else _BY_COUNTS] for _ in listed]
-    candidates = predictor.candidates(prefixes, predictor.network.scored(prefixes))
-    ranked = predictor.ranked(candidates, repeats)
-    features = dict(zip(candidates.items[ranked].tolist(), candidates.features[ranked], strict=True))
-    shares = _contributions(predictor.ranker, features, listed.tolist())
+def ranker_reasons(ranker: Ranker, items: Ints, rows: Floats, asked: Explained) -> list[list[Reason]]:
+    """`rows` has the features of each of the candidates `items`."""
+    prefixes, listed, name, stood_for = asked.prefixes, asked.listed, asked.name, asked.stood_for
+    features = dict(zip(items.tolist(), rows, strict=True))
+    shares = _contributions(ranker, features, listed.tolist())
     anchors = [
         f"{name(item)} (an item like {stood_for[item]})" if item in stood_for else name(item)
         for item in latest_items(prefixes[0][-MAX_CLICKS:])[0][:ANCHORS].tolist()
@@ -63,7 +33,7 @@ def reasons(
         if item in stood_for:
             return [Reason("attributes", f"Its description is like that of {stood_for[item]}.")]
         if item not in shares:
-            return [_BY_NETWORK]
+            return [BY_NETWORK]
         found = sorted(
             _evidence(features[item], shares[item], anchors), key=lambda one: -(one.contribution or 0)
         )

@@ -1,21 +1,25 @@
 """The two stages at prediction time."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from starhop.arrays import Floats, Mask
-from starhop.inference.lists import NO_ITEM, Lists, Rules
-from starhop.inference.scored import Scored, Scorer
+from starhop.inference.lists import Lists, Rules, best_candidates, fill
+from starhop.inference.predictor import Explained, Predictor, Reason, Scorer, by_view
+from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.features import Candidates, CandidateSettings, find_candidates
 from starhop.ranking.ranker import Ranker
+from starhop.ranking.reasons import ranker_reasons
 from starhop.sessions import Prefixes
 
 
 @dataclass(frozen=True)
-class Reranker:
+class Reranker(Predictor):
     network: Scorer
     evidence: Evidence
     ranker: Ranker
@@ -25,7 +29,26 @@ class Reranker:
     attributes: Attributes | None = None
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        return Lists.joined([self._top(chunk, rules) for chunk in self.network.chunks(prefixes)])
+        return self.tops(prefixes, [rules])[0]
+
+    def tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
+        return by_view([self._tops(chunk, views) for chunk in self.network.chunks(prefixes)])
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.network
+
+    @property
+    def nearest(self) -> Predictor | None:
+        return self.network.nearest
+
+    def with_attributes(self, attributes: Attributes) -> Self:
+        return replace(self, attributes=attributes)
+
+    def reasons(self, asked: Explained) -> list[list[Reason]]:
+        candidates = self.candidates(asked.prefixes, self.network.scored(asked.prefixes))
+        ranked = self.ranked(candidates, asked.repeats)
+        return ranker_reasons(self.ranker, candidates.items[ranked], candidates.features[ranked], asked)
 
     def candidates(self, prefixes: Prefixes, scored: Scored) -> Candidates:
         return find_candidates(self.evidence, prefixes, scored, self.settings, self.attributes)
@@ -34,26 +57,19 @@ class Reranker:
         """The candidates that the ranker orders."""
         return candidates.present if repeats and self.knows_repeats else candidates.present & ~candidates.own
 
-    def _top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        scored = self.network.scored(prefixes)
+    def _tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
+        scored, repeats = self.network.scored(prefixes), any(rules.repeats for rules in views)
         candidates = self.candidates(prefixes, scored)
-        ranked = self.ranked(candidates, rules.repeats)
+        ranked = self.ranked(candidates, repeats)
         scores = np.full(ranked.shape, -np.inf)
-        if ranked.any():
-            scores[ranked] = self.ranker.scores(candidates.features[ranked])
-        if rules.repeats and not self.knows_repeats:
+        scores[ranked] = self.ranker.scores(candidates.features[ranked])
+        if repeats and not self.knows_repeats:
             _place_own_items(candidates, ranked, scores)
-        if rules.blocked is not None:
-            scores[rules.blocked[candidates.items]] = -np.inf
-
-        order = np.argsort(-scores, 1, kind="stable")[:, : rules.k]
-        lists, width = Lists.empty(len(prefixes), rules.k), order.shape[1]
-        lists.scores[:, :width] = np.take_along_axis(scores, order, 1)
-        lists.items[:, :width] = np.take_along_axis(candidates.items, order, 1)
-        lists.items[np.isneginf(lists.scores)] = NO_ITEM
-        if (lists.items[:, -1] == NO_ITEM).any():
-            _fill(lists, scored.top(rules))
-        return lists
+        found = [best_candidates(candidates.items, scores, prefixes, rules) for rules in views]
+        for lists, rules in zip(found, views, strict=True):
+            if not lists.are_full:
+                fill(lists, scored.top(rules))
+        return found
 
 
 def _place_own_items(candidates: Candidates, ranked: Mask, scores: Floats) -> None:
@@ -65,14 +81,3 @@ def _place_own_items(candidates: Candidates, ranked: Mask, scores: Floats) -> No
     network = candidates.network_scores.astype(np.float64)
     levels = [np.logaddexp.reduce(np.where(ranked, values, -1e30), 1) for values in (scores, network)]
     np.copyto(scores, network + (levels[0] - levels[1])[:, None], where=candidates.own)
-
-
-def _fill(lists: Lists, more: Lists) -> None:
-    """Continue short lists with the network's next best items, scored below all that came before."""
-    for items, scores, other_items, other_scores in zip(*lists, *more, strict=True):
-        count = int((items != NO_ITEM).sum())
-        fresh = np.flatnonzero((other_items != NO_ITEM) & ~np.isin(other_items, items))[: len(items) - count]
-        if len(fresh):
-            drop = max(other_scores[fresh[0]] - scores[count - 1] + 1, 0) if count else 0
-            items[count : count + len(fresh)] = other_items[fresh]
-            scores[count : count + len(fresh)] = other_scores[fresh] - drop

@@ -10,9 +10,9 @@ import numpy as np
 from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
 from starhop.history.split import split_for_validation
-from starhop.inference.lists import Lists, Predictor, Rules
-from starhop.inference.scored import Scorer
-from starhop.models.base import Arrays, Job, Recommender, setting
+from starhop.inference.lists import Lists, Rules
+from starhop.inference.predictor import Predictor
+from starhop.models.base import Arrays, Job, Recommender, SecondStage, setting
 from starhop.models.v_sknn import VSknn, VSknnSettings
 from starhop.ranking import refitting
 from starhop.ranking.columns import groups_for
@@ -45,22 +45,23 @@ class TwoStageSettings(RankerSettings, CandidateSettings):
         return min(self.ranker_examples, round(self.ranker_share * sessions.example_count))
 
 
-class TwoStage(Recommender[TwoStageSettings]):
+class TwoStage(SecondStage[TwoStageSettings]):
     """The ranker learns from sessions that neither the network nor the evidence has seen, as in service."""
 
     Settings = TwoStageSettings
+    first_stage_setting = "network"
     shares_work = True
     paper = "Starhop's own: SGNN-HN, neighbour sessions and a LightGBM ranker"
     # The ranker gives the final order, so the network can make do with a rougher softmax than it has alone.
     recipes = {"fast": {"negatives": 2048}}
 
     def __init__(self, settings: TwoStageSettings, network: Recommender[Any]) -> None:
-        super().__init__(settings)
-        if not isinstance(network, Scorer):
+        super().__init__(settings, network)
+        if network.scorer is None:
             raise SettingsError(
                 f"network={settings.network} is no network. `starhop models` lists the models."
             )
-        self._network, self._scorer = network, network
+        self._network, self._scorer = network, network.scorer
         self._neighbours = VSknn(_NEIGHBOURS)
         self._kept: Predictor = network
         self._ranker: Ranker | None = None
@@ -84,6 +85,9 @@ class TwoStage(Recommender[TwoStageSettings]):
         best = job.run.processes.broadcast(max(rivals, key=lambda name: job.validate(rivals[name])))
         self._kept, self.notes = rivals.get(best, network), list(network.notes)
         self._ranker = reranker.ranker if reranker and not best else None
+        self.validated = {"": self._kept}
+        if VSknnSettings() == _NEIGHBOURS:
+            self.validated["v-sknn"] = self._neighbours
         if best:
             cause = (
                 "The ranker gained nothing on validation"
@@ -148,26 +152,23 @@ class TwoStage(Recommender[TwoStageSettings]):
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
-        def network(weights: Arrays) -> Scorer:
+        def network(weights: Arrays) -> Predictor:
             self._network.restore(weights)
-            return self._scorer
+            return self._network
 
-        self._kept = restore_two_stage(self.settings, arrays, network)
+        self._kept = self.restored(self.settings, arrays, network)
 
-
-def restore_two_stage(
-    settings: TwoStageSettings, arrays: Arrays, network: Callable[[Arrays], Any]
-) -> Predictor:
-    """The predictor that training kept. `network` makes the first stage from its arrays."""
-    if counted := within(arrays, "neighbours"):
-        neighbours = VSknn(_NEIGHBOURS)
-        neighbours.restore(counted)
-        return neighbours
-    first: Scorer = network(within(arrays, "network"))
-    if (ranker := _saved_ranker(arrays)) is None:
-        return first
-    evidence = Evidence(**within(arrays, "evidence"))
-    return Reranker(first, evidence, ranker, settings, bool(arrays["knows_repeats"][0]))
+    @classmethod
+    def restored(cls, settings: Any, arrays: Arrays, first_stage: Callable[[Arrays], Predictor]) -> Predictor:
+        if counted := within(arrays, "neighbours"):
+            neighbours = VSknn(_NEIGHBOURS)
+            neighbours.restore(counted)
+            return neighbours
+        first = first_stage(within(arrays, "network"))
+        if (ranker := _saved_ranker(arrays)) is None or first.scorer is None:
+            return first
+        evidence = Evidence(**within(arrays, "evidence"))
+        return Reranker(first.scorer, evidence, ranker, settings, bool(arrays["knows_repeats"][0]))
 
 
 def _saved_ranker(arrays: Arrays) -> Ranker | None:

@@ -10,7 +10,7 @@ from fastapi import FastAPI, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.errors import SettingsError
 from starhop.serving import schemas
 from starhop.serving.metrics import Metrics
@@ -105,7 +105,7 @@ def add_page(app: FastAPI) -> None:
 def _titles(model: Model, ids: Iterable[str | int]) -> dict[str, dict[str, str]]:
     return (
         {"titles": {str(item): title for item in ids if (title := model.title(item))}}
-        if model.catalogue
+        if runtime_of(model).catalogue
         else {}
     )
 

@@ -1,8 +1,10 @@
 """What the service takes and gives, and its limits."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
+
+from starhop.catalogue.request import RULES
 
 MAX_BODY_BYTES = 1_000_000
 MAX_CLICKS = 500
@@ -18,30 +20,41 @@ ItemId = Name | int
 Ids = Annotated[list[ItemId], Field(max_length=MAX_LISTED_IDS, fail_fast=True)]
 
 
-class _Request(BaseModel):
+class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _Rules(_Request):
+_FIELDS: dict[str, Any] = {
+    "flag": bool,
+    "ids": Ids | None,
+    "names": Names | None,
+    "price": Annotated[float, Field(allow_inf_nan=False)] | None,
+    "count": Annotated[int, Field(ge=1, le=MAX_K)] | None,
+}
+_RULES: dict[str, Any] = {
+    name: (_FIELDS[rule.kind], Field(False if rule.kind == "flag" else None, description=rule.meaning))
+    for name, rule in RULES.items()
+}
+
+
+class _Length(_Body):
     k: int = Field(10, ge=1, le=MAX_K, description="The length of the list.")
-    repeats: bool = Field(False, description="Whether the session's own items may be listed.")
-    exclude: Ids = Field(default_factory=list, description="Items to leave out.")
-    only: Ids | None = Field(None, description="If given, no other item is listed.")
-    categories: Names | None = Field(None, description="If given, no other category is listed.")
-    brands: Names | None = Field(None, description="If given, no other brand is listed.")
-    min_price: float | None = Field(None, allow_inf_nan=False)
-    max_price: float | None = Field(None, allow_inf_nan=False)
-    max_per_category: int | None = Field(None, ge=1, le=MAX_K)
 
 
-class SimilarRequest(_Rules):
+if TYPE_CHECKING:
+    _ListRequest = _Length
+else:
+    _ListRequest = create_model("_ListRequest", __base__=_Length, **_RULES)
+
+
+class SimilarRequest(_ListRequest):
     """In a query string, where all is text and a list repeats its key."""
 
     model_config = ConfigDict(strict=False)
     item: Name
 
 
-class RecommendRequest(_Rules):
+class RecommendRequest(_ListRequest):
     clicks: list[ItemId] = Field(
         max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
     )
@@ -54,7 +67,7 @@ class ExplainableRequest(RecommendRequest):
     explain: bool = Field(False, description="Add each item's reasons and each click's weight. Slower.")
 
 
-class BatchRequest(_Request):
+class BatchRequest(_Body):
     requests: list[RecommendRequest] = Field(max_length=MAX_BATCH, fail_fast=True)
 
 

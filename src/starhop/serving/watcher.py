@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import starhop
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.store.read import read_manifest
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -66,6 +66,7 @@ class ModelWatcher:
 def warm_model(folder: Path, code: str | None) -> Model:
     """Load a model and ask it, so that no visitor waits for compiled code or meets a model that fails."""
     model = starhop.load(folder, code)
-    for clicks in [], model.items.ids[:2], model.items.ids[-1:]:
+    ids = runtime_of(model).items.ids
+    for clicks in [], ids[:2], ids[-1:]:
         model.recommend(clicks, explain=True)
     return model

@@ -1,11 +1,13 @@
-"""How many threads this process should use."""
+"""How many threads this process should use, and how they wait."""
 
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MOST_DEFAULT_THREADS = 8
+_SPINS = "GOMP_SPINCOUNT"
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
 """In versions 2 and 1 of Linux's control groups."""
@@ -14,6 +16,23 @@ _QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
 def default_threads() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(usable_cores(), int(limit) if limit.isdecimal() and int(limit) else MOST_DEFAULT_THREADS)
+
+
+@contextmanager
+def brief_spinning() -> Iterator[None]:
+    """For an import that may load OpenMP, which reads the environment only then.
+
+    Its threads otherwise spin for milliseconds while they wait for each other. Beside any other busy program,
+    that makes training tens of times slower.
+    """
+    if "OMP_WAIT_POLICY" in os.environ or _SPINS in os.environ:
+        yield
+        return
+    os.environ[_SPINS] = "3000"
+    try:
+        yield
+    finally:
+        os.environ.pop(_SPINS, None)
 
 
 def usable_cores() -> int:

@@ -12,8 +12,8 @@ from starhop.arrays import Floats, Ints, Mask, under, within
 from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
 from starhop.inference import index
-from starhop.inference.lists import Lists, Rules
-from starhop.inference.scored import DenseScores, Scored, Scorer
+from starhop.inference.predictor import Scorer
+from starhop.inference.scored import DenseScores, Scored
 from starhop.models.base import Arrays, Job, Recommender
 from starhop.models.kernels.precision import Precision, using_precision
 from starhop.models.network import Network, NetworkSettings
@@ -31,7 +31,7 @@ _BULK = 32
 """Prefixes are scored in multiples of this."""
 
 
-class NeuralRecommender(Recommender[NetworkSettings]):
+class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     shares_work = True
     network: Network[Any]
     rows: Tensor
@@ -142,9 +142,6 @@ class NeuralRecommender(Recommender[NetworkSettings]):
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         return prefixes.chunks(min(512, _BULK * max(1, _SCORES_AT_ONCE // _BULK // len(self.rows))))
-
-    def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        return Lists.joined([self.scored(chunk).top(rules) for chunk in self.chunks(prefixes)])
 
     def arrays(self) -> Arrays:
         return self._saved

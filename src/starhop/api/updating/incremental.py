@@ -6,7 +6,7 @@ import numpy as np
 
 from starhop import registry
 from starhop.api import fitting
-from starhop.api.model import Model
+from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.new_clicks import NewClicks
 from starhop.arrays import Ints, Mask, within
@@ -20,7 +20,7 @@ from starhop.store.manifest import Trained
 
 
 def learn(
-    model: Model, incoming: NewClicks, feed: Feed | None, keep: int, run: Run, report: UpdateReport
+    model: Runtime, incoming: NewClicks, feed: Feed | None, keep: int, run: Run, report: UpdateReport
 ) -> Contents:
     """The model with the new clicks learned, and without its catalogue."""
     facts, old, merged = model.facts, len(model.contents.ids), incoming.merged

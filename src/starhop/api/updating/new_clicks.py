@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from starhop.api import fitting
-from starhop.api.model import Model
+from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_volume
 from starhop.arrays import within
 from starhop.errors import LogError, UpdateError
@@ -30,7 +30,7 @@ class NewClicks:
     items: ItemIndex
 
 
-def _window_of(model: Model) -> Window:
+def _window_of(model: Runtime) -> Window:
     if arrays := within(model.contents.arrays, "window"):
         return Window.restored(arrays).without_strays()
     raise UpdateError(
@@ -39,7 +39,7 @@ def _window_of(model: Model) -> Window:
     )
 
 
-def receive(model: Model, log: Dataset, run: Run, report: UpdateReport) -> NewClicks:
+def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> NewClicks:
     """Find the log's new clicks, and fill in the report on them."""
     window, sessions, trained = _window_of(model), log.sessions, ItemIndex(model.contents.ids)
     if window.sessions.times is not None and sessions.times is None:
@@ -75,14 +75,14 @@ def receive(model: Model, log: Dataset, run: Run, report: UpdateReport) -> NewCl
     return NewClicks(window, merged, items)
 
 
-def nothing_new(model: Model) -> NewClicks:
+def nothing_new(model: Runtime) -> NewClicks:
     window = _window_of(model)
     merged = Merged(window, np.zeros(len(window.sessions.clicks), np.bool_), {})
     return NewClicks(window, merged, ItemIndex(model.contents.ids))
 
 
 def _measure(
-    model: Model, merged: Merged, items: ItemIndex, rare: int, run: Run, report: UpdateReport
+    model: Runtime, merged: Merged, items: ItemIndex, rare: int, run: Run, report: UpdateReport
 ) -> None:
     """`rare` counts the new clicks on unknown items that were skipped."""
     sessions, rows, facts = merged.window.sessions, model.items.rows(items.ids), model.facts

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from starhop.api.evaluate import Evaluation, held_out_examples
-from starhop.api.model import Model
+from starhop.api.model import Model, runtime_of
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
@@ -79,17 +79,17 @@ def _slices(result: Evaluation, view: str) -> Section:
 
 def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int) -> Section:
     """The lists come from the list builder, as the ranks did, so that the two agree."""
-    repeats, rng = view == "papers", np.random.default_rng(0)
+    runtime, repeats, rng = runtime_of(model), view == "papers", np.random.default_rng(0)
     shuffled = rng.permutation(len(ranking.ranks))
     firsts = np.unique(ranking.examples.sessions[shuffled], return_index=True)[1]
     chosen = shuffled[np.sort(firsts)[:_SESSIONS]]
-    lists = model.builder.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
+    lists = runtime.builder.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
     # The ranking's examples are in the model's rows, which cannot name the items that it lacks.
-    examples = held_out_examples(model.boundary, data)
+    examples = held_out_examples(runtime.boundary, data)
     examples = examples.take(np.searchsorted(examples.ends, ranking.examples.ends[chosen]))
 
     def item(name: str, event: int = 0) -> dict[str, Any]:
-        unknown = model.items.rows([name])[0] == UNKNOWN
+        unknown = runtime.items.rows([name])[0] == UNKNOWN
         tags = [EVENTS[event]] * bool(event) + ["not in training"] * bool(unknown)
         return {"id": name, "title": model.title(name), "tags": tags}
 
@@ -105,7 +105,7 @@ def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int) 
             ],
             "target": item(data.items.ids[target], event(end)),
             "outcome": f"Rank {rank}." if rank else f"Not in the top {k}.",
-            "listed": [item(model.items.ids[row]) for row in listed if row != NO_ITEM],
+            "listed": [item(runtime.items.ids[row]) for row in listed if row != NO_ITEM],
         }
         for start, end, target, rank, listed in zip(
             examples.starts, examples.ends, examples.targets, ranking.ranks[chosen], lists.items, strict=True
