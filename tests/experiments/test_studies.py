@@ -165,7 +165,7 @@ def test_a_run_that_another_study_is_training_is_left_to_it(study, tmp_path, mon
 
 @pytest.mark.parametrize(("timed", "holdout"), [(True, "20h"), (True, "10%"), (False, "10%")])
 def test_the_newest_share_keeps_the_held_out_sessions(timed, holdout):
-    whole = Split(log_of(SESSIONS, timed), holdout, False, 1)
+    whole = Split(log_of(SESSIONS, timed), None, holdout, False, 1)
     part = whole.newest(0.25)
     history = part.history()
     assert [[history.items.ids[row] for row in history.sessions[at]] for at in range(45)] == SESSIONS[135:180]

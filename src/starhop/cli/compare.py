@@ -9,7 +9,7 @@ import typer
 from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, remark, say
+from starhop.cli.output import JsonOption, print_json, say
 
 
 class Format(StrEnum):
@@ -20,6 +20,7 @@ class Format(StrEnum):
 
 
 @with_log_options
+@shared.with_experiment_options
 def compare(
     data: options.Data,
     models: Annotated[
@@ -28,59 +29,30 @@ def compare(
             "--model", metavar="NAME[,KEY=VALUE]...", help="A model and its own settings. Repeatable."
         ),
     ],
-    recipe: options.Recipe = "fast",
-    pairs: shared.SharedSettings = None,
-    holdout: shared.Holdout = None,
-    newest: shared.Newest = "1",
     seeds: shared.Seeds = 1,
     tune: Annotated[int, typer.Option(metavar="N", help="First give each model this many trials.")] = 0,
     ks: options.Ks = None,
-    repeats: options.AimAtRepeats = False,
-    min_count: options.MinCount = 1,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
     form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
     ranks: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="Write each example's ranks.")
     ] = None,
     report: shared.ReportFile = None,
     plots: shared.PlotFolder = None,
-    cache: shared.Cache = None,
-    fresh: shared.Fresh = False,
     as_json: JsonOption = False,
     *,
+    flags: shared.ExperimentFlags,
     reading: dict[str, Any],
 ) -> None:
     """Train several models on one split, and score them with intervals and tests."""
-    from starhop.api.settings import parse_settings
     from starhop.experiments import tables
     from starhop.experiments.comparisons.compare import compare, ranks_file
     from starhop.experiments.reports.report import check_places
-    from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
-    progress = ProgressBars()
     if ranks:
         ranks_file(ranks).check()
-    comparison = compare(
-        options.read_data(data, threads=threads, progress=progress, **reading),
-        models,
-        recipe=recipe,
-        settings=parse_settings(pairs or []),
-        holdout=holdout,
-        newest=newest,
-        seeds=seeds,
-        tune=tune,
-        k=ks or 20,
-        repeats=repeats,
-        min_count=min_count,
-        threads=threads,
-        device=device,
-        cache=cache,
-        fresh=fresh,
-        progress=progress,
-        tell=remark,
-    )
+    log, keywords = flags.read(data, reading)
+    comparison = compare(log, models, seeds=seeds, tune=tune, k=ks or 20, **keywords)
     if ranks:
         comparison.write_ranks(ranks)
     result = comparison.result

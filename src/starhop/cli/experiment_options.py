@@ -1,32 +1,97 @@
 """What `compare`, `study`, `tune` and `evaluate` share on the command line."""
 
+import functools
+import inspect
 import shlex
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from starhop.cli import options
 from starhop.cli.output import print_table, remark, say
 from starhop.errors import TrainingError
 
 if TYPE_CHECKING:
+    from starhop.experiments.experiment import ExperimentOptions
     from starhop.experiments.tables import Table
+    from starhop.logs.dataset import Dataset
 
-SharedSettings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="A setting for every model that has it."),
-]
-Holdout = Annotated[str | None, typer.Option(metavar="7d|10%", help="For a log. 10% by default.")]
-Newest = Annotated[str, typer.Option(metavar="SHARE", help="Train on the newest share, such as 0.25 or 1/4.")]
 Seeds = Annotated[int, typer.Option(metavar="N", help="Train each model this many times.")]
-Cache = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where finished runs are kept.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Train again even where a run is kept.")]
 ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report with plots and tables.")
 ]
 PlotFolder = Annotated[Path | None, typer.Option("--plots", metavar="FOLDER", help="Save its plots as SVG.")]
+
+
+@dataclass(frozen=True)
+class ExperimentFlags:
+    """The options of `compare`, `study` and `tune` alike."""
+
+    recipe: options.Recipe = "fast"
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Fix a setting in every model that has it. Repeatable."
+        ),
+    ] = None
+    items: options.Items = None
+    items_columns: options.ItemsColumns = None
+    items_encoding: options.ItemsEncoding = None
+    holdout: Annotated[str | None, typer.Option(metavar="7d|10%", help="For a log. 10% by default.")] = None
+    newest: Annotated[
+        str, typer.Option(metavar="SHARE", help="Train on the newest share, such as 0.25 or 1/4.")
+    ] = "1"
+    repeats: options.AimAtRepeats = False
+    min_count: options.MinCount = 1
+    threads: options.Threads = None
+    device: options.Device = "auto"
+    cache: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where finished runs are kept.")] = None
+    fresh: Annotated[bool, typer.Option("--fresh", help="Train again even where a run is kept.")] = False
+
+    def read(self, data: list[str], reading: dict[str, Any]) -> "tuple[Dataset, ExperimentOptions]":
+        """Read the catalogue and DATA. Returns the data, and these options as Python takes them."""
+        from starhop.api.settings import parse_settings
+        from starhop.support.progress_bars import ProgressBars
+
+        progress = ProgressBars()
+        keywords: ExperimentOptions = {
+            "recipe": self.recipe,
+            "settings": parse_settings(self.pairs or []),
+            "items": options.read_catalogue(
+                self.items, self.items_columns, self.items_encoding, None, False, self.threads, remark
+            ),
+            "holdout": self.holdout,
+            "newest": self.newest,
+            "repeats": self.repeats,
+            "min_count": self.min_count,
+            "threads": self.threads,
+            "device": self.device,
+            "cache": self.cache,
+            "fresh": self.fresh,
+            "progress": progress,
+            "tell": remark,
+        }
+        return options.read_data(data, threads=self.threads, progress=progress, **reading), keywords
+
+
+def with_experiment_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `flags` parameter by the fields of `ExperimentFlags`, and pass it their values."""
+    shared = inspect.signature(ExperimentFlags).parameters
+
+    @functools.wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        flags = ExperimentFlags(**{name: arguments.pop(name) for name in shared})
+        command(**arguments, flags=flags)
+
+    signature = inspect.signature(command)
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "flags"]
+    added = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shared.values()]
+    wrapped.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    return wrapped
 
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:

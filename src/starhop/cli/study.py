@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from starhop.cli import experiment_options as shared
-from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.cli.output import JsonOption, print_json, print_table, say
 from starhop.errors import SettingsError
 
 
 @with_log_options
+@shared.with_experiment_options
 def study(
     arguments: Annotated[
         list[str] | None,
@@ -28,23 +28,14 @@ def study(
             "--vary", metavar="KEY=A,B,C", help="A setting, or k, length or newest, and its values."
         ),
     ] = None,
-    recipe: options.Recipe = "fast",
-    pairs: shared.SharedSettings = None,
-    holdout: shared.Holdout = None,
-    newest: shared.Newest = "1",
     seeds: shared.Seeds = 1,
     k: Annotated[int, typer.Option("-k", metavar="N", help="List length, unless the study varies it.")] = 20,
     example: Annotated[int, typer.Option(metavar="N", help="Which session the case study draws.")] = 1,
-    repeats: options.AimAtRepeats = False,
-    min_count: options.MinCount = 1,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
     report: shared.ReportFile = None,
     plots: shared.PlotFolder = None,
-    cache: shared.Cache = None,
-    fresh: shared.Fresh = False,
     as_json: JsonOption = False,
     *,
+    flags: shared.ExperimentFlags,
     reading: dict[str, Any],
 ) -> None:
     """Run an experiment of the papers, or vary any setting. With no name, list the studies."""
@@ -52,35 +43,14 @@ def study(
         _list_studies(as_json)
         return
     name, data = _name_and_data(arguments, bool(varied))
-    from starhop.api.settings import parse_settings
     from starhop.experiments.reports.report import check_places
     from starhop.experiments.studies.study import study
     from starhop.experiments.studies.tables import study_notes, study_tables
-    from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
-    progress = ProgressBars()
-    outcome = study(
-        name,
-        options.read_data(data, threads=threads, progress=progress, **reading),
-        models=models,
-        vary=_parse_vary(varied or []),
-        recipe=recipe,
-        settings=parse_settings(pairs or []),
-        holdout=holdout,
-        newest=newest,
-        seeds=seeds,
-        k=k,
-        example=example,
-        repeats=repeats,
-        min_count=min_count,
-        threads=threads,
-        device=device,
-        cache=cache,
-        fresh=fresh,
-        progress=progress,
-        tell=remark,
-    )
+    vary = _parse_vary(varied or [])
+    log, keywords = flags.read(data, reading)
+    outcome = study(name, log, models=models, vary=vary, seeds=seeds, k=k, example=example, **keywords)
     result = outcome.result
     shared.add_provenance(result, data)
     if as_json:

@@ -12,7 +12,7 @@ import typer
 from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, remark, say
+from starhop.cli.output import JsonOption, print_json, say
 from starhop.errors import SettingsError
 
 _Times = Annotated[
@@ -36,6 +36,7 @@ def _with_two_times(command: Callable[..., None]) -> Callable[..., None]:
 
 @_with_two_times
 @with_log_options
+@shared.with_experiment_options
 def tune(
     data: options.Data,
     model: Annotated[str, typer.Option(metavar="NAME", help="See `starhop models`.")] = "starhop",
@@ -48,65 +49,36 @@ def tune(
         list[str] | None,
         typer.Option("--vary", metavar="KEY=LOW..HIGH|A,B,C", help="Search only these. Repeatable."),
     ] = None,
-    recipe: options.Recipe = "fast",
-    pairs: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeatable.")
-    ] = None,
-    holdout: shared.Holdout = None,
-    newest: shared.Newest = "1",
-    repeats: options.AimAtRepeats = False,
-    min_count: options.MinCount = 1,
     time_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="For a time column that starts with a digit.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
-    cache: shared.Cache = None,
-    fresh: shared.Fresh = False,
     as_json: JsonOption = False,
     *,
+    flags: shared.ExperimentFlags,
     reading: dict[str, Any],
 ) -> None:
     """Search for better settings on validation data, and write them for `train --settings`."""
     from starhop.api.settings import parse_settings
     from starhop.experiments.tuning.tune import settings_file, tune
-    from starhop.support.progress_bars import ProgressBars
 
     time, column = _budget_and_column(reading.pop("time", []), time_column)
     if column is not None:
         reading["time"] = column
     output = output or Path(f"{model.partition(',')[0].rpartition(':')[2]}-settings.json")
-    vary, progress = parse_settings(varied or []), ProgressBars()
+    vary = parse_settings(varied or [])
     if len(vary) < len(varied or []):
         raise SettingsError("Give --vary once for each setting, with all its values, such as dim=32,64.")
     settings_file(output).check()
-    tuning = tune(
-        options.read_data(data, threads=threads, progress=progress, **reading),
-        model,
-        time=time,
-        trials=trials,
-        vary=vary,
-        recipe=recipe,
-        settings=parse_settings(pairs or []),
-        holdout=holdout,
-        newest=newest,
-        repeats=repeats,
-        min_count=min_count,
-        seed=seed,
-        threads=threads,
-        device=device,
-        cache=cache,
-        fresh=fresh,
-        progress=progress,
-        tell=remark,
-    )
+    log, keywords = flags.read(data, reading)
+    tuning = tune(log, model, time=time, trials=trials, vary=vary, seed=seed, **keywords)
     tuning.save(output)
     if as_json:
         print_json({**tuning.result, "file": str(output)})
     else:
         shared.print_tables([tuning.table()], tuning.notes())
-        say(f"\nWrote {output}. Give `starhop train` these options: {_for_train(output, tuning.result)}")
+        for_train = _for_train(output, tuning.result, flags)
+        say(f"\nWrote {output}. Give `starhop train` these options: {for_train}")
 
 
 def _budget_and_column(times: list[str], column: str | None) -> tuple[str | None, str | None]:
@@ -117,11 +89,17 @@ def _budget_and_column(times: list[str], column: str | None) -> tuple[str | None
     return next(iter(budgets), None), next(iter(columns), None)
 
 
-def _for_train(output: Path, result: dict[str, Any]) -> str:
-    """With these, `train` has the sessions and the aim that the search had."""
+def _for_train(output: Path, result: dict[str, Any], flags: shared.ExperimentFlags) -> str:
+    """With these, `train` has the sessions, the catalogue and the aim that the search had."""
     words = ["--settings", str(output)]
     if result["holdout"]:
         words += ["--holdout", result["holdout"], *["--repeats"] * result["repeats"]]
     if result["min_count"] > 1:
         words += ["--min-count", str(result["min_count"])]
+    if flags.items:
+        words += ["--items", flags.items]
+    for pair in flags.items_columns or []:
+        words += ["--items-column", pair]
+    if flags.items_encoding:
+        words += ["--items-encoding", flags.items_encoding]
     return shlex.join(words)

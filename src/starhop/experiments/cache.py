@@ -39,6 +39,8 @@ def cache_key(config: ModelConfig, split: Split, run: Run, *more: Any) -> str:
     STARHOP_CACHE_TAG stands in for the source, so that runs outlive edits that do not change a result.
     """
     facts = [split.fingerprint, split.options, run.threads, run.device, config.spec.name, config.spec.values]
+    if split.catalogue_facts:
+        facts.append(split.catalogue_facts)
     code = os.environ.get("STARHOP_CACHE_TAG") or _code()
     digest = hashlib.sha256(json.dumps([code, *facts, *more], sort_keys=True, default=str).encode())
     for path in config.own_files:

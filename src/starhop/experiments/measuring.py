@@ -47,6 +47,7 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
         config.model,
         recipe=config.spec.recipe,
         settings=config.settings,
+        items=task.split.catalogue,
         seed=task.seed,
         threads=run.threads,
         device=run.device,

@@ -42,7 +42,7 @@ def parse_models(
         label = own.pop("label", " ".join([short_name(model), *pairs]))
         if label in configs:
             raise SettingsError(
-                f"{label} is listed twice. MessageHandler the two apart with a setting, or with label=NAME."
+                f"{label} is listed twice. Tell the two apart with a setting, or with label=NAME."
             )
         known = specify(model, recipe, own).values
         settings = {key: value for key, value in shared.items() if key in known} | own

@@ -1,7 +1,6 @@
 """A run is one model, trained with one seed and scored. Finished runs are cached on disk."""
 
 import json
-import sys
 import time
 import zipfile
 from collections import deque
@@ -9,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -21,23 +19,18 @@ from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import Ranking
 from starhop.experiments.cache import cache_key
 from starhop.experiments.measuring import RunSpec, cause_of, measure
-from starhop.experiments.split import VIEWS, Split
+from starhop.experiments.split import VIEWS
 from starhop.models.base import Run
 from starhop.support.files import replacing
-from starhop.support.progress import Progress
 
 DEPTH = 50
 """Lists are at least this long, so that one run answers for every K up to it."""
 MOST_TRIALS = 1000
 """In one search for settings."""
+MOST_SEEDS = 1000
 TIMES = ("seconds", "cpu_seconds", "prediction_ms", "prediction_cpu_ms")
 
 MessageHandler = Callable[[str], None]
-
-
-def default_handler(progress: bool | Progress) -> MessageHandler:
-    """Prints to standard error, unless no progress is shown."""
-    return (lambda text: print(text, file=sys.stderr)) if progress else (lambda text: None)
 
 
 @dataclass(frozen=True)
@@ -89,29 +82,6 @@ class Runner:
             replace(done[key], record=_identity(task) | done[key].record)
             for key, task in zip(keys, tasks, strict=True)
         ]
-
-    def origin(self, split: Split, recipe: str, newest: float) -> dict[str, Any]:
-        """What an experiment's figures come from, as JSON values."""
-        data = split.data
-        return {
-            "version": metadata.version("starhop"),
-            "data": {
-                "fingerprint": split.fingerprint,
-                "sessions": len(data.sessions),
-                "items": len(data.items),
-            },
-            "recipe": recipe,
-            **split.options,
-            "newest": newest,
-            "threads": self.run.threads,
-            "device": self.run.device,
-            "view": split.view,
-            "k": self.ks,
-            "tested": {
-                view: {"examples": len(own), "sessions": len(np.unique(own.sessions))}
-                for view, own in split.examples.items()
-            },
-        }
 
     def _run_one(self, key: str, task: RunSpec, wait: bool) -> RunResult:
         path, lock = self.folder / f"{key}.npz", self.folder / f"{key}.lock"

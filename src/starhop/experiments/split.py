@@ -11,13 +11,16 @@ import numpy as np
 
 from starhop.api import arguments
 from starhop.api.evaluate import held_out_examples
-from starhop.api.read import as_data
+from starhop.arrays import Mask
+from starhop.catalogue.attributes import attributes_for
+from starhop.catalogue.catalogue import require_fit
+from starhop.catalogue.feed import Feed
 from starhop.errors import SettingsError
 from starhop.evaluation.ranks import is_repeat
 from starhop.history.history import History, training_history
 from starhop.history.split import first_held_out
+from starhop.inference.list_builder import groups_of, recent_clicks
 from starhop.logs.dataset import Dataset
-from starhop.models.base import Run
 from starhop.sessions import Examples
 
 DEFAULT_HOLDOUT = "10%"
@@ -27,20 +30,28 @@ VIEWS = ("papers", "new_items")
 @dataclass(frozen=True)
 class Split:
     data: Dataset
+    catalogue: Feed | None
     holdout: str | None
     repeats: bool
     min_count: int
 
     @classmethod
-    def of(cls, data: Any, holdout: str | None, repeats: bool, min_count: int, run: Run) -> "Split":
-        data = as_data(data, threads=run.threads, progress=run.progress)
+    def of(
+        cls, data: Dataset, catalogue: Feed | None, holdout: str | None, repeats: bool, min_count: int
+    ) -> "Split":
+        """Refuses a catalogue that `train` would refuse."""
         if holdout is None and data.test is None:
             holdout = DEFAULT_HOLDOUT
-        return cls(data, holdout, repeats or data.scores_repeats, arguments.whole("min_count", min_count, 1))
+        min_count = arguments.whole("min_count", min_count, 1)
+        split = cls(data, catalogue, holdout, repeats or data.scores_repeats, min_count)
+        if catalogue is not None:
+            history = split.history()
+            require_fit(catalogue, history.items.ids, recent_clicks(history.sessions))
+        return split
 
     @property
     def options(self) -> dict[str, Any]:
-        """Keyword arguments of `starhop.train`."""
+        """The keyword arguments of `starhop.train` that are JSON values."""
         return {"holdout": self.holdout, "repeats": self.repeats, "min_count": self.min_count}
 
     @property
@@ -54,8 +65,17 @@ class Split:
     @cached_property
     def examples(self) -> dict[str, Examples]:
         """The held-out examples of each view."""
-        examples = held_out_examples(self.history().boundary, self.data)
-        return {"papers": examples, "new_items": examples.take(~is_repeat(examples))}
+        return {"papers": self._held_out, "new_items": self._held_out.take(self.is_new)}
+
+    @cached_property
+    def is_new(self) -> Mask:
+        """Which examples of the papers' view are in `new_items` too. As in `evaluate`, groups count."""
+        attributes = attributes_for(self.catalogue, self.data.items.ids)
+        return ~is_repeat(self._held_out, None if attributes is None else groups_of(attributes.codes))
+
+    @cached_property
+    def _held_out(self) -> Examples:
+        return held_out_examples(self.history().boundary, self.data)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -68,6 +88,15 @@ class Split:
             digest.update(b"" if array is None else array.tobytes())
         digest.update(json.dumps(data.items.ids).encode())
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def catalogue_facts(self) -> dict[str, Any] | None:
+        """Its size, and a hash of what it says of the items."""
+        feed = self.catalogue
+        if feed is None:
+            return None
+        content = json.dumps([feed.ids, feed.values_by_role(), feed.others])
+        return {"fingerprint": hashlib.sha256(content.encode()).hexdigest()[:16], "items": len(feed)}
 
     def newest(self, share: float) -> "Split":
         """With this share of the training sessions, the newest, and the same held-out ones."""

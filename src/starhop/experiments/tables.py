@@ -81,6 +81,8 @@ def footnotes(result: dict[str, Any]) -> Iterator[str]:
         f"Data {', '.join([*data.get('sources', []), data['fingerprint']])}, {holdout}, "
         f"minimum count {result['min_count']}."
     )
+    if catalogue := result.get("catalogue"):
+        yield f"Catalogue {catalogue['fingerprint']}, of {catalogue['items']:,} items."
     if result["newest"] < 1:
         yield f"Trained on the newest {100 * result['newest']:g}% of the training sessions."
     if len(seeds) > 1:

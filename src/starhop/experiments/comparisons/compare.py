@@ -2,27 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from starhop.api import arguments
-from starhop.evaluation.ranks import is_repeat
 from starhop.experiments import tables
-from starhop.experiments.cache import cache_folder
 from starhop.experiments.comparisons.figures import summarise
+from starhop.experiments.experiment import Experiment, ExperimentOptions
 from starhop.experiments.measuring import RunSpec
 from starhop.experiments.model_configs import parse_models
 from starhop.experiments.reports.report import FilePath
-from starhop.experiments.runs import MOST_TRIALS, MessageHandler, Runner, RunResult, default_handler
-from starhop.experiments.split import Split, parse_share
-from starhop.items import ItemIndex
-from starhop.sessions import Examples
+from starhop.experiments.runs import MOST_SEEDS, MOST_TRIALS, RunResult
+from starhop.experiments.split import Split
 from starhop.support.outputs import ResultFile
-from starhop.support.progress import Progress
 
 
 def ranks_file(path: FilePath) -> ResultFile:
@@ -34,8 +30,7 @@ class Comparison:
     result: dict[str, Any]
     """The JSON of `starhop compare`."""
     runs: list[RunResult]
-    examples: Examples
-    items: ItemIndex
+    split: Split
 
     def __repr__(self) -> str:
         return self.markdown()
@@ -54,7 +49,7 @@ class Comparison:
 
     def write_ranks(self, path: str | os.PathLike[str]) -> None:
         """JSON Lines, one line an example, with each model's rank for each seed. A miss is null."""
-        examples, new = self.examples, ~is_repeat(self.examples)
+        examples, new = self.split.examples["papers"], self.split.is_new
         finished = [one for one in self.runs if one.ranks]
 
         def ranks(view: str, at: int) -> dict[str, list[int | None]]:
@@ -68,7 +63,7 @@ class Comparison:
                 line = {
                     "session": int(examples.sessions[at]),
                     "length": int(length),
-                    "target": self.items.ids[examples.targets[at]],
+                    "target": self.split.data.items.ids[examples.targets[at]],
                     "papers": ranks("papers", at),
                     "new_items": ranks("new_items", among_new) if new[at] else None,
                 }
@@ -79,52 +74,35 @@ def compare(
     data: Any,
     models: Iterable[str],
     *,
-    recipe: str = "fast",
-    settings: Mapping[str, Any] | None = None,
-    holdout: str | None = None,
     seeds: int = 1,
     tune: int = 0,
     k: int | Iterable[int] = 20,
-    repeats: bool = False,
-    min_count: int = 1,
-    newest: float | str = 1,
-    threads: int | None = None,
-    device: str = "auto",
-    cache: str | os.PathLike[str] | None = None,
-    fresh: bool = False,
-    progress: bool | Progress = True,
-    tell: MessageHandler | None = None,
+    **options: Unpack[ExperimentOptions],
 ) -> Comparison:
     """Train each model with seeds 0 to `seeds` - 1. A model is `NAME` or `NAME,KEY=VALUE,...`.
 
-    `settings` go to every model that has them. A log's holdout is 10% unless given. Finished runs are kept
-    in `cache` and used again, unless `fresh` is set. `newest` is the share of the training sessions to use.
-    `tune` first gives each model that many trials on validation data, of which `tell` is told.
+    `tune` first gives each model that many trials on validation data. docs/experiments.md lists the options.
     """
-    configs = parse_models(models, recipe, settings or {})
-    run = arguments.run(0, threads, device, progress)
-    seeds, share, ks = (
-        arguments.whole("seeds", seeds, 1, 1000),
-        parse_share(newest),
-        arguments.list_lengths(k),
-    )
+    experiment = Experiment(data, options)
+    configs = parse_models(models, experiment.recipe, experiment.settings)
+    seeds = arguments.whole("seeds", seeds, 1, MOST_SEEDS)
+    ks = arguments.list_lengths(k)
     tune = arguments.whole("tune", tune, 0, MOST_TRIALS)
-    whole = Split.of(data, holdout, repeats, min_count, run)
-    split = whole.newest(share)
-    sessions = {view: own.sessions for view, own in whole.examples.items()}
-    runner = Runner(ks, run, cache_folder(cache), fresh)
+    split = experiment.split()
+    sessions = {view: own.sessions for view, own in experiment.whole.examples.items()}
+    runner = experiment.runner(ks)
     searches: dict[str, Any] = {}
     if tune:
         from starhop.experiments.tuning.tune import tune_each
 
-        configs, searches = tune_each(configs, split, runner, tune, tell or default_handler(progress))
+        configs, searches = tune_each(configs, split, experiment, tune)
     runs = runner.run_all(
         [RunSpec(config, split, seed) for seed in range(seeds) for config in configs], "Comparing"
     )
     result = {
-        **runner.origin(whole, recipe, share),
+        **experiment.origin(ks),
         "models": summarise(runs, sessions, ks),
         "tuning": searches,
         "runs": [one.record for one in runs],
     }
-    return Comparison(result, runs, whole.examples["papers"], whole.data.items)
+    return Comparison(result, runs, experiment.whole)

@@ -1,25 +1,22 @@
 """Runs a study."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from starhop.api import arguments
-from starhop.experiments.cache import cache_folder
 from starhop.experiments.comparisons.figures import describe
+from starhop.experiments.experiment import Experiment, ExperimentOptions
 from starhop.experiments.measuring import RunSpec
 from starhop.experiments.reports.report import FilePath
-from starhop.experiments.runs import MessageHandler, Runner, RunResult, default_handler
-from starhop.experiments.split import Split, parse_share
+from starhop.experiments.runs import MOST_SEEDS, RunResult
 from starhop.experiments.star_weights import SAMPLE
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
 from starhop.experiments.tables import as_markdown
-from starhop.support.progress import Progress
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,40 +43,30 @@ def study(
     *,
     models: Iterable[str] | None = None,
     vary: Mapping[str, Iterable[Any]] | None = None,
-    recipe: str = "fast",
-    settings: Mapping[str, Any] | None = None,
-    holdout: str | None = None,
-    newest: float | str = 1,
     seeds: int = 1,
     k: int = 20,
     example: int = 1,
-    repeats: bool = False,
-    min_count: int = 1,
-    threads: int | None = None,
-    device: str = "auto",
-    cache: str | os.PathLike[str] | None = None,
-    fresh: bool = False,
-    progress: bool | Progress = True,
-    tell: MessageHandler | None = None,
+    **options: Unpack[ExperimentOptions],
 ) -> Study:
     """Run a study of docs/experiments.md. `models` and `vary`, such as {"layers": [1, 6]}, change it.
 
-    `example` chooses the session of the case study. `tell` is told how many runs are needed and how long they
-    will take, which is otherwise shown with the progress. The other arguments are those of `compare`.
+    `example` chooses the session of the case study. The same page lists the options.
     """
+    experiment = Experiment(data, options)
     design = adapted(name, models, vary)
-    rows = plan_rows(design, recipe, settings or {}, arguments.whole("k", k, 1, arguments.LARGEST_K))
-    run, share = arguments.run(0, threads, device, progress), parse_share(newest)
-    seeds, example = arguments.whole("seeds", seeds, 1, 1000), arguments.whole("example", example, 1, SAMPLE)
-    whole = Split.of(data, holdout, repeats, min_count, run)
-    examples, splits = whole.examples, {row.share: whole.newest(share * row.share) for row in rows}
-    runner = Runner(sorted({row.k for row in rows}), run, cache_folder(cache), fresh)
+    k = arguments.whole("k", k, 1, arguments.LARGEST_K)
+    rows = plan_rows(design, experiment.recipe, experiment.settings, k)
+    seeds = arguments.whole("seeds", seeds, 1, MOST_SEEDS)
+    example = arguments.whole("example", example, 1, SAMPLE)
+    examples = experiment.whole.examples
+    splits = {row.share: experiment.split(row.share) for row in rows}
+    runner = experiment.runner(sorted({row.k for row in rows}))
 
     with_curve = design.shows == "epochs"
     tasks = [
         RunSpec(row.config, splits[row.share], seed, with_curve) for seed in range(seeds) for row in rows
     ]
-    runs = runner.run_all(tasks, f"Study {name}", tell or default_handler(progress))
+    runs = runner.run_all(tasks, f"Study {name}", experiment.tell)
     by_row = ([run for run in runs[at :: len(rows)] if run.ranks] for at in range(len(rows)))
     finished = [(row, own) for row, own in zip(rows, by_row, strict=True) if own]
     reference = references(design, rows)
@@ -89,7 +76,7 @@ def study(
         **{key: getattr(design, key) for key in ("question", "paper", "shows", "axis")},
         "values": list(dict.fromkeys(row.value for row in rows)),
         "reference": reference,
-        **runner.origin(whole, recipe, share),
+        **experiment.origin(runner.ks),
         "rows": [
             {
                 **describe(own),

@@ -13,16 +13,17 @@ from typing import Any
 from filelock import FileLock
 
 from starhop.api.fitting import VALIDATION_K, fit
+from starhop.catalogue.attributes import attributes_for
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.cache import cache_key
+from starhop.experiments.experiment import Experiment
 from starhop.experiments.measuring import cause_of
 from starhop.experiments.model_configs import ModelConfig
-from starhop.experiments.runs import MessageHandler
 from starhop.experiments.split import Split
 from starhop.experiments.tuning.optuna_trial import OptunaTrial, TrialRecord
 from starhop.experiments.tuning.space import Space, described
-from starhop.models.base import Run
+from starhop.items import Attributes
 from starhop.sessions import Sessions
 from starhop.support.files import write_file
 
@@ -50,29 +51,35 @@ class Search:
     config: ModelConfig
     space: Space
     split: Split
-    run: Run
+    experiment: Experiment
 
-    def result(self, budget: Budget, folder: Path, fresh: bool, tell: MessageHandler) -> dict[str, Any]:
-        """As JSON values. The budget counts the trials that are kept in `folder` too."""
-        path = folder / f"{cache_key(self.config, self.split, self.run, self.run.seed, self.space)}.json"
-        sessions = self.split.history().sessions
+    def result(self, budget: Budget) -> dict[str, Any]:
+        """As JSON values. The budget counts the cached trials too."""
+        run, tell = self.experiment.run, self.experiment.tell
+        history = self.split.history()
+        attributes = attributes_for(self.split.catalogue, history.items.ids)
+        path = (
+            self.experiment.folder / f"{cache_key(self.config, self.split, run, run.seed, self.space)}.json"
+        )
         done: list[TrialRecord] = []
         with FileLock(path.with_suffix(".lock")):
-            kept = [] if fresh else _cached(path)
+            kept = [] if self.experiment.fresh else _cached(path)
             while len(done) < len(kept) and budget.allows_more(done):
                 done.append(kept[len(done)])
             if reused := len(done):
                 tell(f"{self.config.label}, trials finished earlier: {reused}. --fresh starts again.")
-            while budget.allows_more(done) and (record := self._next(done, sessions)):
+            while budget.allows_more(done) and (record := self._next(done, history.sessions, attributes)):
                 done.append(record)
                 write_file(path, json.dumps(done).encode())
                 tell(f"{self.config.label}, {_progress_line(record, _best(done))}")
         space = {key: described(values) for key, values in self.space.items()}
         return {"space": space, "best": _best(done), "trials": done, "reused": reused}
 
-    def _next(self, done: Sequence[TrialRecord], sessions: Sessions) -> TrialRecord | None:
+    def _next(
+        self, done: Sequence[TrialRecord], sessions: Sessions, attributes: Attributes | None
+    ) -> TrialRecord | None:
         started = time.monotonic()
-        trial = OptunaTrial(self.space, self.config.spec.values, done, self.run.seed)
+        trial = OptunaTrial(self.space, self.config.spec.values, done, self.experiment.run.seed)
         settings = trial.suggest() if done else {}
         if settings is None:
             return None
@@ -85,7 +92,7 @@ class Search:
 
         outcome: dict[str, Any]
         try:
-            figures = self._validate(settings, sessions, after_step)
+            figures = self._validate(settings, sessions, attributes, after_step)
             outcome = {"state": "complete", "merit": _merit(figures), "validation": figures}
         except _Pruned:
             outcome = {"state": "pruned"}
@@ -97,7 +104,11 @@ class Search:
         return {"number": len(done) + 1, "settings": settings, **outcome, "steps": steps, "seconds": seconds}
 
     def _validate(
-        self, settings: dict[str, Any], sessions: Sessions, after_step: Callable[[float], None]
+        self,
+        settings: dict[str, Any],
+        sessions: Sessions,
+        attributes: Attributes | None,
+        after_step: Callable[[float], None],
     ) -> Figures:
         """A step is one default epoch's share of the training, so that longer runs are judged no sooner."""
         spec, epoch, step = self.config.changed(settings).spec, 0, 0
@@ -109,8 +120,10 @@ class Search:
                 step += 1
                 after_step(_merit(figures))
 
-        run = replace(self.run, repeats=self.split.repeats)
-        return fit(spec, sessions, run, (), watch=watch, finish=False).validation.figures
+        run = replace(self.experiment.run, repeats=self.split.repeats)
+        return fit(
+            spec, sessions, run, (), watch=watch, finish=False, attributes=attributes
+        ).validation.figures
 
 
 def _merit(figures: Figures) -> float:

@@ -5,16 +5,16 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from starhop.api import arguments
 from starhop.api.settings import SettingsFile
 from starhop.errors import SettingsError
-from starhop.experiments.cache import cache_folder
+from starhop.experiments.experiment import Experiment, ExperimentOptions
 from starhop.experiments.measuring import cause_of
 from starhop.experiments.model_configs import ModelConfig, parse_models
-from starhop.experiments.runs import MOST_TRIALS, MessageHandler, Runner, default_handler
-from starhop.experiments.split import Split, parse_share
+from starhop.experiments.runs import MOST_TRIALS
+from starhop.experiments.split import Split
 from starhop.experiments.tables import VIEW_TITLES, Table, as_markdown, pairs_of
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
@@ -22,7 +22,6 @@ from starhop.logs.spans import parse_span
 from starhop.registry import DEFAULT_MODEL
 from starhop.sessions import SECOND
 from starhop.support.outputs import ResultFile
-from starhop.support.progress import Progress
 
 DEFAULT_TIME = "30m"
 _SHOWN = 5
@@ -91,31 +90,19 @@ def tune(
     time: str | None = None,
     trials: int | None = None,
     vary: Mapping[str, str | Iterable[Any]] | None = None,
-    recipe: str = "fast",
-    settings: Mapping[str, Any] | None = None,
-    holdout: str | None = None,
-    newest: float | str = 1,
-    repeats: bool = False,
-    min_count: int = 1,
     seed: int = 0,
-    threads: int | None = None,
-    device: str = "auto",
-    cache: str | os.PathLike[str] | None = None,
-    fresh: bool = False,
-    progress: bool | Progress = True,
-    tell: MessageHandler | None = None,
+    **options: Unpack[ExperimentOptions],
 ) -> Tuning:
     """Search settings until `time`, such as "30m", or the number of `trials` is spent.
 
-    `settings` stay fixed. `vary`, such as {"dropout": "0..0.5", "dim": [32, 64]}, takes the place of the
-    built-in ranges. The sessions of `holdout`, for a log 10% unless given, are never looked at.
+    `vary`, such as {"dropout": "0..0.5", "dim": [32, 64]}, takes the place of the built-in ranges. The
+    held-out sessions are never looked at. docs/experiments.md lists the options.
     """
-    (config,) = parse_models([model], recipe, settings or {}, model)
-    space, budget, share = space_of(config, vary), _budget(time, trials), parse_share(newest)
-    run = arguments.run(seed, threads, device, progress)
-    whole = Split.of(data, holdout, repeats, min_count, run)
-    search = Search(config, space, whole.newest(share), run)
-    found = search.result(budget, cache_folder(cache), fresh, tell or default_handler(progress))
+    experiment = Experiment(data, options, seed)
+    (config,) = parse_models([model], experiment.recipe, experiment.settings, model)
+    space, budget = space_of(config, vary), _budget(time, trials)
+    split = experiment.split()
+    found = Search(config, space, split, experiment).result(budget)
     chosen = config.changed(found["best"]["settings"])
     # Values as their own types, but a first stage with its directory.
     typed = {
@@ -124,25 +111,26 @@ def tune(
     return Tuning(
         {
             "model": config.model,
-            "recipe": recipe,
+            "recipe": experiment.recipe,
             "settings": typed,
             "defaults": {key: config.spec.values[key] for key in space},
-            **whole.options,
-            "view": whole.view,
+            "catalogue": split.catalogue_facts,
+            **experiment.whole.options,
+            "view": split.view,
             **found,
         }
     )
 
 
 def tune_each(
-    configs: Sequence[ModelConfig], split: Split, runner: Runner, trials: int, tell: MessageHandler
+    configs: Sequence[ModelConfig], split: Split, experiment: Experiment, trials: int
 ) -> tuple[list[ModelConfig], dict[str, Any]]:
     """The configs with their best settings, and each one's search. One whose defaults fail stays as it is."""
     tuned, searches = [], {}
     for config in configs:
-        search = Search(config, space_of(config), split, runner.run)
+        search = Search(config, space_of(config), split, experiment)
         try:
-            searches[config.label] = search.result(Budget(trials), runner.folder, runner.fresh, tell)
+            searches[config.label] = search.result(Budget(trials))
             tuned.append(config.changed(searches[config.label]["best"]["settings"]))
         except Exception as error:  # Whatever a model raises, the others must still run.
             searches[config.label] = {"error": cause_of(error)}
