@@ -44,8 +44,8 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Train several models on one split, and score them with intervals and tests."""
-    from starhop.experiments import tables
     from starhop.experiments.comparisons.compare import compare, ranks_file
+    from starhop.experiments.comparisons.tables import comparison_notes, comparison_tables
     from starhop.experiments.reports.report import check_places
 
     check_places(report, plots)
@@ -60,7 +60,7 @@ def compare(
     if as_json or form == Format.json:
         print_json(result)
     elif form == Format.table:
-        shared.print_tables(tables.tables(result), tables.footnotes(result))
+        shared.print_tables(comparison_tables(result), comparison_notes(result))
     else:
         say(comparison.markdown() if form == Format.markdown else comparison.latex())
     shared.save_report(comparison.save_report, report, plots)

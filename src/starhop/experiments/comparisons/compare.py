@@ -10,9 +10,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from starhop.api import arguments
-from starhop.experiments import tables
 from starhop.experiments.comparisons.figures import summarise
+from starhop.experiments.comparisons.tables import comparison_notes, comparison_tables
 from starhop.experiments.experiment import Experiment, ExperimentOptions
+from starhop.experiments.markup import as_latex, as_markdown
 from starhop.experiments.measuring import RunSpec
 from starhop.experiments.model_configs import parse_models
 from starhop.experiments.reports.report import FilePath
@@ -36,10 +37,10 @@ class Comparison:
         return self.markdown()
 
     def markdown(self) -> str:
-        return tables.markdown(self.result)
+        return as_markdown(comparison_tables(self.result), comparison_notes(self.result))
 
     def latex(self) -> str:
-        return tables.latex(self.result)
+        return as_latex(comparison_tables(self.result), comparison_notes(self.result))
 
     def save_report(self, path: FilePath | None, plots: FilePath | None = None) -> None:
         """Write one HTML file, and each plot as SVG to the folder `plots`."""

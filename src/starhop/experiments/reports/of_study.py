@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from starhop.experiments.comparisons.figures import TESTED
+from starhop.experiments.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
+from starhop.experiments.reports.shared_plots import score_plot, time_plot
 from starhop.experiments.studies.declared import CUSTOM, LENGTH, NEWEST, K
 from starhop.experiments.studies.tables import (
     Json,
@@ -19,7 +20,7 @@ from starhop.experiments.studies.tables import (
     study_notes,
     value_text,
 )
-from starhop.experiments.tables import NAMES, interval_note, name_of, title_of
+from starhop.experiments.tables import interval_note, metric_at, name_of, title_of
 
 _AXES = {K: "K", LENGTH: "clicks so far", NEWEST: "share of the training sessions"}
 
@@ -39,7 +40,7 @@ def _sections(result: Json) -> Iterator[Section]:
     if not scored:
         return
     scores = _drawn(result, scored, lambda cell: (cell["mean"], cell["interval"]))
-    plot = Plot(_file(result, "scores"), f"Scores in percent. {interval_note(result)}", scores)
+    plot = score_plot(_file(result, "scores"), result, scores)
     yield Section("Scores", plots=[plot], tables=[score_table(result)])
     for kind, rival in rivals_of(result).items():
         if table := difference_table(result, kind):
@@ -87,21 +88,13 @@ def _drawn(
 
 
 def _times(result: Json) -> Iterator[Section]:
-    titles = {
-        "cpu_seconds": "Training, CPU seconds",
-        "prediction_cpu_ms": "One prediction in a batch, CPU ms",
-    }
-    panels = {
-        title: [Point(row_name(result, row), row[key]) for row in result["rows"]]
-        for key, title in titles.items()
-    }
-    caption = "Training includes validation and learning the newest sessions."
-    plot = Plot(_file(result, "times"), caption, plots.rows(panels, bars=True, form=plots.duration))
+    rows = [(row_name(result, row), row) for row in result["rows"]]
+    plot = time_plot(_file(result, "times"), ("cpu_seconds", "prediction_cpu_ms"), rows)
     yield Section("Time", plots=[plot], tables=[particular_table(result)])
 
 
 def _epochs(result: Json) -> Iterator[Section]:
-    titles = {f"{metric}@20": f"Validation {NAMES[metric]}@20" for metric in TESTED[:2]}
+    titles = {f"{metric}@20": f"Validation {metric_at(metric, 20)}" for metric in TESTED[:2]}
     caption = "Time spent on validation is left out."
     drawn = [
         Plot(_file(result, "epochs"), "After each epoch.", _curves(result, "curve", titles, "epoch")),

@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
-from starhop.evaluation.metrics import gains
-from starhop.evaluation.significance import holm, interval, paired_test
-from starhop.experiments.comparisons.figures import TESTED
+from starhop.experiments.figures import TESTED, add_corrected_p, difference, estimate, gains_by_seed
 from starhop.experiments.runs import RunResult
 from starhop.experiments.studies.declared import LENGTH, Design, K
 from starhop.experiments.studies.plan import LONGEST, Row
@@ -41,20 +38,19 @@ def view_figures(
             chosen = np.minimum(examples.lengths, LONGEST) == row.length
         sessions, cells = examples.sessions[chosen], {}
         if len(sessions):
-            mine = _gains(own, view, chosen, row.k)
-            cells = {metric: _cell(mine[metric], sessions) for metric in TESTED}
+            mine = gains_by_seed(own, view, row.k, chosen)
+            cells = {metric: estimate(mine[metric], sessions) for metric in TESTED}
             rivals = [
-                (kind, _gains(runs[at], view, chosen, row.k))
+                (kind, gains_by_seed(runs[at], view, row.k, chosen))
                 for kind, at in _rivals(row, reference)
                 if at in runs
             ]
             for (kind, theirs), metric in product(rivals, TESTED):
-                if test := _test(mine[metric], theirs[metric], sessions):
+                if test := difference(mine[metric], theirs[metric], sessions):
                     cells[metric][kind] = test
                     tests.append(test)
         result.append({"examples": len(sessions), **cells})
-    for test, corrected in zip(tests, holm([test["p_uncorrected"] for test in tests]), strict=True):
-        test["p"] = corrected
+    add_corrected_p(tests)
     return result
 
 
@@ -63,32 +59,3 @@ def _rivals(row: Row, reference: Mapping[str, Any]) -> Iterator[tuple[str, RowKe
         yield "against_model", (reference["model"], row.value)
     if reference["value"] not in (None, row.value):
         yield "against_value", (row.config.label, reference["value"])
-
-
-def _gains(runs: Sequence[RunResult], view: str, chosen: Mask, k: int) -> dict[str, Floats]:
-    """For each metric, one row a seed."""
-    return gains(np.stack([run.ranks[view][chosen] for run in runs]), k)
-
-
-def _cell(each: Floats, sessions: Ints) -> dict[str, Any]:
-    by_seed = each.mean(1)
-    return {
-        "mean": float(by_seed.mean()),
-        "by_seed": by_seed.tolist(),
-        "spread": float(by_seed.std(ddof=1)) if len(by_seed) > 1 else None,
-        "interval": interval(each, sessions),
-    }
-
-
-def _test(mine: Floats, theirs: Floats, sessions: Ints) -> dict[str, Any] | None:
-    differences = mine - (theirs if len(theirs) == len(mine) else theirs.mean(0))
-    value = paired_test(differences.mean(0), sessions)
-    # `interval` is for percentages, so the differences are mapped to that range and back.
-    reach = interval(differences / 2 + 50, sessions)
-    if value is None or reach is None:
-        return None
-    return {
-        "difference": float(differences.mean()),
-        "interval": [2 * end - 100 for end in reach],
-        "p_uncorrected": value,
-    }

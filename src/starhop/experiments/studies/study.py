@@ -7,8 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from starhop.api import arguments
-from starhop.experiments.comparisons.figures import describe
 from starhop.experiments.experiment import Experiment, ExperimentOptions
+from starhop.experiments.figures import describe
+from starhop.experiments.markup import as_markdown
 from starhop.experiments.measuring import RunSpec
 from starhop.experiments.reports.report import FilePath
 from starhop.experiments.runs import MOST_SEEDS, RunResult
@@ -16,7 +17,6 @@ from starhop.experiments.star_weights import SAMPLE
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
-from starhop.experiments.tables import as_markdown
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,18 +5,20 @@ from fractions import Fraction
 from typing import Any
 
 from starhop.api.evaluate import percent
-from starhop.experiments.comparisons.figures import TESTED
+from starhop.experiments.figures import TESTED
 from starhop.experiments.studies.declared import LENGTH, NEWEST, K
 from starhop.experiments.studies.plan import LONGEST
 from starhop.experiments.tables import (
-    NAMES,
+    TIME_COLUMNS,
     Table,
     footnotes,
     has_seeds,
     interval_of,
     mean_of,
+    metric_at,
     name_of,
     p_of,
+    time_of,
     title_of,
 )
 
@@ -76,7 +78,7 @@ def study_notes(result: Json) -> Iterator[str]:
         model = models.setdefault(row["label"], {"label": row["label"], "given": given, "notes": {}})
         at = "" if axis in (None, K, LENGTH) else f" ({axis} {value_text(result, row['value'])})"
         model["notes"] |= dict.fromkeys(note + at for note in row["notes"])
-    yield from footnotes({**result, "models": models.values()})
+    yield from footnotes(result, models.values())
     if any(difference_table(result, kind) for kind in rivals_of(result)):
         seeds = (
             "The intervals also allow for other seeds."
@@ -89,7 +91,7 @@ def study_notes(result: Json) -> Iterator[str]:
 
 
 def metric_name(result: Json, metric: str) -> str:
-    return f"{NAMES[metric]}@{'K' if result['axis'] == K else result['k'][0]}"
+    return metric_at(metric, "K" if result["axis"] == K else result["k"][0])
 
 
 def value_text(result: Json, value: Any) -> str:
@@ -118,18 +120,12 @@ def _test(test: Json) -> list[str]:
 def _times(result: Json) -> Table:
     first = result["rows"][0]
 
-    def texts(row: Json, wall: str, cpu: str, digits: int) -> list[str]:
-        return [
-            f"{row[wall]:.{digits}f}",
-            f"{row[cpu]:.{digits}f}",
-            f"{row[cpu] / first[cpu]:.2f}" if first[cpu] else "-",
-        ]
+    def texts(row: Json, wall: str, cpu: str) -> list[str]:
+        return [time_of(row, wall), time_of(row, cpu), f"{row[cpu] / first[cpu]:.2f}" if first[cpu] else "-"]
 
-    cells = [
-        (row, texts(row, "seconds", "cpu_seconds", 1) + texts(row, "prediction_ms", "prediction_cpu_ms", 3))
-        for row in result["rows"]
-    ]
-    header = ["training, s", "CPU s", "ratio", "one prediction in a batch, ms", "CPU ms", "ratio"]
+    pairs = [("seconds", "cpu_seconds"), ("prediction_ms", "prediction_cpu_ms")]
+    cells = [(row, [text for pair in pairs for text in texts(row, *pair)]) for row in result["rows"]]
+    header = [text for wall, cpu in pairs for text in (TIME_COLUMNS[wall], TIME_COLUMNS[cpu], "ratio")]
     return _table(result, "Time, and CPU time as a ratio to the first row's", header, cells)
 
 
@@ -139,8 +135,8 @@ def _epochs(result: Json) -> Table:
             row,
             [
                 str(at["epoch"]),
-                f"{at['seconds']:.1f}",
-                f"{at['cpu_seconds']:.1f}",
+                time_of(at, "seconds"),
+                time_of(at, "cpu_seconds"),
                 percent(at["recall@20"]),
                 percent(at["mrr@20"]),
             ],

@@ -11,11 +11,12 @@ from starhop.api import arguments
 from starhop.api.settings import SettingsFile
 from starhop.errors import SettingsError
 from starhop.experiments.experiment import Experiment, ExperimentOptions
+from starhop.experiments.markup import as_markdown
 from starhop.experiments.measuring import cause_of
 from starhop.experiments.model_configs import ModelConfig, parse_models
 from starhop.experiments.runs import MOST_TRIALS
 from starhop.experiments.split import Split
-from starhop.experiments.tables import VIEW_TITLES, Table, as_markdown, pairs_of
+from starhop.experiments.tables import VIEW_TITLES, Table, pairs_of
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
 from starhop.logs.spans import parse_span
