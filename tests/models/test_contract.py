@@ -1,7 +1,11 @@
 """Every registered model, with each recipe that differs, passes the contract suite."""
 
+import pytest
+
+from starhop.api.results import Item, Recommendation
 from starhop.registry import MODELS, RECIPES, specify
 from starhop.testing import ModelContract
+from starhop.testing.contract import assert_same_list
 from tests.builders import SMALL
 
 TINY = {**SMALL, "hidden": 16, "inner": 16, "topics": 3, "memory": 200, "patience": 0}
@@ -25,3 +29,21 @@ for name in MODELS:
     for recipe in RECIPES:
         if recipe == "fast" or specify(name, recipe).values != specify(name).values:
             globals()[f"Test_{name}_{recipe}"] = contract(name, recipe)
+
+
+def listing(**scores):
+    return Recommendation([Item(*pair) for pair in scores.items()], [], False)
+
+
+def test_rounding_may_swap_a_near_tie():
+    assert_same_list(listing(a=2.000001, b=2.0), listing(b=2.000001, a=2.0))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [listing(a=2, c=1, b=1), listing(b=1, c=1, a=2), listing(a=2, c=1.01, b=1), listing(a=2, b=1)],
+    ids=["a tie broken otherwise", "not best first", "more than rounding", "an item short"],
+)
+def test_any_other_change_makes_another_list(other):
+    with pytest.raises(AssertionError):
+        assert_same_list(listing(a=2, b=1, c=1), other)
