@@ -1,4 +1,5 @@
 import json
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from starhop.experiments import cache
 from starhop.testing.logs import log_of, ring_sessions
 from tests.builders import SMALL, write_csv
 
+VERSION = metadata.version("starhop")
 MODELS = ["sequential-rules", "sequential-rules,steps=1,label=next only", "s-pop"]
 LOG = log_of([[*session, session[0]] for session in ring_sessions()])
 
@@ -46,7 +48,7 @@ def test_each_run_equals_training_and_evaluating_alone(compare):
     assert (hogan["caveats"], hogan["settings"]["dim"], result["version"]) == (
         ["reconstruction"],
         16,
-        "0.1.0",
+        VERSION,
     )
 
 
@@ -171,5 +173,5 @@ def test_every_format_marks_reconstructions_keeps_labels_as_text_and_records_its
     assert status == 0
     assert all(
         words in out
-        for words in (name, "Coverage@20", "Starhop 0.1.0, recipe fast, seeds 0", "clicks.csv", "dim=8")
+        for words in (name, "Coverage@20", f"Starhop {VERSION}, recipe fast, seeds 0", "clicks.csv", "dim=8")
     )

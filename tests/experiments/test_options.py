@@ -10,7 +10,7 @@ import starhop
 from starhop.errors import LogError, SettingsError
 from starhop.testing.logs import log_of
 from tests.builders import write_csv
-from tests.experiments.helpers import SESSIONS
+from tests.experiments.helpers import SESSIONS, TINY
 
 MODEL = "item-knn"
 # The held-out sessions also meet two cold items of one group, and an item that the catalogue lacks.
@@ -72,6 +72,15 @@ def test_a_study_lines_its_examples_up_with_the_ranks_under_the_group_rule(run, 
     expected = [100 * hits[lengths == length].mean() for length in range(1, 11)]
     rows = run("study", items=items).result["rows"]
     assert [row["new_items"]["recall"]["mean"] for row in rows] == pytest.approx(expected)
+
+
+@pytest.mark.xfail(strict=True, reason="`star_weights` samples cold items, which have no embedding.")
+def test_the_case_study_draws_only_trained_items(items, tmp_path):
+    log = log_of([*SESSIONS, ["item 3", "item 70", "item 71", "item 4"]])
+    options = {"settings": TINY, "items": items, "cache": tmp_path, "threads": 1, "progress": False}
+    result = starhop.study("case", log, models=["sgnn-hn"], **options).result
+    assert [run.get("error") for run in result["runs"]] == [None]
+    assert result["rows"][0]["sampled"] == result["tested"]["papers"]["sessions"]
 
 
 def test_a_trial_validates_as_train_does_with_the_catalogue(run, items, model):
