@@ -21,8 +21,9 @@ from latency import request_seconds, test_sessions
 
 import starhop
 from starhop.datasets.benchmark import read_benchmark
+from starhop.store.contents import Contents
 from starhop.store.read import read_folder
-from starhop.store.write import write_folder
+from starhop.store.write import changing, commit, write_data
 
 SOAK_REQUESTS, SWAPS, MOST_ROUNDS = 100_000, 10, 40
 
@@ -62,6 +63,11 @@ def wrk(url: str, bodies: Path, connections: int, seconds: int) -> subprocess.Po
 
 def result(run: subprocess.Popen[bytes]) -> dict[str, float]:
     return json.loads(run.communicate()[0].splitlines()[-1])
+
+
+def write_folder(folder: Path, contents: Contents) -> None:
+    with changing(folder):
+        commit(folder, write_data(folder, contents), None)
 
 
 def soak(folder: Path, bodies: Path, scratch: Path) -> None:

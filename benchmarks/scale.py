@@ -24,9 +24,9 @@ from starhop.registry import specify
 COMMAND = "from starhop.cli.main import main; main()"
 SKIPPING = """
 import itertools
-from starhop.training.step import Learner
-step, count = Learner.step, itertools.count()
-Learner.step = lambda *arguments: step(*arguments) if next(count) < 1000 else 0.0
+from starhop.training.step import Trainer
+step, count = Trainer.step, itertools.count()
+Trainer.step = lambda *arguments: step(*arguments) if next(count) < 1000 else 0.0
 """
 
 

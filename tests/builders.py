@@ -35,7 +35,7 @@ def tensor_code():
 
 
 def one_step(network, table, sessions, draws=0, rate=0.5):
-    """On all the examples. Returns the learner and the loss."""
+    """On all the examples. Returns the trainer and the loss."""
     trainer = Trainer(network.train(), EmbeddingTable(table.detach(), network.longest_row))
     source = Source(sessions, network.settings.max_clicks, CPU)
     sampler = Sampler(sessions.counts(len(table)), draws, 0.5, CPU)

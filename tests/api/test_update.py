@@ -203,7 +203,7 @@ def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_pat
         runtime_of(refitted).predictor.ranker.base.text.tobytes()
         == runtime_of(model).predictor.ranker.text.tobytes()
     )
-    assert update(refitted, part(later, 1000, 2000)).predictor.ranker.base.base is None
+    assert runtime_of(update(refitted, part(later, 1000, 2000))).predictor.ranker.base.base is None
     refitted.save(tmp_path)
     asked = {"clicks": ["Rustic Tent"], "events": ["cart"], "explain": True}
     assert starhop.load(tmp_path).recommend(**asked) == refitted.recommend(**asked)

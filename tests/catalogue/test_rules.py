@@ -168,7 +168,7 @@ def test_a_catalogue_that_would_empty_the_lists_is_refused(stocked, table):
         starhop.update(stocked, items=table.assign(availability="no"))
     with pytest.raises(UpdateError, match="Is it whole"):
         starhop.update(stocked, items=table[:40])
-    assert len(starhop.update(stocked, items=table[:40], force=True).catalogue.feed) == 40
+    assert len(runtime_of(starhop.update(stocked, items=table[:40], force=True)).feed) == 40
 
 
 def test_similar_takes_the_rules_over_http_and_refuses_unknown_ones(plain, stocked, table):

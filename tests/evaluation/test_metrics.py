@@ -9,11 +9,12 @@ from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.inference.list_builder import ListBuilder
 from starhop.inference.lists import top_of_scores
+from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
 from starhop.sessions import Sessions
 
 
-class Fixed:
+class Fixed(Predictor):
     def __init__(self, scores):
         self.scores = np.array(scores, np.float32)
 

@@ -74,7 +74,6 @@ def test_a_study_lines_its_examples_up_with_the_ranks_under_the_group_rule(run, 
     assert [row["new_items"]["recall"]["mean"] for row in rows] == pytest.approx(expected)
 
 
-@pytest.mark.xfail(strict=True, reason="`star_weights` samples cold items, which have no embedding.")
 def test_the_case_study_draws_only_trained_items(items, tmp_path):
     log = log_of([*SESSIONS, ["item 3", "item 70", "item 71", "item 4"]])
     options = {"settings": TINY, "items": items, "cache": tmp_path, "threads": 1, "progress": False}

@@ -9,6 +9,7 @@ from scipy import stats
 
 import starhop
 from starhop.api import fitting
+from starhop.api.model import runtime_of
 from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
 from starhop.evaluation.significance import paired_test
@@ -211,7 +212,7 @@ def test_the_case_shows_the_gates_of_that_session_alone(study):
     assert with_highway["clicks"] == without["clicks"] in [session[:-1][-10:] for session in SESSIONS[180:]]
     assert without["items"] == list(dict.fromkeys(without["clicks"]))
     model = trained("sgnn-hn", join="none", layers=6)[0]
-    seen = model.builder.predictor.network.layer.seen = []
+    seen = runtime_of(model).predictor.network.layer.seen = []
     model.recommend(without["clicks"])
     for part, name in enumerate(["gates", "attention"]):
         np.testing.assert_allclose(without[name], torch.stack([layer[part] for layer in seen[:6]]), atol=1e-4)

@@ -50,6 +50,6 @@ def test_the_default_model_trains_and_updates_through_the_index(shop, shop_folde
     ]
     assert recalls[0] == pytest.approx(recalls[1], abs=1)
     assert (
-        starhop.update(model, shop, threads=1).network.index.searcher.ntotal
+        runtime_of(starhop.update(model, shop, threads=1)).predictor.scorer.index.searcher.ntotal
         == len(runtime_of(model).items) - 30
     )

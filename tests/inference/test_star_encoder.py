@@ -55,6 +55,6 @@ def test_the_default_model_loads_recommends_and_explains_without_pytorch(shop_fo
     code = (
         "import starhop, sys; model = starhop.load(sys.argv[1]);"
         "model.recommend(['Rustic Tent'], explain=True);"
-        "assert model.engine.predictor.ranker; assert 'torch' not in sys.modules"
+        "assert model._runtime.predictor.ranker; assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, shop_folder], check=True)

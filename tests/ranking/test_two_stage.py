@@ -138,7 +138,7 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 
 def test_a_group_of_features_can_be_left_out(shop):
-    names = train(shop, {**TWO_STAGE, "without": "neighbours"}).builder.predictor.ranker.names
+    names = runtime_of(train(shop, {**TWO_STAGE, "without": "neighbours"})).predictor.ranker.names
     assert set(NAMES) - set(names) == {*GROUPS["neighbours"], *GROUPS["events"], *GROUPS["attributes"]}
 
 

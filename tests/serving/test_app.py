@@ -39,12 +39,12 @@ def test_one_answer_in_python_over_http_and_in_a_batch(client, model, question):
     expected = {**model.recommend(**question).as_dict(), "version": model.version}
     assert client.post("/recommend", json=question).json() == expected
     batch = client.post("/recommend/batch", json={"requests": [{"clicks": ["Slim Desk"]}, question]}).json()
-    assert schemas.BatchAnswer(**batch).version == model.version
+    assert schemas.BatchResponse(**batch).version == model.version
     assert batch["results"][1] == expected
 
 
 def test_an_explained_answer_fits_its_schema(client):
-    answer = schemas.Answer(**client.post("/recommend", json={"clicks": VISIT, "explain": True}).json())
+    answer = schemas.ListResponse(**client.post("/recommend", json={"clicks": VISIT, "explain": True}).json())
     assert all(item.reasons for item in answer.items)
     assert [click.id for click in answer.clicks] == VISIT
 

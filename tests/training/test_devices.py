@@ -45,7 +45,7 @@ def test_asking_for_an_unsupported_card_names_the_cause_and_the_remedy(monkeypat
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this PyTorch has no oneDNN")
 @pytest.mark.parametrize(
-    ("operators", "product"),
+    ("operators", "precision"),
     [
         (torch.ops.mkldnn, Precision.ONEDNN),
         (object(), Precision.PLAIN),

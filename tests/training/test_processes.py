@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import starhop
+from starhop.api.model import runtime_of
 from starhop.store import checkpoints
 from tests.builders import SMALL, write_csv
 
@@ -56,8 +57,8 @@ def test_two_processes_share_the_examples_and_learn_what_one_does(arguments, por
     half = ring_log.sessions.example_count / 2
     assert json.loads(run.stdout)["examples_by_process"] == pytest.approx([half, half], rel=0.02)
     alone = starhop.train(ring_log, "sgnn-hn", settings=SETTINGS, threads=1)
-    rows = starhop.load(tmp_path / "model").network.item_vectors.rows
-    assert np.linalg.norm(rows - alone.network.item_vectors.rows) < 0.01 * np.linalg.norm(rows)
+    rows = runtime_of(starhop.load(tmp_path / "model")).predictor.item_vectors.rows
+    assert np.linalg.norm(rows - runtime_of(alone).predictor.item_vectors.rows) < 0.01 * np.linalg.norm(rows)
 
 
 def test_a_dead_worker_ends_the_job_with_an_error(arguments, port, tmp_path):

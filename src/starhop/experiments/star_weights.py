@@ -20,7 +20,7 @@ def has_star(spec: Spec) -> bool:
 
 def star_weights(spec: Spec, model: Model, examples: Examples) -> list[dict[str, Any]]:
     """Each session's clicks and distinct items, and a gate and an attention weight by layer and item."""
-    max_clicks, ids = spec.settings.max_clicks, runtime_of(model).items.ids
+    max_clicks, ids = spec.settings.max_clicks, runtime_of(model).contents.ids
     sample = _sample(examples, len(ids), max_clicks)
     if not len(sample):
         return []

@@ -57,7 +57,7 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-class _Files:
+class _CacheFiles:
     """One file for each signature, whose name holds all that its code depends on. So there is no index."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -102,7 +102,7 @@ class _Files:
 
 class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
     def ensure_cache_path(self) -> None:
-        """`_Files` chooses the folder."""
+        """`_CacheFiles` chooses the folder."""
 
 
 class _Results(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -114,4 +114,4 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = _Files(function)
+        self._cache_file = _CacheFiles(function)

@@ -57,9 +57,9 @@ def test_kernel_agrees_with_autograd(name):
         torch.testing.assert_close(compiled, value_and_gradients(*CASES[name]), rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("product", Precision)
+@pytest.mark.parametrize("precision", Precision)
 @pytest.mark.parametrize("name", LAYERS)
-def test_layer_agrees_with_autograd_with_each_kind_of_product(name, precision):
+def test_layer_agrees_with_autograd_with_each_precision(name, precision):
     if precision is Precision.ONEDNN and not torch.backends.mkldnn.is_available():
         pytest.skip("this PyTorch has no oneDNN")
     build, call, shapes = LAYERS[name]

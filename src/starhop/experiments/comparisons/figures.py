@@ -8,8 +8,8 @@ import numpy as np
 
 from starhop.arrays import Ints
 from starhop.evaluation.metrics import METRICS
-from starhop.experiments.figures import TESTED as TESTED
 from starhop.experiments.figures import (
+    TESTED,
     add_corrected_p,
     describe,
     difference,

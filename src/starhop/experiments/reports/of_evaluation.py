@@ -11,8 +11,8 @@ from starhop.api.model import Model, runtime_of
 from starhop.evaluation.metrics import gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
-from starhop.experiments.comparisons.figures import TESTED
 from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
+from starhop.experiments.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section

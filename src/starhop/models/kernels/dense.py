@@ -9,10 +9,10 @@ from starhop.models.kernels.precision import PRECISION
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return _Linear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
+    return _CompiledLinear.apply(inputs, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
 
 
-class _Linear(torch.autograd.Function):
+class _CompiledLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         precision = ctx.precision = PRECISION.get()

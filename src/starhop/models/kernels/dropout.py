@@ -13,10 +13,10 @@ from starhop.support.jit import vector_kernel
 
 def dropout(inputs: Tensor, rate: float) -> Tensor:
     """Whether an element is dropped is a hash of its index and of one random draw, so no mask is kept."""
-    return _Dropout.apply(inputs, rate, int(torch.randint(2**32, ())))  # type: ignore[no-any-return,no-untyped-call]
+    return _CompiledDropout.apply(inputs, rate, int(torch.randint(2**32, ())))  # type: ignore[no-any-return,no-untyped-call]
 
 
-class _Dropout(torch.autograd.Function):
+class _CompiledDropout(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, rate: float, key: int) -> Tensor:
         ctx.choice = rate, key

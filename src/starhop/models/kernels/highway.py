@@ -14,10 +14,10 @@ from starhop.support.jit import vector_kernel
 
 
 def highway(first: Tensor, last: Tensor, weight: Tensor) -> Tensor:
-    return _Highway.apply(first, last, weight)  # type: ignore[no-any-return,no-untyped-call]
+    return _CompiledHighway.apply(first, last, weight)  # type: ignore[no-any-return,no-untyped-call]
 
 
-class _Highway(torch.autograd.Function):
+class _CompiledHighway(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, first: Tensor, last: Tensor, weight: Tensor) -> Tensor:
         precision, dim, out = PRECISION.get(), first.shape[1], first.new_empty(first.shape)

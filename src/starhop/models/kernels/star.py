@@ -17,10 +17,10 @@ def exchange(
     batch: Batch, nodes: Tensor, star: Tensor, gate_probe: Tensor, star_probe: Tensor
 ) -> tuple[Tensor, ...]:
     """The new nodes and star, then each node's gate and attention weight."""
-    return _Exchange.apply(batch, nodes, star, gate_probe, star_probe)  # type: ignore[no-any-return,no-untyped-call]
+    return _CompiledExchange.apply(batch, nodes, star, gate_probe, star_probe)  # type: ignore[no-any-return,no-untyped-call]
 
 
-class _Exchange(torch.autograd.Function):
+class _CompiledExchange(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, batch: Batch, *inputs: Tensor) -> tuple[Tensor, ...]:
         nodes, star = inputs[:2]
