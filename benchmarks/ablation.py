@@ -11,15 +11,16 @@ from starhop.datasets.benchmark import read_benchmark
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.history.history import training_history
-from starhop.history.split import split_for_validation
+from starhop.history.split import ranker_examples, split_newest
 from starhop.inference.list_builder import ListBuilder, recent_clicks
 from starhop.inference.sparse import Popularity
 from starhop.inference.star_encoder import StarEncoder
 from starhop.models.base import Job, Run
+from starhop.ranking.boosting import fit_trees
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.examples import ranking_examples
-from starhop.ranking.ranker import fit_ranker
+from starhop.ranking.ranker import Ranker
 from starhop.ranking.reranker import Reranker
 from starhop.registry import specify
 
@@ -32,13 +33,15 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
-    validation = split_for_validation(
+    validation = split_newest(
         training_history(read_benchmark(arguments.data), None, 1).sessions, VALIDATION_EXAMPLES
     )
     spec = specify("starhop")
     settings, first_stage = spec.settings, spec.first_stage
     job = Job(validation.older, Run(threads=arguments.threads, repeats=True), lambda predictor: 0)
-    split = split_for_validation(job.sessions, settings.examples_for_ranker(job.sessions))
+    split = split_newest(
+        job.sessions, ranker_examples(job.sessions, settings.ranker_share, settings.ranker_examples)
+    )
     earlier, network = replace(job, sessions=split.older), first_stage.build()
 
     network.fit(earlier)
@@ -59,10 +62,10 @@ def main() -> None:
     report("the network alone", encoder)
     groups = groups_for(events=False, attributes=False)
     for without in ["", *groups]:
-        ranker = fit_ranker(examples, [group for group in groups if group != without], settings, job.run)
+        trees = fit_trees(examples, [group for group in groups if group != without], settings, job.run)
         report(
             f"without {without}" if without else "all features",
-            Reranker(encoder, evidence, ranker, settings, True),
+            Reranker(encoder, evidence, Ranker((trees,)), settings, True),
         )
 
 

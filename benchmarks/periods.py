@@ -25,7 +25,7 @@ def part(log: Log, first: int, end: int) -> Log:
 
 def ranking(model: starhop.Model, log: Log, most: int | None = None) -> Ranking:
     """In the `new_items` view, on all of the log's unseen examples or on some that are spread evenly."""
-    examples = unseen_examples(model, log)
+    examples = unseen_examples(runtime_of(model), log)
     return rank_examples(
         runtime_of(model).builder,
         examples.take(slice(None, None, len(examples) // most + 1 if most else 1)),

@@ -4,6 +4,8 @@ python benchmarks/replay.py weeks LOG [--weeks 8] [--plot FILE.svg]
     Replays the log's last weeks. Each is scored before it is learned.
 python benchmarks/replay.py once LOG
     Holds out the newest tenth of the sessions, and learns the newest fifth of the rest in one update.
+python benchmarks/replay.py small LOG [--updates 60] [--sessions 150]
+    The same holdout, after many small updates.
 """
 
 import argparse
@@ -76,6 +78,20 @@ def once(log: Log) -> None:
     print(f"Seconds: updating {updating:.1f}, retraining {retraining:.1f}")
 
 
+def small(log: Log, updates: int, size: int) -> None:
+    end = round(0.9 * len(log.sessions))
+    test, moment = part(log, end, len(log.sessions)), log.sessions.times[log.sessions.offsets[end]]
+    cuts = range(end - updates * size, end + 1, size)
+    older = updated = timed(starhop.train, before(log, 0, cuts[0], moment))[0]
+    for first, last in pairwise(cuts):
+        updated = starhop.update(
+            updated, before(log, first, last, moment), force=True, threads=1, progress=False
+        )
+    retrained = timed(starhop.train, before(log, 0, end, moment))[0]
+    for way, model in zip(WAYS, (updated, retrained, older), strict=True):
+        print(f"{way}: {recall(ranking(model, test).ranks):.2f}")
+
+
 def before(log: Log, first: int, end: int, moment: int) -> Log:
     """Without the clicks that these sessions made after the test began."""
     own = part(log, first, end)
@@ -86,14 +102,18 @@ def before(log: Log, first: int, end: int, moment: int) -> Log:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("how", choices=["weeks", "once"])
+    parser.add_argument("how", choices=["weeks", "once", "small"])
     parser.add_argument("log")
     parser.add_argument("--weeks", type=int, default=8)
+    parser.add_argument("--updates", type=int, default=60)
+    parser.add_argument("--sessions", type=int, default=150)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     log = starhop.read_log(arguments.log)
     if arguments.how == "once":
         once(log)
+    elif arguments.how == "small":
+        small(log, arguments.updates, arguments.sessions)
     else:
         weeks(log, arguments.weeks, arguments.plot)
 

@@ -25,6 +25,11 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
+def evenly(count: int, most: int) -> Ints:
+    """At most `most` of the numbers below `count`, evenly spread."""
+    return np.arange(count) if count <= most else np.arange(most) * count // most
+
+
 def under(name: str, values: Mapping[str, _Value]) -> dict[str, _Value]:
     """The values with `name.` put before each key."""
     return {f"{name}.{key}": value for key, value in values.items()}

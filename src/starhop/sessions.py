@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from starhop.arrays import Ints, Mask, offsets_of, spans
+from starhop.arrays import Ints, Mask, evenly, offsets_of, spans
 from starhop.support import spill
 
 SECOND = 1_000_000
@@ -192,6 +192,10 @@ class Examples(Prefixes):
 
     def take(self, chosen: Ints | Mask | slice) -> Self:
         return replace(super().take(chosen), targets=self.targets[chosen], sessions=self.sessions[chosen])
+
+    def thinned(self, most: int) -> Self:
+        """At most so many, evenly spread."""
+        return self.take(evenly(len(self), most))
 
 
 SomePrefixes = TypeVar("SomePrefixes", bound=Prefixes)

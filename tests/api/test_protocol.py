@@ -7,7 +7,7 @@ import pytest
 
 import starhop
 from starhop.errors import LogError, SettingsError
-from starhop.history.split import split_for_validation
+from starhop.history.split import split_newest
 from starhop.sessions import DAY, Sessions
 from starhop.testing.logs import RING, log_of, ring_sessions
 
@@ -92,12 +92,10 @@ def test_validation_takes_at_most_ten_thousand_examples():
 
 def test_the_validation_cut_is_in_time_unless_that_leaves_too_little():
     plain = Sessions.from_lists([[0, 1, 2]] * 4)
-    split = split_for_validation(replace(plain, times=np.array([0, 1, 2, 3, 4, 5, 6, 7, 20, 8, 9, 10])), 2)
+    split = split_newest(replace(plain, times=np.array([0, 1, 2, 3, 4, 5, 6, 7, 20, 8, 9, 10])), 2)
     assert (np.flatnonzero(split.fresh).tolist(), split.by_time) == ([8, 9, 10, 11], True)
     assert (split.newest.sessions.tolist(), split.newest.targets.tolist()) == ([3, 3], [1, 2])
-    split = split_for_validation(
-        replace(plain, times=np.array([0, 10, 20, 1, 11, 21, 2, 12, 22, 3, 13, 23])), 2
-    )
+    split = split_newest(replace(plain, times=np.array([0, 10, 20, 1, 11, 21, 2, 12, 22, 3, 13, 23])), 2)
     assert (len(split.older.clicks), split.by_time) == (9, False)
 
 

@@ -10,7 +10,7 @@ import starhop
 from starhop.api.model import runtime_of
 from starhop.datasets.shop import AISLES
 from starhop.errors import SettingsError
-from starhop.history.split import split_for_validation
+from starhop.history.split import split_newest
 from starhop.inference import index
 from starhop.testing.logs import RING, log_of, ring_sessions
 from tests.builders import SMALL, TWO_STAGE, ids, part
@@ -53,7 +53,7 @@ def test_one_session_cannot_make_an_item_popular():
 
 
 def test_one_session_cannot_make_up_the_validation():
-    split = split_for_validation(log_of([*ring_sessions(3000), list(RING) * 15]).sessions, 1000)
+    split = split_newest(log_of([*ring_sessions(3000), list(RING) * 15]).sessions, 1000)
     assert 990 < len(split.newest) <= 1000
     assert np.bincount(split.newest.sessions).max() == 20
 

@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from starhop.inference.scored import DenseScores
+from starhop.ranking.boosting import cautious_weight, softmax_loss
 from starhop.ranking.columns import COLUMN
 from starhop.ranking.evidence import ITEM_FEATURES, Evidence
 from starhop.ranking.features import CandidateSettings, find_candidates
-from starhop.ranking.ranker import Questions, cautious_weight, softmax_loss
+from starhop.ranking.ranker import RankingExamples
 from starhop.sessions import DAY, Sessions
 from tests.builders import prefixes_of
 
@@ -95,5 +96,5 @@ def test_the_rankers_loss_agrees_with_autograd():
 
 @pytest.mark.parametrize(("correction", "weight"), [(0.01, 0.7), (0.3, 0.9), (2, 0.95), (-2, 0.7)])
 def test_a_correction_is_scaled_down_only_as_far_as_that_is_cheap(correction, weight):
-    questions = Questions(np.zeros((2, len(COLUMN)), np.float32), np.array([0, 2]), np.array([0]))
+    questions = RankingExamples(np.zeros((2, len(COLUMN)), np.float32), np.array([0, 2]), np.array([0]))
     assert cautious_weight(questions, np.zeros(2), np.array([correction, 0.0]), caution=0.0135) == weight

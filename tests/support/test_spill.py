@@ -11,7 +11,7 @@ import pytest
 
 from starhop.errors import StarhopError
 from starhop.history.history import training_history
-from starhop.history.split import by_first_click, first_of_newest, split_for_validation
+from starhop.history.split import by_first_click, first_of_newest, split_newest
 from starhop.logs.database import blaming, open_database
 from starhop.logs.hashes import hash_ids
 from starhop.logs.read import read_log
@@ -56,8 +56,8 @@ def untidy_frame(baskets):
 def everything(frame, options):
     log = read_log(frame, **options)
     history = training_history(log, "10%", 2)
-    outer = split_for_validation(history.sessions, 100)
-    parts = [log.sessions, history.sessions, history.boundary, outer, split_for_validation(outer.older, 100)]
+    outer = split_newest(history.sessions, 100)
+    parts = [log.sessions, history.sessions, history.boundary, outer, split_newest(outer.older, 100)]
     return log, [summarize(log), list(session_lines(log)), history.items.ids, *map(asdict, parts)]
 
 
@@ -103,7 +103,7 @@ def test_passes_agree_with_their_definitions(monkeypatch, piece):
 
 def test_a_division_copies_only_the_newest_sessions():
     sessions = Sessions.from_lists([[0, 1, 2]] * 4 + [[2, 3, 0]])
-    split = split_for_validation(sessions, 2)
+    split = split_newest(sessions, 2)
     assert np.shares_memory(split.older.clicks, sessions.clicks)
     assert (split.newest.clicks.tolist(), split.newest.sessions.tolist()) == ([2, 7, 0], [4, 4])
 

@@ -11,26 +11,23 @@ from typing import Any
 
 import numpy as np
 
+from starhop.api.validation import Validator
 from starhop.arrays import Array, Ints, under
 from starhop.errors import TrainingError
-from starhop.evaluation.metrics import Figures, figures
-from starhop.evaluation.ranks import rank_examples
-from starhop.history.split import split_for_validation
+from starhop.evaluation.metrics import Figures
+from starhop.history.split import split_newest, validation_examples
 from starhop.history.window import Window
-from starhop.inference.list_builder import ListBuilder, recent_clicks
-from starhop.inference.predictor import Predictor
-from starhop.inference.sparse import Popularity
+from starhop.inference.list_builder import recent_clicks
 from starhop.items import Attributes
+from starhop.live.baselines import LIVE_BASELINES
 from starhop.models.base import Job, Recommender, Run
+from starhop.ranking.perceptron import Perceptron
 from starhop.registry import Spec, specify
 from starhop.sessions import EVENTS, Sessions
 from starhop.store.manifest import Validation
 from starhop.support import spill
 
 BASELINES = ("s-pop", "v-sknn")
-VALIDATION_K = 20
-MOST_VALIDATION_EXAMPLES = 10_000
-VALIDATION_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ class Fitted:
     recommender: Recommender[Any]
     validation: Validation
     notes: list[str]
+    live_ranker: Perceptron | None
 
 
 def fit(
@@ -48,12 +46,14 @@ def fit(
     watch: Callable[[Figures], None] | None = None,
     finish: bool = True,
     *,
+    live: bool = False,
     known_items: int = 0,
     attributes: Attributes | None = None,
 ) -> Fitted:
     """`watch` is given a network's validation figures after each epoch.
 
     Without `finish`, the model never learns the newest sessions, which is enough for a validation score.
+    With `live`, a live ranker is fitted and scored too, where the sessions have times.
     """
     recommender = spec.build()
     recommender.check(max(int(sessions.clicks.max()) + 1, known_items))
@@ -61,40 +61,32 @@ def fit(
         raise TrainingError(
             f"{spec.name} has no network, and trains in one process. Run it without torchrun."
         )
-    split = split_for_validation(
-        sessions, min(MOST_VALIDATION_EXAMPLES, round(VALIDATION_SHARE * sessions.example_count)), known_items
-    )
-    codes = None if attributes is None else np.tile(attributes.codes, (2, 1))
-    lately = recent_clicks(split.older, known_items)
+    split = split_newest(sessions, validation_examples(sessions), known_items)
+    validator = Validator(sessions, split, run, known_items, attributes)
 
-    def score(predictor: Predictor, items: int = len(lately)) -> Figures:
-        builder = ListBuilder(predictor, Popularity(lately[:items]), codes=codes)
-        with run.progress.validating():
-            ranking = rank_examples(
-                builder, split.newest, VALIDATION_K, run.repeats, run.progress, "Validating"
-            )
-        return figures(ranking, [VALIDATION_K])
-
-    latest: dict[int, Figures] = {}
-
-    def merit(predictor: Predictor, items: int = len(lately)) -> float:
-        scores = latest[id(predictor)] = score(predictor, items)
-        return sum(scores[f"{metric}@{VALIDATION_K}"] or 0 for metric in ("recall", "mrr"))
-
-    def final(name: str) -> Figures:
-        """Of a baseline, or of the model itself for an empty name."""
-        if id(recommender.validated.get(name)) in latest:
-            return latest[id(recommender.validated[name])]
-        if not name:
-            return score(recommender)
+    def baseline(name: str) -> Figures:
+        if known := validator.latest(recommender.validated.get(name)):
+            return known
         simple = specify(name).build()
         simple.fit(job.recent())
-        return score(simple)
+        return validator.figures(simple)
 
-    after_epoch = (lambda network, items: watch(score(network, items))) if watch else None
-    job = Job(split.older, run, merit, after_epoch, known_items, attributes)
+    after_epoch = (lambda network, items: watch(validator.figures(network, items))) if watch else None
+    job = Job(split.older, run, validator.merit, after_epoch, known_items, attributes)
     recommender.fit(job)
-    validation = Validation(figures=final(""), baselines={name: final(name) for name in baselines})
+    frozen = validator.latest(recommender.validated.get("")) or validator.figures(recommender)
+    rivals = {name: baseline(name) for name in baselines}
+    live_ranker, live_figures, live_rivals = None, None, dict[str, Figures]()
+    if live and validator.hours is not None:
+        live_ranker, live_figures, live_rivals = validator.live(recommender, LIVE_BASELINES if rivals else ())
+    validation = Validation(
+        figures=frozen,
+        baselines=rivals,
+        hours=validator.hours,
+        unknown_percent=validator.unknown_percent,
+        live=live_figures,
+        live_baselines=live_rivals,
+    )
     if finish:
         recommender.extend(replace(job, sessions=sessions), split.fresh)
     notes = list(recommender.notes)
@@ -103,15 +95,21 @@ def fit(
             "Most clicks come after the newest sessions start, so validation went by the order of sessions "
             "and may be optimistic."
         )
-    return Fitted(recommender, validation, notes)
+    return Fitted(recommender, validation, notes, live_ranker)
 
 
 def saved_arrays(
-    recommender: Recommender[Any], sessions: Sessions, items: int, window: Window, learned: Ints
+    recommender: Recommender[Any],
+    live_ranker: Perceptron | None,
+    sessions: Sessions,
+    items: int,
+    window: Window,
+    learned: Ints,
 ) -> dict[str, Array]:
     """What a model folder holds. `learned` has the hashes of the training sessions' ids."""
     return {
         **under("model", recommender.arrays()),
+        **under("live", live_ranker._asdict() if live_ranker else {}),
         **under("catalogue", {"clicks": sessions.counts(items), "lately": recent_clicks(sessions, items)}),
         **under("window", window.arrays()),
         "trained_sessions": learned,

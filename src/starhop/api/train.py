@@ -42,6 +42,7 @@ def train(
     threads: int | None = None,
     device: str = "auto",
     baselines: bool = True,
+    live: bool = True,
     watch: Callable[[Figures], None] | None = None,
     over: str | os.PathLike[str] | None = None,
     force: bool = False,
@@ -55,7 +56,8 @@ def train(
     `holdout`, such as "7d" or "10%", keeps the newest sessions unseen for `evaluate`. `repeats` aims
     training at lists that may hold the session's own items. Items with fewer than `min_count` training
     clicks are left out. `baselines` also validates a popularity and a neighbour model, for comparison.
-    `watch` is called with a network's validation figures after each epoch.
+    `watch` is called with a network's validation figures after each epoch. `live=False` saves the time
+    of fitting and scoring the live ranker.
 
     `items` is a catalogue: what `read_items` returns, or anything that it reads. `keep` is the most clicks
     that the model remembers for `update`. `checkpoints` names the folder that the model will be saved to:
@@ -91,7 +93,7 @@ def train(
             else Checkpoints(Path(checkpoints), key, checkpoint_seconds),
         )
     others = [name for name in BASELINES if baselines and name != model]
-    fitted = fit(spec, sessions, run, others, watch, attributes=attributes_for(feed, ids))
+    fitted = fit(spec, sessions, run, others, watch, live=live, attributes=attributes_for(feed, ids))
     facts = Facts(
         release=metadata.version("starhop"),
         model=spec.name,
@@ -117,7 +119,9 @@ def train(
         keep=keep,
         catalogue_dropped=items is False,
     )
-    arrays = saved_arrays(fitted.recommender, sessions, len(ids), window, history.boundary.trained)
+    arrays = saved_arrays(
+        fitted.recommender, fitted.live_ranker, sessions, len(ids), window, history.boundary.trained
+    )
     # Built from its arrays, as `load` would, so that saving cannot change a list.
     trained = assemble(with_catalogue(Contents(facts, ids, arrays), feed), spec.code)
     trained.origin = old.origin if old else None

@@ -1,20 +1,23 @@
 """Where each target stands in the list that a model would have served."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from starhop.arrays import Ints, Mask
 from starhop.inference.list_builder import ListBuilder
-from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.inference.lists import Lists, Rules
 from starhop.items import UNKNOWN
 from starhop.sessions import Examples
 from starhop.support.jit import kernel
 from starhop.support.progress import SILENT, Progress
 
 MISS = 0
-_EXAMPLES_AT_ONCE = 2048
+EXAMPLES_AT_ONCE = 512
+
+Lister = Callable[[slice, Sequence[Rules]], list[Lists]]
+"""Gives the lists of some examples in each view."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,18 @@ def rank_examples(
 
 
 def rank_views(
-    builder: ListBuilder, examples: Examples, k: int, repeats: Sequence[bool], progress: Progress, label: str
+    builder: ListBuilder,
+    examples: Examples,
+    k: int,
+    repeats: Sequence[bool],
+    progress: Progress,
+    label: str,
+    lister: Lister | None = None,
 ) -> list[Ranking]:
-    """A ranking for each of `repeats`, from one pass of the model over the examples, in their order."""
+    """A ranking for each of `repeats`, from one pass of the model over the examples, in their order.
+
+    `lister` makes the lists in place of the builder.
+    """
     counted = [
         np.ones(len(examples), np.bool_) if one else ~is_repeat(examples, builder.groups) for one in repeats
     ]
@@ -59,10 +71,11 @@ def rank_views(
     # One item more shows whether a tie runs past the end of the list.
     views = [Rules(k + 1, one) for one in repeats]
     with progress.task(label, len(examples)) as advance:
-        for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
-            chosen = slice(first, first + _EXAMPLES_AT_ONCE)
+        for first in range(0, len(examples), EXAMPLES_AT_ONCE):
+            chosen = slice(first, first + EXAMPLES_AT_ONCE)
             some = examples.take(chosen)
-            for view, lists in enumerate(builder.tops(some.compact(), views)):
+            found = lister(chosen, views) if lister else builder.tops(some.compact(), views)
+            for view, lists in enumerate(found):
                 ranks[view, chosen] = target_ranks(lists, some.targets, k)
                 _tally(lists.items[counted[view][chosen], :k], best_ranks[view], listed[view])
             advance(len(some))
@@ -107,7 +120,7 @@ def _is_repeat(clicks: Ints, starts: Ints, ends: Ints, targets: Ints) -> Mask:
 def _tally(lists: Ints, best_ranks: Ints, listed: Ints) -> None:
     for row in lists:
         for place, item in enumerate(row):
-            if item != NO_ITEM:
+            if 0 <= item < len(listed):
                 listed[item] += 1
                 if best_ranks[item] == MISS or place < best_ranks[item]:
                     best_ranks[item] = place + 1

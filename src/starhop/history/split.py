@@ -1,4 +1,12 @@
-"""Splitting sessions by time, so that nothing is learned from after the moment of the split."""
+"""The three cuts in time. Nothing is learned from after the moment of a cut.
+
+    |------- the network ------|- the ranker -|- validation -|- the holdout -|
+                               ^              ^              ^
+                   ranker_examples   validation_examples   first_held_out
+
+The holdout is cut first, and is never learned. Each other cut is `split_newest` of all that lies before the
+next one. The model is frozen there, as it will be in service, and goes on to learn that stretch afterwards.
+"""
 
 import re
 from bisect import bisect_left
@@ -11,9 +19,13 @@ from starhop.errors import LogError
 from starhop.logs.dataset import Dataset
 from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.spans import parse_span
-from starhop.sessions import Examples, Sessions
+from starhop.sessions import DAY, Examples, Sessions
 from starhop.support import spill
 
+MOST_SCORED = 10_000
+"""Of the validation examples."""
+_LARGEST_VALIDATION_SHARE = 0.25
+_MOST_REPLAYED = 3_000_000
 LARGEST_SHARE_OF_A_SESSION = 0.02
 """In the examples set aside, unless the usual session is over half that long."""
 _SMALLEST_CAP = 10
@@ -40,6 +52,25 @@ def first_held_out(sessions: Sessions, holdout: str | None) -> int:
     if first == len(sessions):
         raise LogError(f"No session starts in the log's last {holdout}. Give a longer --holdout.")
     return first
+
+
+def validation_examples(sessions: Sessions) -> int:
+    """Those of the last day, which a model will serve, as far as the log can spare them.
+
+    A quiet site's day has too few to score by, so there are at least a tenth of all, up to `MOST_SCORED`.
+    """
+    total = sessions.example_count
+    fewest = min(MOST_SCORED, round(total / 10))
+    if sessions.times is None:
+        return fewest
+    spared = sessions.newest(min(round(_LARGEST_VALIDATION_SHARE * len(sessions.clicks)), _MOST_REPLAYED))
+    assert spared.times is not None
+    first = int(np.searchsorted(spared.times[spared.offsets[:-1]], sessions.now - DAY))
+    return max(fewest, spared.between(first, len(spared)).example_count)
+
+
+def ranker_examples(sessions: Sessions, share: float, most: int) -> int:
+    return min(most, round(share * sessions.example_count))
 
 
 def first_of_newest(sessions: Sessions, examples: int) -> tuple[int, int]:
@@ -132,7 +163,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class ValidationSplit:
+class TimeSplit:
     """Training sessions divided into older ones to fit on and the newest ones to check on."""
 
     older: Sessions
@@ -145,9 +176,13 @@ class ValidationSplit:
     """The clicks that are not in `older`."""
     by_time: bool
     """False where the sessions overlap so much that a cut in time would leave too little before it."""
+    first: int
+    """The first of the newest sessions."""
+    rows: Ints
+    """Of each item in `newest`."""
 
 
-def split_for_validation(sessions: Sessions, examples: int, items: int = 0) -> ValidationSplit:
+def split_newest(sessions: Sessions, examples: int, items: int = 0) -> TimeSplit:
     """Set aside the newest sessions, and at most this many of their examples. There are at least `items`."""
     first, cap = first_of_newest(sessions, examples)
     kept = clicks_before(sessions, first)
@@ -163,4 +198,5 @@ def split_for_validation(sessions: Sessions, examples: int, items: int = 0) -> V
     newest = newest.take(newest.lengths <= cap).take(slice(max(examples, 1)))
     fresh = spill.stored(~kept)
     spill.release()
-    return ValidationSplit(older, replace(newest, sessions=newest.sessions + first), fresh, bool(by_time))
+    newest = replace(newest, sessions=newest.sessions + first)
+    return TimeSplit(older, newest, fresh, bool(by_time), first, rows)

@@ -42,7 +42,7 @@ class Run:
 
 
 class Validate(Protocol):
-    def __call__(self, predictor: Predictor, items: int = ...) -> float:
+    def __call__(self, predictor: Predictor, items: int | None = None) -> float:
         """Score on later sessions, as for early stopping. Higher is better.
 
         `items` is the predictor's number of items, if it was fitted on a part of the job.

@@ -1,38 +1,23 @@
-"""Boosted trees that correct the network's score of each candidate."""
+"""The ranker: the network's score of each candidate, corrected by trees and by what updates have learned."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints
-from starhop.models.base import Run, setting
-from starhop.models.search_ranges import WithinFactor
-from starhop.ranking.columns import COLUMN, GROUPS
+from starhop.arrays import Array, Floats, Ints, under, within
+from starhop.ranking.columns import COLUMN
 from starhop.ranking.forest import Forest, fields, predict
-from starhop.support.cores import brief_spinning
-from starhop.support.jit import kernel
+from starhop.ranking.perceptron import Perceptron, corrections
 
 if TYPE_CHECKING:
     import lightgbm
 
-_STOPPING_SHARE = 0.1
-_PATIENCE = 20
-_WEIGHTS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
 _SCORE = COLUMN["network_score"]
-
-
-@dataclass(frozen=True)
-class RankerSettings:
-    trees: int = setting(
-        150, "The most trees. Fitting stops once more of them gain nothing.", ge=1, le=10_000
-    )
-    leaves: int = setting(31, "Leaves of each tree.", ge=2, le=4096, search=WithinFactor(3))
-    ranker_rate: float = setting(0.12, "The ranker's learning rate.", gt=0, le=1, search=WithinFactor(2))
-    caution: float = setting(
-        0.01, "The loss for each example that may be given up to keep the scores nearer the network's.", ge=0
-    )
+_TREE_KEYS = "ranker", "ranker_base"
+"""The second is from format 2, whose updates added trees."""
 
 
 class RankingExamples(NamedTuple):
@@ -51,14 +36,13 @@ class RankingExamples(NamedTuple):
         )
 
 
-class Ranker:
-    def __init__(self, text: Array, base: "Ranker | None" = None) -> None:
-        """From LightGBM's own text format, as bytes. The trees correct `base`, or else the network."""
-        self.text, self.base = text, base
-        source = text.tobytes().decode()
+class Trees:
+    def __init__(self, text: Array) -> None:
+        """From LightGBM's own text format, as bytes."""
+        self.text, source = text, text.tobytes().decode()
         self.names = fields(source.partition("\nTree=")[0])["feature_names"].split()
-        self._columns = np.array([COLUMN[name] for name in self.names])
-        self._forest = Forest.parse(source, self._columns)
+        self.columns = np.array([COLUMN[name] for name in self.names])
+        self._forest = Forest.parse(source, self.columns)
 
     @cached_property
     def booster(self) -> "lightgbm.Booster":
@@ -67,118 +51,47 @@ class Ranker:
         return lightgbm.Booster(model_str=self.text.tobytes().decode())
 
     def scores(self, features: Floats) -> Floats:
-        return predict(self._forest, features) + scores_of(self.base, features)
+        return predict(self._forest, features)
 
     def contributions(self, features: Floats) -> Floats:
-        """What each of `NAMES` adds to each row's score, by SHAP values. A constant is left over."""
-        shares = np.asarray(
-            self.booster.predict(features.take(self._columns, 1), pred_contrib=True, num_threads=1)
-        )
-        result = (
-            self.base.contributions(features)
-            if self.base
-            else features * (np.arange(features.shape[1]) == _SCORE).astype(np.float64)
-        )
-        result[:, self._columns] += shares[:, :-1]
+        """The SHAP value of each of `columns`."""
+        shares = self.booster.predict(features.take(self.columns, 1), pred_contrib=True, num_threads=1)
+        return np.asarray(shares)[:, :-1]
+
+
+@dataclass(frozen=True)
+class Ranker:
+    trees: tuple[Trees, ...] = ()
+    correction: Perceptron | None = None
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, Array]) -> "Ranker | None":
+        trees = tuple(Trees(arrays[key]) for key in _TREE_KEYS if key in arrays)
+        correction = Perceptron(**weights) if (weights := within(arrays, "correction")) else None
+        return cls(trees, correction) if trees or correction else None
+
+    def arrays(self) -> dict[str, Array]:
+        texts = {key: trees.text for key, trees in zip(_TREE_KEYS, self.trees, strict=False)}
+        return texts | under("correction", self.correction._asdict() if self.correction else {})
+
+    def scores(self, features: Floats) -> Floats:
+        scores = features[:, _SCORE].astype(np.float64)
+        for trees in reversed(self.trees):
+            scores += trees.scores(features)
+        return scores + corrections(self.correction, features) if self.correction else scores
+
+    def contributions(self, features: Floats) -> Floats:
+        """What each of `NAMES` adds to each row's score. A constant is left over.
+
+        In the correction, that is how far the score falls if the feature takes its mean over these rows.
+        """
+        rows, columns = features.shape
+        result = np.zeros(features.shape)
+        result[:, _SCORE] = features[:, _SCORE]
+        for trees in self.trees:
+            result[:, trees.columns] += trees.contributions(features)
+        if self.correction:
+            varied = np.where(np.eye(columns, dtype=np.bool_), features.mean(0), features[:, None])
+            without = corrections(self.correction, varied.reshape(-1, columns)).reshape(rows, columns)
+            result += corrections(self.correction, features)[:, None] - without
         return result
-
-
-def scores_of(ranker: Ranker | None, features: Floats) -> Floats:
-    return ranker.scores(features) if ranker else features[:, _SCORE].astype(np.float64)
-
-
-def fit_ranker(
-    examples: RankingExamples,
-    groups: list[str],
-    settings: RankerSettings,
-    run: Run,
-    base: Ranker | None = None,
-) -> Ranker:
-    """Minimises the cross-entropy of a softmax over each example's candidates, from the network's scores on.
-
-    The newest examples decide when to stop.
-    """
-    with brief_spinning():
-        import lightgbm
-
-    names = [name for group in groups for name in GROUPS[group]]
-    columns = [COLUMN[name] for name in names]
-    fitting, stopping = examples.split(int(len(examples.targets) * (1 - _STOPPING_SHARE)))
-
-    def dataset(part: RankingExamples, **options: Any) -> "lightgbm.Dataset":
-        features = part.features if len(columns) == part.features.shape[1] else part.features[:, columns]
-        start = scores_of(base, part.features)
-        return lightgbm.Dataset(
-            features, np.zeros(len(start)), init_score=start, feature_name=names, **options
-        )
-
-    parameters = {
-        "objective": lambda scores, _: softmax_loss(scores, fitting.offsets, fitting.targets)[1:],
-        "metric": "None",
-        "num_leaves": settings.leaves,
-        "learning_rate": settings.ranker_rate,
-        "max_bin": 63,
-        "min_data_in_leaf": 50,
-        "min_sum_hessian_in_leaf": 5,
-        "lambda_l2": 20,
-        "feature_fraction": 0.6,
-        "feature_pre_filter": False,
-        "seed": run.seed,
-        "num_threads": run.threads,
-        "deterministic": True,
-        "force_col_wise": True,
-        "verbosity": -1,
-    }
-    data = dataset(fitting)
-    with run.progress.task("Fitting the ranker", settings.trees) as advance:
-        booster = lightgbm.train(
-            parameters,
-            data,
-            settings.trees,
-            valid_sets=[dataset(stopping, reference=data)],
-            feval=lambda scores, _: (
-                "loss",
-                softmax_loss(scores, stopping.offsets, stopping.targets)[0],
-                False,
-            ),
-            callbacks=[lambda _: advance(1), lightgbm.early_stopping(_PATIENCE, verbose=False)],
-        )
-    start, scores = (scores_of(one, stopping.features) for one in (base, _ranker(booster, base)))
-    weight = cautious_weight(stopping, start, scores, settings.caution)
-    for tree, shape in enumerate(booster.dump_model()["tree_info"]):
-        for leaf in range(shape["num_leaves"]):
-            booster.set_leaf_output(tree, leaf, weight * booster.get_leaf_output(tree, leaf))
-    return _ranker(booster, base)
-
-
-def cautious_weight(examples: RankingExamples, start: Floats, scores: Floats, caution: float) -> float:
-    """The smallest factor on the trees' correction that costs at most `caution` an example.
-
-    Part of what the trees learn holds only for their own days, which examples from those days cannot show.
-    """
-    losses = [softmax_loss(start + weight * (scores - start), *examples[1:])[0] for weight in _WEIGHTS]
-    allowed = min(losses) + caution * len(examples.targets)
-    return next(weight for weight, loss in zip(_WEIGHTS, losses, strict=True) if loss <= allowed)
-
-
-def _ranker(booster: "lightgbm.Booster", base: Ranker | None) -> Ranker:
-    return Ranker(np.frombuffer(booster.model_to_string().encode(), np.uint8), base)
-
-
-@kernel
-def softmax_loss(scores: Floats, offsets: Ints, targets: Ints) -> tuple[float, Floats, Floats]:
-    """The summed loss, and its first and second derivative by each score."""
-    loss, slopes, curves = 0.0, np.empty(len(scores), np.float32), np.empty(len(scores), np.float32)
-    for example, answer in enumerate(targets):
-        start, end = offsets[example], offsets[example + 1]
-        own, slope, curve = scores[start:end], slopes[start:end], curves[start:end]
-        peak, total = own.max(), 0.0
-        for at in range(len(own)):
-            slope[at] = np.exp(np.float32(own[at] - peak))
-            total += slope[at]
-        for at in range(len(own)):
-            slope[at] /= total
-            curve[at] = slope[at] * (1 - slope[at])
-        slope[answer] -= 1
-        loss += np.log(total) + peak - own[answer]
-    return loss, slopes, curves

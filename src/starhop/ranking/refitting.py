@@ -1,35 +1,25 @@
-"""Keeps the ranker up to date: a few trees on top of the first ones, which each better fit replaces."""
+"""Keeps the ranker up to date: each update goes on fitting one perceptron on top of its trees."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from starhop.arrays import Floats
 from starhop.models.base import Run
-from starhop.ranking.ranker import Ranker, RankerSettings, RankingExamples, fit_ranker, scores_of
+from starhop.ranking.columns import COLUMN, GROUPS, NAMES
+from starhop.ranking.perceptron_fitting import Contests, continued
+from starhop.ranking.ranker import Ranker, RankingExamples
 
-FEWEST_EXAMPLES = 1000
-MOST_EXAMPLES = 6000
-_MOST_TREES = 30
-_JUDGING_SHARE = 0.3
-_STANDARD_ERRORS = 2
+MOST_EXAMPLES = 10_000
 
 
-def refitted(
-    ranker: Ranker | None, examples: RankingExamples, groups: list[str], settings: RankerSettings, run: Run
-) -> Ranker | None:
-    """A new ranker, if it clearly beats this one on the newest examples, which it was not fitted on."""
-    if len(examples.targets) < FEWEST_EXAMPLES:
-        return None
-    fitting, judging = examples.split(int(len(examples.targets) * (1 - _JUDGING_SHARE)))
-    if ranker is not None:
-        settings = replace(settings, trees=min(settings.trees, _MOST_TREES))
-    rival = fit_ranker(fitting, groups, settings, run, ranker and (ranker.base or ranker))
-    gains = _losses(ranker, judging) - _losses(rival, judging)
-    return rival if gains.mean() > _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5 else None
-
-
-def _losses(ranker: Ranker | None, examples: RankingExamples) -> Floats:
-    scores, firsts = scores_of(ranker, examples.features), examples.offsets[:-1]
-    losses: Floats = np.logaddexp.reduceat(scores, firsts) - scores[firsts + examples.targets]
-    return losses
+def refitted(ranker: Ranker | None, examples: RankingExamples, groups: list[str], run: Run) -> Ranker | None:
+    """`examples` are seen through the model as it was before it learned them."""
+    old = ranker or Ranker()
+    uncorrected = Ranker(old.trees).scores(examples.features)
+    contests = Contests.of(examples.features, uncorrected, examples.offsets, examples.targets)
+    # Every column has a place, because a later update may bring event types or a catalogue.
+    features = np.zeros((*contests.scores.shape, len(NAMES)), np.float32)
+    used = [COLUMN[name] for group in groups for name in GROUPS[group]]
+    features[:, :, used] = contests.features[:, :, used]
+    correction = continued(old.correction, Contests(features, contests.scores), run)
+    return replace(old, correction=correction) if correction else ranker

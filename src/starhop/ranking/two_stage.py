@@ -9,19 +9,20 @@ import numpy as np
 
 from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
-from starhop.history.split import split_for_validation
+from starhop.history.split import ranker_examples, split_newest
 from starhop.inference.lists import Lists, Rules
 from starhop.inference.predictor import Predictor
 from starhop.models.base import Arrays, Job, Recommender, SecondStage, setting
 from starhop.models.v_sknn import VSknn, VSknnSettings
 from starhop.ranking import refitting
+from starhop.ranking.boosting import RankerSettings, fit_trees
 from starhop.ranking.columns import groups_for
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.examples import ranking_examples
 from starhop.ranking.features import CandidateSettings
-from starhop.ranking.ranker import Ranker, RankerSettings, fit_ranker
+from starhop.ranking.ranker import Ranker
 from starhop.ranking.reranker import Reranker
-from starhop.sessions import Examples, Prefixes, Sessions
+from starhop.sessions import Examples, Prefixes
 
 FEWEST_EXAMPLES = 200
 _NEIGHBOURS = VSknnSettings(
@@ -40,9 +41,6 @@ class TwoStageSettings(RankerSettings, CandidateSettings):
     without: Literal[
         "", "network", "co-clicks", "neighbours", "session", "popularity", "events", "attributes"
     ] = setting("", "A group of features to leave out, for ablations.")
-
-    def examples_for_ranker(self, sessions: Sessions) -> int:
-        return min(self.ranker_examples, round(self.ranker_share * sessions.example_count))
 
 
 class TwoStage(SecondStage[TwoStageSettings]):
@@ -68,13 +66,13 @@ class TwoStage(SecondStage[TwoStageSettings]):
 
     def fit(self, job: Job) -> None:
         settings, network = self.settings, self._network
-        wanted = settings.examples_for_ranker(job.sessions)
+        wanted = ranker_examples(job.sessions, settings.ranker_share, settings.ranker_examples)
         rivals: dict[str, Predictor] = {Path(settings.network).name: network, "v-sknn": self._neighbours}
         reranker = None
         if wanted < FEWEST_EXAMPLES:
             network.fit(job)
         else:
-            split = split_for_validation(job.sessions, wanted, job.items)
+            split = split_newest(job.sessions, wanted, job.items)
             earlier = replace(job, sessions=split.older)
             network.fit(earlier)
             ranker = self._fit_ranker(earlier, split.newest) if split.by_time else None
@@ -100,7 +98,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
         found = ranking_examples(self._scorer, earlier, examples, self.settings)
         if len(found.targets) < FEWEST_EXAMPLES:
             return None
-        return fit_ranker(found, self._groups(earlier), self.settings, earlier.run)
+        return Ranker((fit_trees(found, self._groups(earlier), self.settings, earlier.run),))
 
     def _groups(self, job: Job) -> list[str]:
         groups = groups_for(job.sessions.events is not None, job.attributes is not None)
@@ -113,19 +111,12 @@ class TwoStage(SecondStage[TwoStageSettings]):
     def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
         """A model that kept V-SKNN is trained again, which gives the network another chance."""
         if weights := within(arrays, "network"):
-            self._ranker = _saved_ranker(arrays)
+            self._ranker = Ranker.restored(arrays)
         return bool(weights) and self._network.resume(weights, kept, earlier)
 
     def review(self, earlier: Job, later: Examples) -> None:
-        if len(later) < refitting.FEWEST_EXAMPLES:
-            return
-        spread = later.take(slice(None, None, len(later) // refitting.MOST_EXAMPLES + 1))
-        found = ranking_examples(self._scorer, earlier, spread, self.settings)
-        if ranker := refitting.refitted(
-            self._ranker, found, self._groups(earlier), self.settings, earlier.run
-        ):
-            self._ranker = ranker
-            self.notes.append("The ranker was refitted, because that did better on the newest sessions.")
+        found = ranking_examples(self._scorer, earlier, later.thinned(refitting.MOST_EXAMPLES), self.settings)
+        self._ranker = refitting.refitted(self._ranker, found, self._groups(earlier), earlier.run)
 
     def extend(self, job: Job, fresh: Mask) -> None:
         if self._kept is self._neighbours:
@@ -146,9 +137,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
         arrays = under("network", self._network.arrays())
         if isinstance(kept, Reranker):
             arrays |= under("evidence", kept.evidence._asdict())
-            arrays |= {"ranker": kept.ranker.text, "knows_repeats": np.array([kept.knows_repeats])}
-            if kept.ranker.base:
-                arrays["ranker_base"] = kept.ranker.base.text
+            arrays |= {**kept.ranker.arrays(), "knows_repeats": np.array([kept.knows_repeats])}
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
@@ -165,12 +154,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
             neighbours.restore(counted)
             return neighbours
         first = first_stage(within(arrays, "network"))
-        if (ranker := _saved_ranker(arrays)) is None or first.scorer is None:
+        if (ranker := Ranker.restored(arrays)) is None or first.scorer is None:
             return first
         evidence = Evidence(**within(arrays, "evidence"))
         return Reranker(first.scorer, evidence, ranker, settings, bool(arrays["knows_repeats"][0]))
-
-
-def _saved_ranker(arrays: Arrays) -> Ranker | None:
-    base = Ranker(arrays["ranker_base"]) if "ranker_base" in arrays else None
-    return Ranker(arrays["ranker"], base) if "ranker" in arrays else None

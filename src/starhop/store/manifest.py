@@ -23,6 +23,13 @@ class Validation(_Strict):
 
     figures: dict[str, int | float | None]
     baselines: dict[str, dict[str, int | float | None]]
+    hours: float | None = None
+    """The span of those sessions, where they were cut off by time."""
+    unknown_percent: float = 0
+    """Of their targets, on items that no earlier session has."""
+    live: dict[str, int | float | None] | None = None
+    """The score of a model that follows their clicks."""
+    live_baselines: dict[str, dict[str, int | float | None]] = {}
 
 
 class Trained(_Strict):

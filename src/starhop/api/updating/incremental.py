@@ -73,7 +73,7 @@ def learn(
     learned = np.sort(window.visitors)
     if sessions.times is None:
         learned = np.union1d(model.boundary.trained, merged.window.visitors)
-    arrays = fitting.saved_arrays(recommender, job.sessions, len(items), window, learned)
+    arrays = fitting.saved_arrays(recommender, None, job.sessions, len(items), window, learned)
     return Contents(facts.model_copy(update=changes), items.ids, arrays)
 
 
@@ -92,5 +92,5 @@ def _of_new_sessions(sessions: Sessions, fresh: Mask) -> Examples:
     return sessions.take(np.flatnonzero(sessions.marked_lengths(~fresh) == 0)).examples()
 
 
-def _no_validation(predictor: object, items: int = 0) -> float:
+def _no_validation(predictor: object, items: int | None = None) -> float:
     raise NotImplementedError("A model that resumes must extend itself without validation sessions.")

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from starhop.api import fitting
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_volume
+from starhop.api.validation import VALIDATION_K
 from starhop.arrays import within
 from starhop.errors import LogError, UpdateError
 from starhop.evaluation.metrics import figures
@@ -92,7 +92,7 @@ def _measure(
     rows[rows == UNKNOWN] = len(model.items) + np.arange((rows == UNKNOWN).sum())
     examples = sessions.renumbered(rows).examples(merged.fresh)
     sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
-    k, label = fitting.VALIDATION_K, "Scoring the old model"
+    k, label = VALIDATION_K, "Scoring the old model"
     report.before = figures(rank_examples(model.builder, sample, k, run.repeats, run.progress, label), [k])
     jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
     report.problems += judge_clicks(report, facts.validation.figures[f"recall@{k}"], len(examples), jump)

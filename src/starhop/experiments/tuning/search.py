@@ -12,7 +12,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from starhop.api.fitting import VALIDATION_K, fit
+from starhop.api.fitting import fit
+from starhop.api.validation import VALIDATION_K
 from starhop.catalogue.attributes import attributes_for
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures

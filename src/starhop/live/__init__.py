@@ -1,0 +1,1 @@
+"""The journal, the live counts, and the stage that ranks by them."""

@@ -1,0 +1,119 @@
+"""The live stage: it orders a frozen model's best items together with those that the live counts propose."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats, Ints
+from starhop.inference.list_builder import ListBuilder, known_clicks
+from starhop.inference.lists import NO_ITEM, Lists, Rules, allowed, best_candidates, fill
+from starhop.inference.variety import deepened, varied
+from starhop.items import CATEGORY, GROUP, UNKNOWN
+from starhop.live.counts import LiveCounts
+from starhop.live.features import COLUMN, DEPTH, Moments, Numbering
+from starhop.live.tables import MOST_NEW_ITEMS
+from starhop.ranking.perceptron import Perceptron, corrections
+from starhop.sessions import Prefixes
+
+Scoring = Callable[[Floats], Floats]
+"""From the features of candidates to their scores."""
+
+_PRIOR, _LENGTH = COLUMN["prior"], COLUMN["length"]
+
+
+def ranker_scoring(ranker: Perceptron | None) -> Scoring:
+    """The prior, corrected by the live ranker for sessions with a click, as all its examples had."""
+
+    def scores(features: Floats) -> Floats:
+        if ranker is None:
+            return features[:, _PRIOR]
+        return features[:, _PRIOR] + corrections(ranker, features) * (features[:, _LENGTH] > 0)
+
+    return scores
+
+
+class Proposals(NamedTuple):
+    """One row a session."""
+
+    items: Ints
+    scores: Floats
+    features: Floats
+    """Of the items that are not `NO_ITEM`, end to end."""
+
+
+@dataclass(frozen=True)
+class LiveStage:
+    builder: ListBuilder
+    numbering: Numbering
+    scoring: Scoring
+
+    @property
+    def items(self) -> int:
+        return self.numbering.known + MOST_NEW_ITEMS
+
+    def frozen(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
+        """The frozen model's plain lists."""
+        builder = self.builder
+        own = [
+            Rules(
+                min(rules.k, builder.items),
+                rules.repeats,
+                None if rules.blocked is None else rules.blocked[: builder.items],
+            )
+            for rules in views
+        ]
+        return builder.plain(known_clicks(prefixes, builder.readable), own)
+
+    def propose(self, counts: LiveCounts, moments: Moments, frozen: Lists) -> Proposals:
+        items, features = counts.candidates(self.numbering, moments, frozen)
+        scores = np.full(items.shape, -np.inf)
+        scores[items != NO_ITEM] = self.scoring(features)
+        return Proposals(items, scores, features)
+
+    def lists(self, prefixes: Prefixes, proposals: Proposals, rules: Rules, repeating: Lists | None) -> Lists:
+        """Where the rules allow repeats, `repeating` has the frozen lists that do."""
+        items, scores, _ = proposals
+        if rules.repeats and repeating:
+            items, scores = _with_own_items(prefixes, items, scores, repeating, replace(rules, repeats=False))
+
+        def ask(rows: slice, rules: Rules) -> Lists:
+            some = prefixes if rows == slice(None) else prefixes.take(rows)
+            lists = best_candidates(items[rows], scores[rows], some, rules)
+            if not lists.are_full:
+                longer = replace(rules, k=rules.k + int(some.lengths.max()))
+                fill(lists, best_candidates(*self.frozen(some, [longer])[0], some, rules))
+            return lists
+
+        if self.builder.groups is None and not rules.max_per_category:
+            return ask(slice(None), rules)
+        return varied(
+            ask(slice(None), deepened(rules, self.items)), ask, prefixes, rules, *self._kinds, self.items
+        )
+
+    @cached_property
+    def _kinds(self) -> tuple[Ints, Ints]:
+        """The group and the category of every row."""
+        assert self.builder.codes is not None
+        codes = np.full((self.items, 3), UNKNOWN, self.builder.codes.dtype)
+        known = self.builder.codes[: self.numbering.known]
+        codes[: len(known)] = known
+        return codes[:, GROUP], codes[:, CATEGORY]
+
+
+def frozen_views(rules: Rules) -> list[Rules]:
+    """What the model is asked: for candidates, and with repeats also where the session's items stand."""
+    return [Rules(DEPTH, repeats, rules.blocked) for repeats in ([False, True] if rules.repeats else [False])]
+
+
+def _with_own_items(
+    prefixes: Prefixes, items: Ints, scores: Floats, repeating: Lists, rules: Rules
+) -> tuple[Ints, Floats]:
+    """Live counts know nothing of repeats, so a session's own items keep the places that the model gave."""
+    scores = np.where(allowed(items, prefixes, rules), scores, -np.inf)
+    new = allowed(repeating.items, prefixes, rules)
+    behind = np.take_along_axis(-np.sort(-scores, 1), np.cumsum(new, 1), 1)
+    own = np.maximum(behind, -1000) + 1e-6 * np.arange(new.shape[1], 0, -1)
+    return np.hstack([items, repeating.items]), np.hstack([scores, np.where(new, -np.inf, own)])

@@ -1,0 +1,96 @@
+"""A small multilayer perceptron whose output is added to each candidate's score."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from starhop.arrays import Floats
+from starhop.support.jit import inline, kernel
+
+_ROWS_AT_ONCE = 64
+_ONE = 127 << 23
+
+
+class Perceptron(NamedTuple):
+    """Two hidden layers of rectified units. All arrays are float32."""
+
+    scaling: Floats
+    """A row for each feature: its unit, the limits of its squashed value, and that value's mean and gain."""
+    first: Floats
+    first_bias: Floats
+    second: Floats
+    second_bias: Floats
+    last: Floats
+
+
+UNIT, LOWEST, HIGHEST, MEAN, GAIN = range(5)
+
+
+@inline
+def _squashed(value: Any) -> Any:
+    """Close to log2(1 + |value|), with the value's sign: a float's bits are a piecewise linear logarithm."""
+    size = np.float32(np.float32(np.float32(1) + abs(value)).view(np.int32) - _ONE) * np.float32(2.0**-23)
+    return size if value >= 0 else -size
+
+
+@inline
+def _input(value: Any, scaling: Floats, column: int) -> Any:
+    """Held within what fitting has seen, because beyond that the output means nothing."""
+    squashed = _squashed(value / scaling[column, UNIT])
+    held = min(max(squashed, scaling[column, LOWEST]), scaling[column, HIGHEST])
+    return (held - scaling[column, MEAN]) * scaling[column, GAIN]
+
+
+@kernel
+def inputs_of(features: Floats, scaling: Floats) -> Floats:
+    inputs = np.empty((len(features), len(scaling)), np.float32)
+    for row in range(len(features)):
+        for column in range(len(scaling)):
+            inputs[row, column] = _input(features[row, column], scaling, column)
+    return inputs
+
+
+@kernel
+def corrections(perceptron: Perceptron, features: Floats) -> Floats:
+    """One for each row of features, whatever rows are beside it. Columns past its own are not read."""
+    scaling, first, first_bias, second, second_bias, last = perceptron
+    result = np.zeros(len(features))
+    inputs = np.zeros((len(scaling), _ROWS_AT_ONCE), np.float32)
+    lower = np.empty((len(first), _ROWS_AT_ONCE), np.float32)
+    upper = np.empty((len(second), _ROWS_AT_ONCE), np.float32)
+    for start in range(0, len(features), _ROWS_AT_ONCE):
+        out = result[start : start + _ROWS_AT_ONCE]
+        for row in range(len(out)):
+            for column in range(min(len(scaling), features.shape[1])):
+                inputs[column, row] = features[start + row, column]
+        for column in range(len(scaling)):
+            for row in range(_ROWS_AT_ONCE):
+                value = inputs[column, row] if column < features.shape[1] else np.float32(0)
+                inputs[column, row] = _input(value, scaling, column)
+        _layer(inputs, first, first_bias, lower)
+        _layer(lower, second, second_bias, upper)
+        for unit in range(len(last)):
+            for row in range(len(out)):
+                out[row] += last[unit] * upper[unit, row]
+    return result
+
+
+@inline
+def _layer(inputs: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
+    """The block's rows run along the last axis, so that vector instructions need no sum across lanes."""
+    whole = len(inputs) // 4 * 4
+    for unit in range(len(weights)):
+        for row in range(_ROWS_AT_ONCE):
+            out[unit, row] = bias[unit]
+        for i in range(0, whole, 4):
+            a, b, c, d = weights[unit, i], weights[unit, i + 1], weights[unit, i + 2], weights[unit, i + 3]
+            for row in range(_ROWS_AT_ONCE):
+                out[unit, row] += (a * inputs[i, row] + b * inputs[i + 1, row]) + (
+                    c * inputs[i + 2, row] + d * inputs[i + 3, row]
+                )
+        for i in range(whole, len(inputs)):
+            weight = weights[unit, i]
+            for row in range(_ROWS_AT_ONCE):
+                out[unit, row] += weight * inputs[i, row]
+        for row in range(_ROWS_AT_ONCE):
+            out[unit, row] = max(out[unit, row], np.float32(0))
