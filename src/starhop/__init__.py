@@ -7,10 +7,13 @@ from starhop.errors import StarhopError
 
 if TYPE_CHECKING:
     from starhop.api.evaluate import Evaluation, evaluate
+    from starhop.api.forget import forget
+    from starhop.api.live import LiveModel, live
     from starhop.api.load import load, rollback
     from starhop.api.model import Model
     from starhop.api.read import read_items, read_log
     from starhop.api.results import Recommendation
+    from starhop.api.status import status
     from starhop.api.train import train
     from starhop.api.update import update
     from starhop.experiments.comparisons.compare import compare
@@ -19,15 +22,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Evaluation",
+    "LiveModel",
     "Model",
     "Recommendation",
     "StarhopError",
     "compare",
     "evaluate",
+    "forget",
+    "live",
     "load",
     "read_items",
     "read_log",
     "rollback",
+    "status",
     "study",
     "train",
     "tune",
@@ -48,6 +55,10 @@ _HOMES = {
     "rollback": "api.load",
     "update": "api.update",
     "evaluate": "api.evaluate",
+    "live": "api.live",
+    "LiveModel": "api.live",
+    "forget": "api.forget",
+    "status": "api.status",
 }
 
 

@@ -38,6 +38,14 @@ class UpdateError(StarhopError):
     """A model cannot be updated, or the new data is past a limit."""
 
 
+class JournalError(StarhopError):
+    """A place holds no journal, or one that this release cannot read."""
+
+
+class JournalUnavailableError(JournalError):
+    """A journal cannot be reached or has no room. The same call may succeed later."""
+
+
 def suggestions(wrong: str, known: Collection[str]) -> str:
     """A sentence or two that lead from a wrong name to a right one."""
     close = difflib.get_close_matches(wrong, known, n=1)

@@ -62,6 +62,12 @@ def texts(ids: Iterable[str | int], name: str) -> list[str]:
     return found
 
 
+def tidy(item: str) -> str:
+    """An id without padding, and with one encoding of its accents."""
+    item = item.strip(PADDING)
+    return item if item.isascii() else _composed(item)
+
+
 def _composed(item: str) -> str:
     return unicodedata.normalize("NFC", item)
 

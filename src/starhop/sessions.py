@@ -1,10 +1,11 @@
 """Sessions as flat arrays with offsets, and examples as positions in them."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,11 @@ EVENTS = ("view", "cart", "purchase")
 """The types of click, from the weakest sign of interest. Arrays of events hold places in this, as int8."""
 MOST_CONTEXTS, CONTEXT_BITS = 4, 15
 """A click's context holds a code of so many bits for each of at most so many columns."""
+
+
+def wall_clock() -> int:
+    """The time now, as sessions hold times."""
+    return time.time_ns() // 1000
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,22 @@ class Sessions:
         others = self.times, self.events, self.contexts, self.users
         gathered = (None if one is None else spill.gather(one, at) for one in others)
         return Sessions(spill.gather(self.clicks, at), offsets, *gathered)
+
+    def joined(self, later: "Sessions") -> "Sessions":
+        """These and then those. What only one of them has for each click is 0 for the other's."""
+
+        def both(name: str) -> Any:
+            parts = [getattr(one, name) for one in (self, later)]
+            dtype = next((part.dtype for part in parts if part is not None), None)
+            sizes = len(self.clicks), len(later.clicks)
+            whole = [
+                np.zeros(size, dtype) if part is None else part
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+            return None if dtype is None else np.concatenate(whole)
+
+        offsets = np.concatenate([self.offsets, len(self.clicks) + later.offsets[1:]])
+        return Sessions(both("clicks"), offsets, *map(both, ("times", "events", "contexts", "users")))
 
     def renumbered(self, rows: Ints) -> "Sessions":
         """The same sessions, with item `i` now called `rows[i]`."""

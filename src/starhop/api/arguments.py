@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from starhop.errors import SettingsError, suggestions
+from starhop.history.window import MOST_CLICKS, Keep
 from starhop.logs.events import event_number
 from starhop.logs.names import plain_name
+from starhop.logs.spans import parse_span
 from starhop.models.base import Run
 from starhop.sessions import EVENTS
 from starhop.store.manifest import Facts
@@ -38,8 +40,17 @@ def list_lengths(k: int | Iterable[int]) -> list[int]:
     return ks
 
 
-def window_size(keep: int) -> int:
-    return whole("keep", keep, SMALLEST_WINDOW)
+def window_limits(keep: int | str) -> Keep:
+    """A number of clicks, or an age such as "90d"."""
+    if not isinstance(keep, str) or keep.strip().isdecimal():
+        return Keep(whole("keep", int(keep) if isinstance(keep, str) else keep, SMALLEST_WINDOW))
+    return Keep(MOST_CLICKS, span("keep", keep, "a number of clicks, or "))
+
+
+def span(name: str, text: str, alternative: str = "") -> int:
+    if (found := parse_span(str(text))) is None:
+        raise SettingsError(f"{name} must be {alternative}an age such as 36h or 90d, not {text!r}.")
+    return found
 
 
 def watcher(progress: bool | Progress) -> Progress:
@@ -54,17 +65,16 @@ def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:
     return int(value)
 
 
-def event_numbers(events: Events | None, clicks: int, facts: Facts) -> list[int]:
-    """Clicks without types are views or, if the model has learned none of those, its commonest type.
-
-    As in a log, another name that was kept with --events is a view.
-    """
+def usual_event(facts: Facts) -> int:
+    """Clicks without types are views or, if the model has learned none of those, its commonest type."""
     trained = facts.events
+    return 0 if not trained or trained[EVENTS[0]] else EVENTS.index(max(trained, key=trained.__getitem__))
+
+
+def event_numbers(events: Events | None, clicks: int, facts: Facts) -> list[int]:
+    """As in a log, another name that was kept with --events is a view."""
     if events is None:
-        usual = (
-            0 if not trained or trained[EVENTS[0]] else EVENTS.index(max(trained, key=trained.__getitem__))
-        )
-        return [usual] * clicks
+        return [usual_event(facts)] * clicks
     if isinstance(events, str | bytes) or not isinstance(events, Iterable):
         raise SettingsError(f"events must be a list of types, such as [{events!r}].")
     found = []

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from starhop.api import arguments
+from starhop.api.live_parts import live_stage, replay_of, require_same_context
 from starhop.api.model import Model, runtime_of
 from starhop.api.read import as_data
 from starhop.api.runtime import Runtime
@@ -17,7 +18,9 @@ from starhop.evaluation.metrics import METRICS, figures
 from starhop.evaluation.ranks import Ranking, rank_views
 from starhop.evaluation.slices import popularity, slices
 from starhop.history.split import Boundary
-from starhop.items import UNKNOWN
+from starhop.live.baselines import baseline_stage
+from starhop.live.replay import Replay
+from starhop.live.stage import LiveStage
 from starhop.logs.dataset import Dataset
 from starhop.sessions import Examples
 from starhop.support.progress import Progress
@@ -37,6 +40,7 @@ class Evaluation(Mapping[str, Any]):
     skipped: Mapping[str, int]
     """The log's sessions that were not scored, by reason."""
     has_catalogue: bool
+    live: bool = False
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
@@ -52,6 +56,7 @@ class Evaluation(Mapping[str, Any]):
             **view(self.papers),
             "new_items": view(self.new_items),
             "view": self.view,
+            "live": self.live,
             "sessions": len(np.unique(examples.sessions)),
             "skipped_sessions": dict(self.skipped),
             "notes": self._notes(),
@@ -112,33 +117,75 @@ def percent(value: float | None) -> str:
 
 
 def evaluate(
-    model: Model, data: Any, k: int | Iterable[int] = 20, *, progress: bool | Progress = True
+    model: Model,
+    data: Any,
+    k: int | Iterable[int] = 20,
+    *,
+    live: bool = False,
+    progress: bool | Progress = True,
 ) -> Evaluation:
-    """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views."""
-    ks, watcher = arguments.list_lengths(k), arguments.watcher(progress)
-    return score(runtime_of(model), as_data(data, like=model.facts.reading, progress=watcher), ks, watcher)
+    """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views.
+
+    With `live`, the model follows the log's clicks in time order, as a server with a journal does.
+    """
+    runtime, ks, watcher = runtime_of(model), arguments.list_lengths(k), arguments.watcher(progress)
+    data = as_data(data, like=model.facts.reading, progress=watcher)
+    if live:
+        papers, new_items = replayed(runtime, data, max(ks), watcher)
+    else:
+        examples = unseen_examples(runtime, data)
+        papers, new_items = rank_views(runtime.builder, examples, max(ks), [True, False], watcher, "Scoring")
+    skipped = runtime.boundary.skipped(data) if data.test is None else {}
+    has_catalogue = runtime.catalogue is not None
+    return Evaluation(papers, new_items, ks, model.facts.view, runtime.clicks, skipped, has_catalogue, live)
 
 
-def score(model: Runtime, data: Dataset, ks: Sequence[int], progress: Progress) -> Evaluation:
-    examples = unseen_examples(model, data)
-    papers, new_items = rank_views(model.builder, examples, max(ks), [True, False], progress, "Scoring")
-    skipped = model.boundary.skipped(data) if data.test is None else {}
-    return Evaluation(
-        papers, new_items, ks, model.facts.view, model.clicks, skipped, model.catalogue is not None
+def replayed(
+    model: Runtime, data: Dataset, k: int, progress: Progress, baseline: str | None = None
+) -> list[Ranking]:
+    """The live rankings in the papers' view and for new items, of the model or of a live baseline."""
+    replay, stage = live_replay(model, data)
+    stage = baseline_stage(stage, baseline) if baseline else stage
+    rankings = rank_views(
+        model.builder,
+        replay.examples,
+        k,
+        [True, False],
+        progress,
+        "Replaying",
+        replay.lister(lambda _: stage),
     )
+    orders = (np.argsort(one.examples.ends) for one in rankings)
+    return [
+        replace(one, examples=one.examples.take(order), ranks=one.ranks[order])
+        for one, order in zip(rankings, orders, strict=True)
+    ]
+
+
+def live_replay(model: Runtime, data: Dataset) -> tuple[Replay, LiveStage]:
+    """Of the clicks from the model's cut-off on, with the held-out examples."""
+    times = data.sessions.times
+    if times is None:
+        raise LogError("--live replays clicks in time order, and this data has no times.")
+    require_same_context(model, data)
+    rows, unknown = model.rows_of(data.items.ids)
+    sessions, stage = data.sessions.renumbered(rows), live_stage(model, unknown)
+    held_out = held_out_examples(model.boundary, data)
+    examples = sessions.examples_at(sessions.offsets[held_out.sessions] + held_out.lengths)
+    later = times >= (model.facts.cutoff or times[examples.starts].min())
+    visitors, going_on = np.zeros(len(sessions), np.int64), np.flatnonzero(sessions.marked_lengths(later))
+    visitors[going_on] = data.visitors(going_on)
+    return replay_of(model, stage, sessions, visitors, later, examples), stage
 
 
 def unseen_examples(model: Runtime, data: Dataset) -> Examples:
-    """The held-out examples in the model's rows. Each item that it lacks gets a row beyond its catalogue."""
+    """The held-out examples in the model's rows."""
     if data.test is None and data.sessions.times is None and model.facts.cutoff and model.facts.updates:
         raise LogError(
             "An updated model tells the sessions that it has learned by their times, and this log has none. "
             "Name the column with --time."
         )
-    examples = held_out_examples(model.boundary, data)
-    rows = model.items.rows(data.items.ids)
-    unknown = rows == UNKNOWN
-    rows[unknown] = len(model.items) + np.arange(unknown.sum())
+    examples, (rows, _) = held_out_examples(model.boundary, data), model.rows_of(data.items.ids)
     return replace(examples, clicks=rows[examples.clicks], targets=rows[examples.targets])
 
 

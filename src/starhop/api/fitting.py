@@ -83,7 +83,6 @@ def fit(
         figures=frozen,
         baselines=rivals,
         hours=validator.hours,
-        unknown_percent=validator.unknown_percent,
         live=live_figures,
         live_baselines=live_rivals,
     )

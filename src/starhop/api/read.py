@@ -2,20 +2,31 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from starhop.api import arguments
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.merge import changed, newer_changes
 from starhop.catalogue.read import read_like
 from starhop.datasets.benchmark import read_benchmark
 from starhop.errors import LogError
+from starhop.items import ItemIndex
+from starhop.live.journal.as_log import after_log, read_journal
+from starhop.live.journal.bookmark import Bookmark
+from starhop.live.journal.places import Place, is_journal, open_journal
 from starhop.logs.dataset import Dataset, is_benchmark
+from starhop.sessions import wall_clock
 
 
-def read_log(source: Any, *more: Any, **options: Any) -> Dataset:
-    """Read logs from files or tables, or one benchmark folder. docs/logs.md lists the options."""
+def read_log(source: Any, *more: Any, after: Bookmark | None = None, **options: Any) -> Dataset:
+    """Read logs from files, tables or a journal, or one benchmark folder. docs/logs.md lists the options."""
     sources = [*source, *more] if isinstance(source, list | tuple) else [source, *more]
+    if journals := [at for at, one in enumerate(sources) if is_journal(one)]:
+        if len(journals) > 1:
+            raise LogError("Give one journal at a time.")
+        return _with_journal(sources.pop(journals[0]), sources, after, options)
     folders = [Path(one) for one in sources if isinstance(one, str | os.PathLike) and is_benchmark(Path(one))]
     if not folders:
         from starhop.logs import read
@@ -26,6 +37,22 @@ def read_log(source: Any, *more: Any, **options: Any) -> Dataset:
     if len(sources) > 1:
         raise LogError(f"{folders[0]} is a benchmark folder, which cannot be joined with other data.")
     return read_benchmark(folders[0])
+
+
+def _with_journal(
+    place: Place, others: list[Any], after: Bookmark | None, options: dict[str, Any]
+) -> Dataset:
+    from starhop.logs import read
+
+    log = read.read_log(others, **options) if others else None
+    if log:
+        options = {
+            "like": log.reading,
+            **{name: options[name] for name in {"threads", "progress"} & options.keys()},
+        }
+    with open_journal(place) as journal:
+        events = read_journal(journal, after, options)
+    return after_log(log, events) if log else events
 
 
 def read_items(source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None) -> Feed:
@@ -40,4 +67,12 @@ def as_data(data: Any, **options: Any) -> Dataset:
 def as_feed(items: Any, like: Feed | None, partial: bool, threads: int | None) -> Feed | None:
     if items is None or items is False:
         return None
-    return items if isinstance(items, Feed) else read_like(items, like=like, partial=partial, threads=threads)
+    feed = items if isinstance(items, Feed) else read_like(items, like=like, partial=partial, threads=threads)
+    return replace(feed, time=wall_clock())
+
+
+def with_changes(feed: Feed | None, data: Dataset | None) -> Feed | None:
+    """The catalogue with the changes that came with the clicks."""
+    if feed is None or data is None or not data.item_changes:
+        return feed
+    return changed(feed, newer_changes(feed, data.item_changes, ItemIndex(feed.ids)))

@@ -15,11 +15,13 @@ from starhop.catalogue.request import Ids, Request
 from starhop.catalogue.rules import rules_of
 from starhop.errors import SettingsError
 from starhop.history.split import Boundary
+from starhop.history.window import Keep, Window
 from starhop.inference.list_builder import ListBuilder, known_clicks
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
 from starhop.items import UNKNOWN, ItemIndex, texts
+from starhop.live.journal.bookmark import Bookmark
 from starhop.sessions import Prefixes, Sessions
 from starhop.store.checkpoints import Checkpoints
 from starhop.store.contents import CATALOGUE, Contents
@@ -32,7 +34,8 @@ class Runtime:
         self.origin: Origin | None = None
         self.checkpoints: Checkpoints | None = None
         """Of the run that made this model, which are no longer needed once it is saved."""
-        self.catalogue = Catalogue(arrays) if (arrays := within(contents.arrays, CATALOGUE)) else None
+        arrays = within(contents.arrays, CATALOGUE)
+        self.catalogue = Catalogue(arrays, contents.catalogue_time) if arrays else None
         self.feed = self.catalogue.feed if self.catalogue else None
         cold_items = self.catalogue.cold_items if self.catalogue else []
         self.items = ItemIndex([*contents.ids, *cold_items])
@@ -52,6 +55,20 @@ class Runtime:
                 codes=catalogue.attributes.codes,
             )
         self.boundary = Boundary(self.facts.cutoff, contents.arrays["trained_sessions"])
+
+    @property
+    def keep(self) -> Keep:
+        return Keep(self.facts.keep, self.facts.keep_age)
+
+    @property
+    def window(self) -> Window | None:
+        """Format 1 has none."""
+        arrays = within(self.contents.arrays, "window")
+        return Window.restored(arrays).without_strays() if arrays else None
+
+    @property
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.facts.reading.get("journal"), self.facts.cutoff, self.contents.made)
 
     def prefixes(
         self, sessions: Sequence[Ids], events: Sequence[Events | None]
@@ -76,6 +93,13 @@ class Runtime:
             types += [number for number, row in zip(numbered, rows, strict=True) if row != UNKNOWN]
         asked = Sessions.from_lists(found).whole()
         return replace(asked, events=np.array(types, np.int8)) if self.facts.events else asked, unknown
+
+    def rows_of(self, ids: Sequence[str]) -> tuple[Ints, list[str]]:
+        """A row for each of these distinct ids, and those that the model lacks, whose rows follow its own."""
+        rows = self.items.rows(ids)
+        unknown = np.flatnonzero(rows == UNKNOWN)
+        rows[unknown] = len(self.items) + np.arange(len(unknown))
+        return rows, [ids[at] for at in unknown.tolist()]
 
     def rules(self, k: int, request: Request) -> Rules:
         return rules_of(request, k, self.catalogue, len(self.items), self.items.rows)

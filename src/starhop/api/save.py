@@ -80,7 +80,7 @@ def held_feed(folder: Path, manifest: Manifest) -> Feed | None:
     """None also if the catalogue's file is damaged."""
     with suppress(MissingModelError):
         if arrays := read_catalogue_arrays(folder, manifest):
-            return stored_feed(arrays)
+            return stored_feed(arrays, manifest.catalogue_time)
     return None
 
 

@@ -13,12 +13,12 @@ from starhop.api.fitting import BASELINES, count_events, fit, run_key, saved_arr
 from starhop.api.load import assemble
 from starhop.api.model import Model
 from starhop.api.predecessor import Predecessor
-from starhop.api.read import as_data, as_feed
+from starhop.api.read import as_data, as_feed, with_changes
 from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.catalogue import require_fit, with_catalogue
 from starhop.evaluation.metrics import Figures
 from starhop.history.history import training_history
-from starhop.history.window import default_size, first_window
+from starhop.history.window import Keep, default_size, first_window
 from starhop.inference.list_builder import recent_clicks
 from starhop.store.checkpoints import SECONDS, Checkpoints
 from starhop.store.contents import Contents
@@ -37,7 +37,7 @@ def train(
     holdout: str | None = None,
     repeats: bool = False,
     min_count: int = 1,
-    keep: int | None = None,
+    keep: int | str | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "auto",
@@ -60,8 +60,8 @@ def train(
     of fitting and scoring the live ranker.
 
     `items` is a catalogue: what `read_items` returns, or anything that it reads. `keep` is the most clicks
-    that the model remembers for `update`. `checkpoints` names the folder that the model will be saved to:
-    a run that was killed then goes on where it was.
+    that the model remembers for `update`, or an age such as "90d". `checkpoints` names the folder that the
+    model will be saved to: a run that was killed then goes on where it was.
 
     `over` names that folder too. Its catalogue is then learned from, unless `items` is another or False, and
     data that looks broken beside its model is refused before training, unless `force` is set.
@@ -74,8 +74,8 @@ def train(
     run = replace(run, repeats=repeats or data.scores_repeats, processes=processes or run.processes)
     history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
     sessions, ids = history.sessions, history.items.ids
-    keep = default_size(sessions) if keep is None else arguments.window_size(keep)
-    window = first_window(history, data, keep)
+    limits = Keep(default_size(sessions)) if keep is None else arguments.window_limits(keep)
+    window = first_window(history, data, limits)
     if old or feed:
         lately = recent_clicks(sessions)
         if feed:
@@ -84,6 +84,7 @@ def train(
             old.check(len(sessions.clicks), feed, ids, lately)
         if old and items is None:
             feed = old.carried_over(ids, lately)
+    feed = with_changes(feed, data)
     if checkpoints is not None or run.processes.size > 1:
         key = run_key(spec, sessions, run)
         run = replace(
@@ -113,10 +114,12 @@ def train(
             dropped=history.dropped,
         ),
         validation=fitted.validation,
-        reading=data.reading,
+        # With a holdout the model has not learned all that it read of a journal.
+        reading={name: one for name, one in data.reading.items() if name != "journal" or holdout is None},
         notes=fitted.notes,
         events=count_events(sessions),
-        keep=keep,
+        keep=limits.clicks,
+        keep_age=limits.age,
         catalogue_dropped=items is False,
     )
     arrays = saved_arrays(

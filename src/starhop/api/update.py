@@ -7,7 +7,7 @@ from typing import Any
 from starhop.api import arguments
 from starhop.api.load import assemble, load
 from starhop.api.model import Model, runtime_of
-from starhop.api.read import as_data, as_feed
+from starhop.api.read import as_data, as_feed, with_changes
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
@@ -17,6 +17,7 @@ from starhop.catalogue.changes import count_changes, judge_catalogue
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import merged
 from starhop.errors import LogError, SettingsError, UpdateError
+from starhop.history.window import Keep
 from starhop.logs.dataset import Dataset
 from starhop.models.base import Run
 from starhop.store.contents import Contents
@@ -30,12 +31,12 @@ def update(
     items: Any = None,
     merge: bool = False,
     force: bool = False,
-    keep: int | None = None,
+    keep: int | str | None = None,
     threads: int | None = None,
     device: str = "auto",
     progress: bool | Progress = True,
 ) -> Model:
-    """A model that has also learned the new clicks in a log, or has a new catalogue, or both.
+    """A model that has also learned the new clicks in a log or a journal, or has a new catalogue, or both.
 
     With `merge`, `items` may be a part of the catalogue: some of its items, or some of its columns.
     The given model, or folder, is left as it is. The result's `report` says what was found. Past the limits
@@ -45,24 +46,28 @@ def update(
     facts, earlier = old.facts, old.feed
     if data is None and items is None and keep is None:
         raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
-    keep = facts.keep if keep is None else arguments.window_size(keep)
+    limits = old.keep if keep is None else arguments.window_limits(keep)
     run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
     if merge and (earlier is None or items is None):
         raise SettingsError("--merge takes --items FILE, and a model that has a catalogue to merge it into.")
     feed = as_feed(items, earlier, merge, threads)
     if merge and earlier and feed:
         feed = merged(earlier, feed)
-    log = None if data is None else as_data(data, like=facts.reading, threads=threads, progress=run.progress)
+    log = (
+        None
+        if data is None
+        else as_data(data, like=facts.reading, after=old.bookmark, threads=threads, progress=run.progress)
+    )
     if log and log.test is not None:
         raise LogError("An update takes logs, and not a benchmark folder.")
-    contents, report = _apply(old, log, feed, force, keep, replace(run, repeats=facts.view == "papers"))
+    contents, report = _apply(old, log, feed, force, limits, replace(run, repeats=facts.view == "papers"))
     updated = assemble(contents, old.code)
     updated.origin = old.origin
     return Model(updated, report)
 
 
 def _apply(
-    model: Runtime, log: Dataset | None, feed: Feed | None, force: bool, keep: int, run: Run
+    model: Runtime, log: Dataset | None, feed: Feed | None, force: bool, keep: Keep, run: Run
 ) -> tuple[Contents, UpdateReport]:
     contents, report, earlier = (model.contents, UpdateReport(), model.feed)
     if feed is not None:
@@ -72,13 +77,15 @@ def _apply(
         _measure(feed, contents, report)
         report.catalogue_changes = count_changes(earlier, feed) if earlier else None
         report.problems += judge_catalogue(earlier, feed, contents.ids, lately)
-    incoming = receive(model, log, run, report) if log else None
+    incoming = receive(model, log, run, report) if log and len(log.sessions) else None
     if report.problems and not force:
         ending = "Nothing was written. If the data is right, give --force."
         lines = ["The update was refused.", *report.lines(), *report.problems, ending]
         raise UpdateError("\n".join(lines), report.as_dict())
-    learns = report.clicks or keep != model.facts.keep
-    feed = feed or (earlier if learns else None)
+    learns = report.clicks or keep != model.keep
+    feed = with_changes(feed or earlier, log)
+    if feed is earlier and not learns:
+        feed = None
     if learns:
         contents = learn(model, incoming or nothing_new(model), feed, keep, run, report)
     if feed is not None:

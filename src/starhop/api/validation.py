@@ -62,11 +62,6 @@ class Validator:
             return None
         return (sessions.now - int(sessions.times[sessions.offsets[self._split.first]])) / (3600 * SECOND)
 
-    @property
-    def unknown_percent(self) -> float:
-        """Of the targets, on items that the older sessions lack."""
-        return float(100 * np.mean(self._examples.targets >= len(self._split.rows)))
-
     def live(
         self, predictor: Predictor, baselines: Iterable[str]
     ) -> tuple[Perceptron | None, Figures, dict[str, Figures]]:

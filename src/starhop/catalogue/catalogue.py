@@ -24,8 +24,8 @@ SMALLEST_COVERAGE = 1.0
 class Catalogue:
     """Rows are the trained items, and then the catalogue's others: the cold items."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.feed = stored_feed(arrays)
+    def __init__(self, arrays: Arrays, time: int) -> None:
+        self.feed = stored_feed(arrays, time)
         self.places: Ints = arrays["places"]
         """Of each row in the catalogue, or `UNKNOWN`."""
         self.attributes = Attributes(**within(arrays, "attributes"))
@@ -45,9 +45,15 @@ class Catalogue:
         return None if self.places[row] == UNKNOWN else self.feed.titles[self.places[row]] or None
 
 
-def stored_feed(arrays: Arrays) -> Feed:
+def stored_feed(arrays: Arrays, time: int) -> Feed:
     table = json.loads(arrays["table"].tobytes())
-    return Feed(**table, prices=arrays["prices"], available=arrays["available"], stated=arrays.get("stated"))
+    return Feed(
+        **table,
+        prices=arrays["prices"],
+        available=arrays["available"],
+        stated=arrays.get("stated"),
+        time=time,
+    )
 
 
 def with_catalogue(contents: Contents, feed: Feed | None) -> Contents:
@@ -57,7 +63,13 @@ def with_catalogue(contents: Contents, feed: Feed | None) -> Contents:
     catalogue = _arrays(feed, contents.ids, contents.arrays["catalogue.clicks"])
     facts = contents.facts.model_copy(update={"catalogue_reading": feed.reading, "catalogue_dropped": False})
     learned = {name: array for name, array in contents.arrays.items() if not name.startswith(f"{CATALOGUE}.")}
-    return replace(contents, facts=facts, arrays=learned | under(CATALOGUE, catalogue), version=None)
+    return replace(
+        contents,
+        facts=facts,
+        arrays=learned | under(CATALOGUE, catalogue),
+        version=None,
+        catalogue_time=feed.time,
+    )
 
 
 def _arrays(feed: Feed, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
@@ -72,7 +84,11 @@ def _arrays(feed: Feed, ids: Sequence[str], clicks: Ints) -> dict[str, Array]:
     at = spans(attributes.offsets[order], lengths)
     terms = offsets_of(lengths), attributes.terms[at], attributes.weights[at]
     numbers = {"prices": feed.prices, "available": feed.available, "stated": feed.stated}
-    table = {one.name: getattr(feed, one.name) for one in fields(feed) if one.name not in {*numbers, "notes"}}
+    table = {
+        one.name: getattr(feed, one.name)
+        for one in fields(feed)
+        if one.name not in {*numbers, "notes", "time"}
+    }
     return {
         "table": np.frombuffer(json.dumps(table).encode(), np.uint8),
         **{name: values for name, values in numbers.items() if values is not None},

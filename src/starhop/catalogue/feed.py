@@ -28,6 +28,10 @@ class Feed:
     """Decisions made while reading that the user should hear of, a sentence each."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that it was read with, which a later file inherits."""
+    time: int = field(default=0, kw_only=True)
+    """When it reached a model. A change in a journal holds only over values that are older."""
+    later_times: dict[str, list[int]] = field(default_factory=dict, kw_only=True)
+    """For a role or another column, when each item's value was merged in, or 0."""
     stated: Mask | None = None
     """Whether the file gave each item's availability. Format 2 did not record it."""
 
@@ -55,7 +59,12 @@ class Feed:
             other is not None
             and (self.ids, self.others, self.columns) == (other.ids, other.others, other.columns)
             and self.values_by_role() == other.values_by_role()
+            and (self.time, self.later_times) == (other.time, other.later_times)
         )
+
+    def time_of(self, place: int, name: str) -> int:
+        """When an item's value for a role or another column arrived."""
+        return max(self.time, self.later_times[name][place] if name in self.later_times else 0)
 
     def __repr__(self) -> str:
         return f"Feed({len(self):,} items, {int(self.available.sum()):,} available)"

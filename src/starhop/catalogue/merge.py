@@ -1,23 +1,56 @@
 """Joins catalogues item by item: a partial file with the whole, and two writers' changes."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from starhop.catalogue.feed import Feed
+from starhop.items import UNKNOWN, ItemIndex
+
+ROLES = ("availability", "price", "title", "category", "brand", "group")
 
 Record = dict[tuple[str, str], Any]
-"""An item's values, by `("role", ROLE)` or `("other", COLUMN)`. Empty ones are left out."""
+"""An item's values, by `("role", ROLE)` or `("other", COLUMN)`. Empty ones are left out.
+
+`("time", ROLE or COLUMN)` holds when a value was merged in.
+"""
 
 
 def merged(whole: Feed, partial: Feed) -> Feed:
     """The partial file's values replace the catalogue's. Its empty cells change nothing."""
     records = _records(whole)
     for item, record in _records(partial).items():
-        records[item] = records.get(item, {}) | record
+        times = {("time", name): partial.time for _, name in record}
+        records[item] = records.get(item, {}) | record | times
     return _feed(records, whole, partial)
+
+
+def changed(feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]]) -> Feed:
+    """With the values that `newer_changes` gives. An id that the catalogue lacks is added."""
+    if not changes:
+        return feed
+    records = _records(feed)
+    for (item, name), (time, value) in sorted(changes.items()):
+        kind = "other" if name in feed.others and name not in ROLES else "role"
+        records[item] = records.get(item, {}) | {(kind, name): value, ("time", name): time}
+    roles = {name: name for _, name in changes if name in ROLES}
+    return _feed(records, feed, replace(feed, columns=roles))
+
+
+def newer_changes(
+    feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]], places: ItemIndex
+) -> dict[tuple[str, str], tuple[int, Any]]:
+    """Of changes by item and field, those that came after the catalogue's own value. `places` has its ids."""
+    found = {}
+    for (item, name), change in changes.items():
+        (place,) = places.rows([item]).tolist()
+        known = feed.time if place == UNKNOWN else feed.time_of(place, name)
+        if change[0] > known and (name in ROLES or name in feed.others):
+            found[item if place == UNKNOWN else feed.ids[place], name] = change
+    return found
 
 
 def rebased(ours: Feed, base: Feed, theirs: Feed) -> Feed:
@@ -31,12 +64,13 @@ def rebased(ours: Feed, base: Feed, theirs: Feed) -> Feed:
             own = records.get(item, record)
             unchanged = {key: value for key, value in own.items() if record.get(key) == (old or {}).get(key)}
             records[item] = unchanged | dict(record.items() - (old or {}).items())
-    return _feed(records, ours, theirs)
+    return replace(_feed(records, ours, theirs), time=max(ours.time, theirs.time))
 
 
 def _records(feed: Feed) -> dict[str, Record]:
     columns = {("role", role): values for role, values in feed.values_by_role().items()}
     columns |= {("other", name): values for name, values in feed.others.items()}
+    columns |= {("time", name): [time or "" for time in times] for name, times in feed.later_times.items()}
     return {
         item: {key: values[at] for key, values in columns.items() if values[at] != ""}
         for at, item in enumerate(feed.ids)
@@ -45,6 +79,8 @@ def _records(feed: Feed) -> dict[str, Record]:
 
 def _feed(records: dict[str, Record], first: Feed, second: Feed) -> Feed:
     """With the columns of both sources."""
+
+    timed = sorted({name for record in records.values() for kind, name in record if kind == "time"})
 
     def column(name: str, empty: Any = "", kind: str = "role") -> list[Any]:
         return [record.get((kind, name), empty) for record in records.values()]
@@ -62,4 +98,5 @@ def _feed(records: dict[str, Record], first: Feed, second: Feed) -> Feed:
         others={name: column(name, kind="other") for name in first.others | second.others},
         columns=second.columns | first.columns,
         notes=(),
+        later_times={name: column(name, 0, "time") for name in timed},
     )

@@ -23,6 +23,8 @@ def rules_of(
         raise SettingsError(f"k must be a whole number of at least 1, not {k!r}.")
     _check(request, catalogue)
     blocked = None if catalogue is None else _blocked(request, catalogue)
+    if blocked is not None and len(blocked) < items:  # Items known from their live clicks alone.
+        blocked = np.concatenate([blocked, np.ones(items - len(blocked), np.bool_)])
     only, exclude = request.get("only"), request.get("exclude")
     excluded = [] if exclude is None else texts(exclude, "exclude")
     if excluded or only is not None:

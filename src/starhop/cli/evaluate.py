@@ -22,6 +22,9 @@ def evaluate(
         bool,
         typer.Option("--slices", help="Break the figures down by session length, popularity and repeats."),
     ] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Replay the log in time order, as a server with a journal would.")
+    ] = False,
     report: shared.ReportFile = None,
     plots: shared.PlotFolder = None,
     code: options.Code = None,
@@ -37,7 +40,7 @@ def evaluate(
     check_places(report, plots)
     model, progress = starhop.load(folder, code), ProgressBars()
     log = options.read_data(data, like=model.facts.reading, progress=progress, **reading)
-    result = starhop.evaluate(model, log, ks or 20, progress=progress)
+    result = starhop.evaluate(model, log, ks or 20, live=live, progress=progress)
     if as_json:
         print_json(dict(result))
     else:
@@ -53,7 +56,8 @@ def print_evaluation(result: "Evaluation", slices: bool = False) -> None:
     from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
 
     header, *rows = result.table()
-    say(f"Scores in percent on {result['sessions']:,} sessions that the model has not seen:")
+    title = "Live scores" if result.live else "Scores"
+    say(f"{title} in percent on {result['sessions']:,} sessions that the model has not seen:")
     print_table(header, rows)
     for text in remarks(result):
         say(text)

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from starhop.catalogue.feed import Feed
     from starhop.logs.dataset import Dataset
 
-Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Logs, or one benchmark folder.")]
+Data = Annotated[
+    list[str], typer.Argument(metavar="DATA...", help="Logs, a journal, or one benchmark folder.")
+]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `train` wrote.")]
 Code = Annotated[
     str | None, typer.Option(metavar="FILE.py:CLASS", help="Run this code to open a model of your own.")
@@ -42,7 +44,11 @@ ItemsColumns = Annotated[
 ItemsEncoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a catalogue that is not UTF-8.")]
 Force = Annotated[bool, typer.Option("--force", help="Go on although the new data looks broken.")]
 Keep = Annotated[
-    int | None, typer.Option(metavar="N", help="The most clicks that the model remembers for updates.")
+    str | None,
+    typer.Option(metavar="N|90d", help="The most clicks, or the oldest, that the model remembers."),
+]
+Journal = Annotated[
+    str | None, typer.Option(metavar="FILE|redis://HOST:PORT", help="Where the site's events are stored.")
 ]
 
 

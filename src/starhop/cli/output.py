@@ -46,3 +46,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     if not console.is_terminal:
         console.width = 200
     console.print(table)
+
+
+def duration(seconds: float) -> str:
+    for unit, size, fewest in ("days", 86_400, 2), ("hours", 3600, 2), ("minutes", 60, 2):
+        if seconds >= fewest * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} seconds"

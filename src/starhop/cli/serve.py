@@ -31,6 +31,10 @@ def serve(
             "Repeatable.",
         ),
     ] = None,
+    journal: options.Journal = None,
+    keep: Annotated[
+        str | None, typer.Option(metavar="90d", help="Change the age at which the journal deletes events.")
+    ] = None,
     code: options.Code = None,
 ) -> None:
     """Serve a model over HTTP, and follow its folder. STARHOP_TOKEN, if set, is the bearer token."""
@@ -39,4 +43,4 @@ def serve(
     def announce(url: str) -> None:
         remark(f"Serving {folder} at {url}")
 
-    serve(folder, host, port, workers, origins or [], code, announce, allowed_hosts or [])
+    serve(folder, host, port, workers, origins or [], code, announce, allowed_hosts or [], journal, keep)

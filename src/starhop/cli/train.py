@@ -10,7 +10,7 @@ import typer
 
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.cli.output import JsonOption, duration, print_json, print_table, remark, say
 from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -121,7 +121,10 @@ def train(
             "folder": str(output),
             "view": facts.view,
             "validation": facts.validation.figures,
+            **({"validation_live": facts.validation.live} if facts.validation.live else {}),
+            "validation_hours": facts.validation.hours,
             "baselines": facts.validation.baselines,
+            "baselines_live": facts.validation.live_baselines,
             "seconds": seconds,
             "examples_by_process": [round(facts.trained.examples * own / sum(shares)) for own in shares],
             "trained": facts.trained.model_dump(exclude={"dropped"}),
@@ -165,11 +168,18 @@ def print_training(facts: "Facts") -> None:
     for note in facts.notes:
         say(note)
     view = "repeats count" if facts.view == "papers" else "new items only"
-    say(f"\nValidation on {validation.figures['examples']:,} of the newest clicks ({view}):")
+    clicks = (
+        "the newest clicks"
+        if validation.hours is None
+        else f"the clicks of the last {duration(3600 * validation.hours)}"
+    )
+    say(f"\nValidation on {validation.figures['examples']:,} of {clicks} ({view}):")
+    rows = {facts.model: validation.figures, **validation.baselines}
+    if validation.live:
+        rows = {f"{facts.model}, live": validation.live, **rows, **validation.live_baselines}
     print_table(
         ["model", "Recall@20", "MRR@20"],
-        (
-            [name, percent(figures["recall@20"]), percent(figures["mrr@20"])]
-            for name, figures in {facts.model: validation.figures, **validation.baselines}.items()
-        ),
+        ([name, percent(one["recall@20"]), percent(one["mrr@20"])] for name, one in rows.items()),
     )
+    if validation.needs_live:
+        say("Live is far ahead, because this site changes by the hour. Serve it with --journal FILE.")

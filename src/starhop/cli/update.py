@@ -16,7 +16,8 @@ from starhop.cli.train import print_catalogue
 def update(
     folder: options.ModelFolder,
     logs: Annotated[
-        list[str] | None, typer.Argument(metavar="[LOG]...", help="Logs with new clicks.")
+        list[str] | None,
+        typer.Argument(metavar="[LOG|JOURNAL]...", help="Logs or a journal with new clicks."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -54,7 +55,15 @@ def update(
     earlier = runtime_of(old).feed
     feed = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
     log = (
-        options.read_data(logs, tell, like=old.facts.reading, threads=threads, progress=progress, **reading)
+        options.read_data(
+            logs,
+            tell,
+            like=old.facts.reading,
+            after=runtime_of(old).bookmark,
+            threads=threads,
+            progress=progress,
+            **reading,
+        )
         if logs
         else None
     )

@@ -45,6 +45,9 @@ class Benchmark(Dataset):
     def visitors(self, places: Ints) -> Ints:
         return places
 
+    def aliases(self, places: Ints) -> Ints:
+        return np.zeros((0, 2), np.int64)
+
     def account(self) -> str:
         return f"  sessions: {len(self.sessions):,}"
 

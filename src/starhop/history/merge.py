@@ -31,8 +31,10 @@ def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learne
     old, total = window.sessions, len(new.clicks)
     earlier = np.isin(visitors, learned) if new.times is None else new.times[new.offsets[:-1]] <= window.since
     gone = earlier & ~np.isin(visitors, window.visitors)
+    forgotten = window.has_forgotten(new, visitors)
+    forgotten_clicks, gone = int(new.lengths[forgotten].sum()), gone | forgotten
     new, visitors = new.take(np.flatnonzero(~gone)), visitors[~gone]
-    both, visitors = _joined(old, new), np.concatenate([window.visitors, visitors])
+    both, visitors = old.joined(replace(new, users=None)), np.concatenate([window.visitors, visitors])
     owners, is_new = both.owners, np.arange(len(both.clicks)) >= len(old.clicks)
     times = np.zeros(len(owners), np.int64) if both.times is None else both.times
 
@@ -55,7 +57,8 @@ def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learne
     at, offsets = at[spans(firsts[order], lengths[order])], offsets_of(lengths[order])
     skipped = {
         "already learned": int(repeated.sum()),
-        "older than the model's window": total - len(new.clicks),
+        "older than the model's window": total - len(new.clicks) - forgotten_clicks,
+        "forgotten": forgotten_clicks,
         f"past a session's first {MAX_SESSION_CLICKS:,} clicks": int(too_long.sum()),
     }
     return Merged(
@@ -63,14 +66,6 @@ def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learne
         is_new[at],
         {reason: count for reason, count in skipped.items() if count},
     )
-
-
-def _joined(old: Sessions, new: Sessions) -> Sessions:
-    times = None if old.times is None or new.times is None else np.concatenate([old.times, new.times])
-    types = [np.zeros(len(one.clicks), np.int8) if one.events is None else one.events for one in (old, new)]
-    events = None if old.events is None and new.events is None else np.concatenate(types)
-    offsets = np.concatenate([old.offsets, len(old.clicks) + new.offsets[1:]])
-    return Sessions(np.concatenate([old.clicks, new.clicks]), offsets, times, events)
 
 
 def _is_repeated(keys: list[Array], is_new: Mask) -> Mask:

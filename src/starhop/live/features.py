@@ -72,7 +72,7 @@ _DISCOUNT = 0.8
 
 
 class Numbering(NamedTuple):
-    """The rows of lists: the trained items, then others that the caller knows, then the live table's places."""
+    """The rows of lists: the trained items, others that the caller knows, and the live table's places."""
 
     shares: Floats
     """Of each trained item, in the recent training clicks. 0 hides what the model says of it."""

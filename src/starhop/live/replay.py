@@ -84,7 +84,7 @@ class Replay:
         def lists(chosen: slice, views: Sequence[Rules]) -> list[Lists]:
             prefixes, stage = self.examples.take(chosen).compact(), stage_at(chosen.start)
             frozen = stage.frozen(prefixes, frozen_views(max(views, key=lambda rules: rules.repeats)))
-            proposals = stage.propose(counts, self.moments(chosen), frozen[0])
+            proposals = stage.scored(*counts.candidates(stage.numbering, self.moments(chosen), frozen[0]))
             return [stage.lists(prefixes, proposals, rules, frozen[-1]) for rules in views]
 
         return lists

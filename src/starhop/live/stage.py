@@ -12,8 +12,7 @@ from starhop.inference.list_builder import ListBuilder, known_clicks
 from starhop.inference.lists import NO_ITEM, Lists, Rules, allowed, best_candidates, fill
 from starhop.inference.variety import deepened, varied
 from starhop.items import CATEGORY, GROUP, UNKNOWN
-from starhop.live.counts import LiveCounts
-from starhop.live.features import COLUMN, DEPTH, Moments, Numbering
+from starhop.live.features import COLUMN, DEPTH, Numbering
 from starhop.live.tables import MOST_NEW_ITEMS
 from starhop.ranking.perceptron import Perceptron, corrections
 from starhop.sessions import Prefixes
@@ -43,6 +42,11 @@ class Proposals(NamedTuple):
     features: Floats
     """Of the items that are not `NO_ITEM`, end to end."""
 
+    @property
+    def has_clicks(self) -> bool:
+        """Whether the live counts know a click of the first session."""
+        return bool(len(self.features) and self.features[0, _LENGTH])
+
 
 @dataclass(frozen=True)
 class LiveStage:
@@ -67,8 +71,7 @@ class LiveStage:
         ]
         return builder.plain(known_clicks(prefixes, builder.readable), own)
 
-    def propose(self, counts: LiveCounts, moments: Moments, frozen: Lists) -> Proposals:
-        items, features = counts.candidates(self.numbering, moments, frozen)
+    def scored(self, items: Ints, features: Floats) -> Proposals:
         scores = np.full(items.shape, -np.inf)
         scores[items != NO_ITEM] = self.scoring(features)
         return Proposals(items, scores, features)

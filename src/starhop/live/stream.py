@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Ints, Mask
+from starhop.items import tidy
 from starhop.logs.hashes import hash_ids
 from starhop.sessions import Sessions
 
@@ -37,7 +38,7 @@ class Stream(NamedTuple):
 
 def item_keys(ids: Sequence[str]) -> Ints:
     """Negative numbers that stand for items with no trained row."""
-    return hash_ids(ids) | _NEGATIVE
+    return hash_ids(map(tidy, ids)) | _NEGATIVE
 
 
 def warm_up(sessions: Sessions, visitors: Ints, trained: int) -> Stream:

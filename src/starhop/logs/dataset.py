@@ -1,7 +1,9 @@
 """What a log and a benchmark have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 from starhop.arrays import Array, Ints
@@ -23,6 +25,8 @@ class Dataset(ABC):
     """Whether the data's protocol is the papers' view."""
     dropped: dict[str, int]
     reading: dict[str, Any]
+    item_changes: Mapping[tuple[str, str], tuple[int, Any]] = MappingProxyType({})
+    """Those that came with the clicks: by item id and field, the time and the value of the latest."""
 
     @abstractmethod
     def take(self, places: Ints) -> Self:
@@ -39,6 +43,10 @@ class Dataset(ABC):
     @abstractmethod
     def visitors(self, places: Ints) -> Ints:
         """For each session, a number that its parts in other files share."""
+
+    @abstractmethod
+    def aliases(self, places: Ints) -> Ints:
+        """Rows of the hash of a user's or a session's own id, and a visitor that it is not the hash of."""
 
     @abstractmethod
     def account(self) -> str:

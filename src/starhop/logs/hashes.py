@@ -17,5 +17,13 @@ def hash_id(text: str) -> int:
     return int.from_bytes(_digest(text), "little", signed=True)
 
 
+def user_alias(user: str) -> str:
+    return f"user {user}"
+
+
+def session_alias(session: str) -> str:
+    return f"session {session}"
+
+
 def _digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()

@@ -1,12 +1,15 @@
 """A log once it has been read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
+
+import numpy as np
 
 from starhop.arrays import Array, Ints
 from starhop.items import ItemIndex
 from starhop.logs.dataset import Dataset
-from starhop.logs.hashes import hash_ids
+from starhop.logs.hashes import hash_ids, session_alias, user_alias
 from starhop.logs.log_account import account_of_rows
 from starhop.sessions import Sessions
 
@@ -47,9 +50,25 @@ class Log(Dataset):
         return hash_ids(self.session_ids[places])
 
     def visitors(self, places: Ints) -> Ints:
+        return hash_ids(self._visitor_ids(places))
+
+    def _visitor_ids(self, places: Ints) -> Iterable[str]:
         """A session that was cut at a pause has its start in its id, which its other parts lack."""
         ids = self.session_ids[places]
-        return hash_ids((one.rpartition("@")[0] for one in ids) if self.reading.get("gap") else ids)
+        return (one.rpartition("@")[0] for one in ids) if self.reading.get("gap") else ids
+
+    def aliases(self, places: Ints) -> Ints:
+        if self.sessions.users is None or self.user_ids is None:
+            return np.zeros((0, 2), np.int64)
+        some, visitors = self.sessions.take(places), self.visitors(places)
+        owners, users = np.divmod(np.unique(some.owners << 32 | some.users), 2**32)  # type: ignore[operator]
+        names = self.user_ids[users]
+        known = names != ""
+        found = [np.stack([hash_ids(map(user_alias, names[known])), visitors[owners[known]]], 1)]
+        if self.reading.get("key") == "user and session":
+            ids = (one.partition("/")[2] for one in self._visitor_ids(places))
+            found.append(np.stack([hash_ids(map(session_alias, ids)), visitors], 1))
+        return np.concatenate(found)
 
     def account(self) -> str:
         lines = [account_of_rows(self.rows, self.dropped)]

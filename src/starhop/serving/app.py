@@ -1,6 +1,7 @@
 """Puts the service together."""
 
 import json
+import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib import metadata
@@ -10,12 +11,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 
-from starhop.errors import SettingsError
+from starhop.errors import JournalError, SettingsError
+from starhop.live.events import place_of
 from starhop.serving import routes
 from starhop.serving.guard import OPEN_PATHS, RequestGuard
 from starhop.serving.metrics import Metrics
 from starhop.serving.schemas import ErrorResponse
 from starhop.serving.watcher import ModelWatcher
+
+_log = logging.getLogger("uvicorn.error")
 
 
 def create_app(
@@ -25,10 +29,12 @@ def create_app(
     origins: Sequence[str] = (),
     hosts: Sequence[str] = ("*",),
     relay_address: str | None = None,
+    journal: str | None = None,
+    keep: str | None = None,
 ) -> FastAPI:
     """`hosts` are patterns for the public names that it answers to."""
     metrics = Metrics(relay_address)
-    watcher = ModelWatcher(folder, code, metrics.reloaded)
+    watcher = ModelWatcher(folder, code, journal, keep, metrics.reloaded)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -42,10 +48,15 @@ def create_app(
         docs_url=None,  # FastAPI's pages of documentation load scripts from other hosts.
         redoc_url=None,
         responses={"4XX": {"model": ErrorResponse, "description": "A bad request, or one past a limit."}},
-        exception_handlers={RequestValidationError: _bad_request, SettingsError: _impossible_request},
+        exception_handlers={
+            RequestValidationError: _bad_request,
+            SettingsError: _impossible_request,
+            JournalError: _journal_down,
+        },
     )
     app.state.watcher = watcher
     routes.add_recommending(app, watcher, metrics)
+    routes.add_recording(app, watcher, metrics)
     routes.add_facts(app, watcher, metrics)
     routes.add_page(app)
     app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), metrics=metrics)
@@ -53,7 +64,7 @@ def create_app(
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "PATCH"],
             allow_headers=["Authorization"],
         )
     if token is not None:
@@ -64,7 +75,7 @@ def create_app(
 async def _bad_request(request: Request, error: RequestValidationError) -> Response:
     """Names the first problem. FastAPI's own answer would echo the input, which may be huge or not JSON."""
     problem = error.errors()[0]
-    place = ".".join(str(part)[:40] for part in problem["loc"] if part not in ("constrained-str", "int"))
+    place = place_of(problem["loc"])
     detail = f"{place}: {problem['msg']}."
     if isinstance(error.body, bytes):
         detail = "Send the body as JSON, with the header Content-Type: application/json."
@@ -73,6 +84,13 @@ async def _bad_request(request: Request, error: RequestValidationError) -> Respo
 
 async def _impossible_request(request: Request, error: SettingsError) -> Response:
     return Response(json.dumps({"detail": str(error)}), 422, media_type="application/json")
+
+
+async def _journal_down(request: Request, error: JournalError) -> Response:
+    """The cause names a file or a host, so it goes to the log alone."""
+    _log.error("%s", error)
+    detail = "The journal is unavailable. Send this again later: an event with an id counts once."
+    return Response(json.dumps({"detail": detail}), 503, {"Retry-After": "1"}, "application/json")
 
 
 def _describe_token(app: FastAPI) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from starhop.api.results import Recommendation
+from starhop.api.status import Status
 from starhop.serving import relay
 
 _BUCKETS = (0.0005, 0.001, 0.002, 0.004, 0.007, 0.015, 0.03, 0.1, 0.3, 1)
@@ -24,6 +26,7 @@ class Metrics:
 
         self._requests = counter("requests", "HTTP requests.", "route", "status")
         self._reloads = counter("reloads", "Attempts of a worker to switch to a new model.", "outcome")
+        self._events = counter("events", "Events received.", "outcome")
         self._seconds = Histogram(
             "starhop_request_seconds", "Time to answer.", ["route"], buckets=_BUCKETS, registry=self._registry
         )
@@ -46,16 +49,30 @@ class Metrics:
         for counter, amount in zip(self._by_version, amounts, strict=True):
             counter.labels(version).inc(amount)
 
+    def recorded(self, accepted: int, duplicates: int) -> None:
+        self._events.labels("accepted").inc(accepted)
+        self._events.labels("duplicate").inc(duplicates)
+
     def reloaded(self, succeeded: bool) -> None:
         self._reloads.labels("switched" if succeeded else "refused").inc()
 
-    def text(self) -> bytes:
-        """The sums over all workers."""
+    def text(self, status: Status) -> bytes:
+        """The sums over all workers, and this one's ages."""
         reports = [self._report()] if self._relay_address is None else relay.gather(self._relay_address)
-        return generate_latest(_Sums(reports))
+        return generate_latest(_Sums([*reports, [*_ages(status)]]))
 
     def _report(self) -> list[Metric]:
         return list(self._registry.collect())
+
+
+def _ages(status: Status) -> Iterator[Metric]:
+    for name, age, meaning in (
+        ("model", status.model_age, "Since the newest click that the model has learned."),
+        ("catalogue", status.catalogue_age, "Since the whole catalogue last arrived."),
+        ("newest_event", status.event_age, "Since the journal's newest event arrived."),
+    ):
+        if age is not None:
+            yield GaugeMetricFamily(f"starhop_{name}_age_seconds", meaning, age)
 
 
 class _Sums(Collector):

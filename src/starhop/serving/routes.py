@@ -6,15 +6,16 @@ from datetime import UTC, datetime, timedelta
 from importlib import resources
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Response
+from fastapi import FastAPI, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from starhop.api.live import LiveModel, Receipt
 from starhop.api.model import Model, runtime_of
 from starhop.errors import SettingsError
 from starhop.serving import schemas
 from starhop.serving.metrics import Metrics
-from starhop.serving.watcher import ModelWatcher
+from starhop.serving.watcher import ModelWatcher, Served
 
 Length = Annotated[int, Query(ge=1, le=schemas.MAX_K)]
 _PAGE = {
@@ -30,36 +31,68 @@ _PAGE_HEADERS = {
 
 
 def add_recommending(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
-    def answer(model: Model, request: schemas.RecommendRequest) -> dict[str, Any]:
-        result = model.recommend(**vars(request))
-        metrics.listed(model.version, request.clicks, result)
-        return {**result.as_dict(), "version": model.version, **_titles(model, request.clicks)}
+    def answer(served: Served, request: schemas.RecommendRequest) -> dict[str, Any]:
+        asked, model = dict(vars(request)), served.model
+        if served.live:
+            result = served.live.recommend(**asked)
+        elif request.clicks is None:
+            raise SettingsError(
+                "body.clicks: Field required. A session's id can stand for it only with --journal."
+            )
+        else:
+            del asked["session"], asked["context"]
+            result = model.recommend(**asked)
+        metrics.listed(model.version, request.clicks or [], result)
+        return {**result.as_dict(), "version": model.version, **_titles(model, request.clicks or [])}
 
     @app.post("/recommend", response_model=schemas.ListResponse)
     async def recommend(request: schemas.ExplainableRequest) -> Response:
         """The items that one session is most likely to click next."""
         if request.explain:
-            return _json(await run_in_threadpool(answer, watcher.model, request))
+            return _json(await run_in_threadpool(answer, watcher.served, request))
         # A plain answer takes less time than handing it to a thread and back.
-        return _json(answer(watcher.model, request))
+        return _json(answer(watcher.served, request))
 
     @app.post("/recommend/batch", response_model=schemas.BatchResponse)
     def recommend_batch(batch: schemas.BatchRequest) -> Response:
         """Several requests, answered in order by one model."""
-        model = watcher.model
+        served = watcher.served
         results = []
         for place, request in enumerate(batch.requests):
             try:
-                results.append(answer(model, request))
+                results.append(answer(served, request))
             except SettingsError as error:
                 raise SettingsError(f"body.requests.{place}: {error}") from None
-        return _json({"results": results, "version": model.version})
+        return _json({"results": results, "version": served.model.version})
 
     @app.get("/similar", response_model=schemas.ListResponse)
     def similar(request: Annotated[schemas.SimilarRequest, Query()]) -> Response:
         """The items most like one item."""
         model = watcher.model
         return _json({**model.similar(**vars(request)).as_dict(), "version": model.version})
+
+
+def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
+    unavailable: dict[int | str, Any] = {
+        503: {"model": schemas.ErrorResponse, "description": "The journal is down or full."}
+    }
+
+    def live() -> LiveModel:
+        if found := watcher.served.live:
+            return found
+        raise HTTPException(404, "This server stores nothing. Start it with --journal FILE.")
+
+    @app.post("/events", responses=unavailable)
+    def events(request: schemas.EventsRequest) -> Receipt:
+        """Store clicks. They are on disk before the answer, and in every worker's lists within a second."""
+        receipt = live().record(request.events)
+        metrics.recorded(receipt.accepted, receipt.duplicates)
+        return receipt
+
+    @app.patch("/items", responses=unavailable)
+    def change_items(request: schemas.ItemsRequest) -> Receipt:
+        """Change the stock, the price or any other field of some items, or add items."""
+        return live().update_items(request.items)
 
 
 def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
@@ -88,7 +121,7 @@ def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
     @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
     def prometheus() -> Response:
         """Prometheus metrics, summed over the workers."""
-        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
+        return Response(metrics.text(watcher.served.status()), media_type=CONTENT_TYPE_LATEST)
 
 
 def add_page(app: FastAPI) -> None:

@@ -9,16 +9,19 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
 
-from starhop.errors import SettingsError
+from starhop.api.arguments import span
+from starhop.errors import JournalUnavailableError, SettingsError
+from starhop.live.journal.places import open_journal
 from starhop.serving.hosts import host_patterns
 from starhop.serving.protocol import LimitedProtocol
 from starhop.serving.relay import Relay
-from starhop.serving.watcher import warm_model
+from starhop.serving.watcher import warm_live_code, warm_model
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -37,6 +40,8 @@ def serve(
     code: str | None = None,
     announce: Callable[[str], None] = print,
     allowed_hosts: Sequence[str] = (),
+    journal: str | None = None,
+    keep: str | None = None,
 ) -> None:
     """Returns after SIGTERM or Ctrl-C, once the requests in flight are answered."""
     token = os.environ.get(TOKEN_VARIABLE)
@@ -50,13 +55,19 @@ def serve(
     hosts = (*hosts, host.lower()) if hosts or on_loopback else ("*",)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Workers are the unit of parallelism.
     os.environ.pop("PROMETHEUS_MULTIPROC_DIR", None)  # With it, prometheus_client counts in mapped files.
-    warm_model(folder, code)  # A mistake is reported once, and workers find their code compiled.
+    model = warm_model(folder, code)  # A mistake is reported once, and workers find their code compiled.
+    _check_journal(folder, journal, keep)
+    if journal is not None:
+        warm_live_code(model)
+    del model
     # Uvicorn sends itself the signal again when it has finished, which by default would read as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     os.environ[_SETTINGS] = json.dumps(
         {
             "folder": str(folder.absolute()),
             "code": code,
+            "journal": journal,
+            "keep": keep,
             "origins": [origin.rstrip("/") for origin in origins],
             "hosts": hosts,
             "relay_address": Relay().address if workers > 1 else None,
@@ -100,6 +111,22 @@ def _stop_with_parent(loaded: threading.Event) -> None:
     if not loaded.is_set():  # Uvicorn would finish loading first, and no request is in flight.
         os._exit(1)
     signal.raise_signal(signal.SIGTERM)
+
+
+def _check_journal(folder: Path, journal: str | None, keep: str | None) -> None:
+    if journal is None:
+        if keep is not None:
+            raise SettingsError("--keep is the age of a journal's oldest event. Give --journal too.")
+        return
+    if keep is not None:
+        span("--keep", keep)
+    if "://" not in journal and Path(journal).expanduser().resolve().is_relative_to(folder.resolve()):
+        raise SettingsError(
+            f"The journal cannot be inside {folder}, which holds only the model. Put it beside."
+        )
+    # One that is down is reported by the workers, which serve without it until it is back.
+    with suppress(JournalUnavailableError), open_journal(journal, create=True) as opened:
+        opened.identity()
 
 
 def _free_address(host: str, port: int) -> str:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
 
 from starhop.catalogue.request import RULES
+from starhop.live.events import MAX_ID_LENGTH, Context, Event, ItemChange
 
 MAX_BODY_BYTES = 1_000_000
 MAX_CLICKS = 500
 MAX_K = 500
 MAX_BATCH = 100
 MAX_LISTED_IDS = 50_000
-MAX_ID_LENGTH = 2048
+MAX_EVENTS = 1000
 MAX_NAMES = 1000
 
 Name = Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH)]
@@ -55,9 +56,13 @@ class SimilarRequest(_ListRequest):
 
 
 class RecommendRequest(_ListRequest):
-    clicks: list[ItemId] = Field(
-        max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
+    clicks: list[ItemId] | None = Field(
+        None, max_length=MAX_CLICKS, fail_fast=True, description="The session, oldest first."
     )
+    session: ItemId | None = Field(
+        None, description="With a journal: the session's id, in place of its clicks."
+    )
+    context: Context | None = Field(None, description="With a journal: such as the visitor's region.")
     events: list[Name] | None = Field(
         None, max_length=MAX_CLICKS, fail_fast=True, description="Each click's type: view, cart or purchase."
     )
@@ -69,6 +74,14 @@ class ExplainableRequest(RecommendRequest):
 
 class BatchRequest(_Body):
     requests: list[RecommendRequest] = Field(max_length=MAX_BATCH, fail_fast=True)
+
+
+class EventsRequest(_Body):
+    events: list[Event] = Field(max_length=MAX_EVENTS, fail_fast=True, strict=False)
+
+
+class ItemsRequest(_Body):
+    items: list[ItemChange] = Field(max_length=MAX_EVENTS, fail_fast=True, strict=False)
 
 
 class ReasonSchema(BaseModel):

@@ -4,40 +4,88 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import starhop
+from starhop.api.live import LiveModel, following, newest_event
 from starhop.api.model import Model, runtime_of
+from starhop.api.status import Status
+from starhop.errors import JournalUnavailableError
+from starhop.live.journal.places import open_journal
 from starhop.store.read import read_manifest
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _log = logging.getLogger("uvicorn.error")
 
 
-class ModelWatcher:
-    """A request reads `model` once, so it is answered by one model even while that is being replaced."""
+@dataclass(frozen=True)
+class Served:
+    saved: Model
+    live: LiveModel | None
 
-    def __init__(self, folder: Path, code: str | None, on_reload: Callable[[bool], None]) -> None:
-        self._folder, self._code, self._on_reload = folder, code, on_reload
+    @property
+    def model(self) -> Model:
+        """With the journal's changes to its items."""
+        return self.live.model if self.live else self.saved
+
+    def status(self) -> Status:
+        runtime = runtime_of(self.saved)
+        contents, event = runtime.contents, newest_event(self.live) if self.live else None
+        catalogue = (contents.catalogue_time or contents.made) if runtime.catalogue else None
+        return Status.of(str(contents.version), contents.facts.cutoff, contents.made, catalogue, event)
+
+
+class ModelWatcher:
+    """A request reads `served` once, so it is answered by one model even while that is being replaced."""
+
+    def __init__(
+        self,
+        folder: Path,
+        code: str | None,
+        journal: str | None,
+        keep: str | None,
+        on_reload: Callable[[bool], None],
+    ) -> None:
+        self._folder, self._code, self._journal, self._on_reload = folder, code, journal, on_reload
         self._tried = self._state()
-        self.model = warm_model(folder, code)
+        self.served = self._load(keep, patient=True)
+
+    @property
+    def model(self) -> Model:
+        return self.served.model
 
     def refresh(self) -> None:
         """Try the folder again if any of its files has changed, as when a slow copy has come to its end."""
-        state = self._state()
+        state, old = self._state(), runtime_of(self.served.saved).contents
         if state == self._tried:
             return
         self._tried = state
         try:
-            if read_manifest(self._folder).version == self.model.version:
+            manifest = read_manifest(self._folder)
+            if (manifest.version, manifest.catalogue_time) == (old.version, old.catalogue_time):
                 return
-            self.model = warm_model(self._folder, self._code)
+            self.served = self._load(None, patient=False)
+        except JournalUnavailableError:  # Without the journal, the new model would list what has sold out.
+            self._tried = set()
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
-            _log.error("Still serving model %s. %s", self.model.version, error)
+            _log.error("Still serving model %s. %s", old.version, error)
             self._on_reload(False)
         else:
             _log.info("Now serving model %s.", self.model.version)
             self._on_reload(True)
+
+    def _load(self, keep: str | None, patient: bool) -> Served:
+        """The model that it replaces stops following the journal when its last request has ended."""
+        if self._journal is not None and not patient:
+            with open_journal(self._journal, create=True) as journal:
+                journal.identity()
+        model = warm_model(self._folder, self._code)
+        if self._journal is None:
+            return Served(model, None)
+        if patient:
+            warm_live_code(model)
+        return Served(model, following(model, self._journal, keep, patient))
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -70,3 +118,10 @@ def warm_model(folder: Path, code: str | None) -> Model:
     for clicks in [], ids[:2], ids[-1:]:
         model.recommend(clicks, explain=True)
     return model
+
+
+def warm_live_code(model: Model) -> None:
+    item = runtime_of(model).items.ids[0]
+    live = starhop.live(model)
+    live.record([{"session": "any", "item": item}])
+    live.recommend(session="any", repeats=True, explain=True)

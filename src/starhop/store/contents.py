@@ -1,9 +1,10 @@
 """What a model folder holds, in memory."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starhop.arrays import Array
+from starhop.sessions import wall_clock
 from starhop.store.manifest import Facts
 
 MANIFEST = "manifest.json"
@@ -22,3 +23,6 @@ class Contents:
     """The manifest's version, for contents that were read from a folder."""
     identity: str | None = None
     """The manifest's identity, for a model that has learned nothing since it was read."""
+    catalogue_time: int = 0
+    made: int = field(default_factory=wall_clock)
+    """When the model was trained or updated. For a folder, when its arrays were written."""

@@ -25,11 +25,16 @@ class Validation(_Strict):
     baselines: dict[str, dict[str, int | float | None]]
     hours: float | None = None
     """The span of those sessions, where they were cut off by time."""
-    unknown_percent: float = 0
-    """Of their targets, on items that no earlier session has."""
     live: dict[str, int | float | None] | None = None
     """The score of a model that follows their clicks."""
     live_baselines: dict[str, dict[str, int | float | None]] = {}
+
+    @property
+    def needs_live(self) -> bool:
+        """Whether the site moves so fast that a frozen model loses a fifth of the live score or more."""
+        return self.live is not None and (self.figures["recall@20"] or 0) < 0.8 * (
+            self.live["recall@20"] or 0
+        )
 
 
 class Trained(_Strict):
@@ -66,6 +71,8 @@ class Facts(_Strict):
     updates: int = 0
     keep: int = 0
     """The most clicks in the window."""
+    keep_age: int | None = None
+    """The age of its oldest session at most, in microseconds."""
     catalogue_reading: dict[str, Any] = {}
     """The options that the catalogue was read with."""
     catalogue_dropped: bool = False
@@ -91,16 +98,20 @@ class Manifest(Facts):
     format_version: int
     files: Files
     model_id: str | None = None
+    catalogue_time: int = 0
+    """When the catalogue last arrived whole. It is no part of the version."""
     version: str
     """A hash of the rest. It names this model with this catalogue, and shows a changed manifest."""
 
     @classmethod
-    def of(cls, facts: Facts, files: Files, identity: str | None) -> "Manifest":
+    def of(cls, facts: Facts, files: Files, identity: str | None, catalogue_time: int) -> "Manifest":
         """`identity` is that of a model that was saved before."""
         content = {"format": FORMAT, "format_version": FORMAT_VERSION, **facts.model_dump(mode="json")}
         learned = {key: value for key, value in content.items() if not key.startswith("catalogue")}
         content["model_id"] = identity or version_of({**learned, "files": [files.items, files.arrays]})
         content["files"] = files.model_dump()
+        if catalogue_time:
+            content["catalogue_time"] = catalogue_time
         return cls(**content, version=version_of(content))
 
     @property
@@ -118,7 +129,9 @@ class Manifest(Facts):
 
 
 def version_of(content: dict[str, Any]) -> str:
-    rest = {key: value for key, value in content.items() if key not in ("version", "previous")}
+    rest = {
+        key: value for key, value in content.items() if key not in ("version", "previous", "catalogue_time")
+    }
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()[:16]
 
 

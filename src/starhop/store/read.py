@@ -36,7 +36,15 @@ def read_contents(folder: Path, manifest: Manifest) -> Contents:
         arrays = _views(_mapped(folder, manifest.files.arrays))
         if manifest.files.catalogue:
             arrays |= _views(_mapped(folder, manifest.files.catalogue))
-    return Contents(manifest.facts, ids, arrays, manifest.version, manifest.identity)
+        made = written_at(folder, manifest.files.arrays)
+    return Contents(
+        manifest.facts, ids, arrays, manifest.version, manifest.identity, manifest.catalogue_time, made
+    )
+
+
+def written_at(folder: Path, name: str) -> int:
+    with _reading(folder):
+        return (folder / name).stat().st_mtime_ns // 1000
 
 
 def read_catalogue_arrays(folder: Path, manifest: Manifest) -> dict[str, Array]:

@@ -89,7 +89,7 @@ def write_data(folder: Path, contents: Contents) -> Manifest:
         arrays=_write_once(folder, "arrays-{}.safetensors", _tensors(learned)),
         catalogue=_write_once(folder, "catalogue-{}.safetensors", _tensors(catalogue)) if catalogue else None,
     )
-    return Manifest.of(contents.facts, files, contents.identity)
+    return Manifest.of(contents.facts, files, contents.identity, contents.catalogue_time)
 
 
 def commit(folder: Path, current: Manifest, previous: Manifest | None) -> None:

@@ -9,8 +9,9 @@ from starhop.catalogue.changes import describe_changes
 from starhop.evaluation.metrics import Figures
 from starhop.history.merge import Merged
 from starhop.sessions import DAY, Sessions
+from starhop.store.manifest import Validation
 
-MOST_UNKNOWN_PERCENT = 50
+MOST_UNKNOWN_PERCENT, MOST_UNKNOWN_PERCENT_IF_LIVE = 50, 98
 SMALLEST_SHARE_OF_RECALL = 1 / 3
 FEWEST_EXAMPLES = 100
 """A score on fewer is too uncertain to judge by."""
@@ -35,6 +36,8 @@ class UpdateReport:
     """Of the new clicks, on items that the old model knew neither from clicks nor from its catalogue."""
     before: Figures = field(default_factory=dict)
     """The old model's score on the new clicks."""
+    before_live: Figures = field(default_factory=dict)
+    """Its live score, on a site where that is far ahead."""
     catalogue_percent: float | None = None
     """Of recent clicks, on items in the catalogue."""
     available_percent: float | None = None
@@ -57,9 +60,12 @@ class UpdateReport:
             lines.append(
                 f"Clicks on unknown items: {self.unknown_percent:.1f}%. New items: {self.new_items:,}."
             )
-        examples, recall, mrr = map(self.before.get, ("examples", "recall@20", "mrr@20"))
-        if examples:
-            lines.append(f"The old model on {examples:,} of them: Recall@20 {recall:.2f}, MRR@20 {mrr:.2f}.")
+        for name, scores in ("model", self.before), ("model, live,", self.before_live):
+            examples, recall, mrr = map(scores.get, ("examples", "recall@20", "mrr@20"))
+            if examples:
+                lines.append(
+                    f"The old {name} on {examples:,} of them: Recall@20 {recall:.2f}, MRR@20 {mrr:.2f}."
+                )
         if self.retired_items:
             lines.append(f"Items retired, for having no click in the model's window: {self.retired_items:,}.")
         if self.catalogue_percent is not None:
@@ -72,14 +78,20 @@ class UpdateReport:
         return lines + self.notes
 
 
-def judge_clicks(report: UpdateReport, usual_recall: float | None, examples: int, jump: int) -> list[str]:
+def judge_clicks(report: UpdateReport, usual: Validation, examples: int, jump: int) -> list[str]:
     """`examples` counts the new clicks that follow another. `jump` is from the cut-off to the last click."""
-    problems, recall = [], report.before.get("recall@20")
-    if (report.unknown_percent or 0) > MOST_UNKNOWN_PERCENT:
+    problems = []
+    # A news site's every day is mostly new items, and its frozen score swings from day to day.
+    most_unknown = MOST_UNKNOWN_PERCENT_IF_LIVE if usual.needs_live else MOST_UNKNOWN_PERCENT
+    before, validated = (
+        (report.before_live, usual.live) if report.before_live else (report.before, usual.figures)
+    )
+    recall, usual_recall = before.get("recall@20"), validated and validated["recall@20"]
+    if (report.unknown_percent or 0) > most_unknown:
         problems.append(
-            f"Over {MOST_UNKNOWN_PERCENT}% of the clicks are on unknown items. Has the id format changed?"
+            f"Over {most_unknown:.0f}% of the clicks are on unknown items. Has the id format changed?"
         )
-    judged = (report.before.get("examples") or 0) >= FEWEST_EXAMPLES
+    judged = (before.get("examples") or 0) >= FEWEST_EXAMPLES
     if judged and usual_recall and (recall or 0) < SMALLEST_SHARE_OF_RECALL * usual_recall:
         problems.append(
             f"The old model's Recall@20 is under a third of its validation score, {usual_recall:.2f}. "

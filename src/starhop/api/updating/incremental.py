@@ -6,21 +6,27 @@ import numpy as np
 
 from starhop import registry
 from starhop.api import fitting
+from starhop.api.live_parts import live_ranker
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
-from starhop.api.updating.new_clicks import NewClicks
+from starhop.api.updating.new_clicks import NewClicks, replay_of_new_clicks
 from starhop.arrays import Ints, Mask, within
 from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.feed import Feed
+from starhop.history.window import Keep
 from starhop.items import UNKNOWN, ItemIndex
+from starhop.live.learning import LiveExamples
+from starhop.live.stage import ranker_scoring
 from starhop.models.base import Job, Run
+from starhop.ranking import perceptron_fitting
+from starhop.ranking.perceptron import Perceptron
 from starhop.sessions import Examples, Sessions
 from starhop.store.contents import Contents
 from starhop.store.manifest import Trained
 
 
 def learn(
-    model: Runtime, incoming: NewClicks, feed: Feed | None, keep: int, run: Run, report: UpdateReport
+    model: Runtime, incoming: NewClicks, feed: Feed | None, keep: Keep, run: Run, report: UpdateReport
 ) -> Contents:
     """The model with the new clicks learned, and without its catalogue."""
     facts, old, merged = model.facts, len(model.contents.ids), incoming.merged
@@ -29,7 +35,7 @@ def learn(
     oldest_new = sessions.offsets[:-1][sessions.marked_lengths(merged.fresh) > 0].min(
         initial=len(merged.fresh)
     )
-    taught = sessions.newest(max(keep, len(merged.fresh) - oldest_new))
+    taught = sessions.newest(max(len(keep.newest(sessions).clicks), len(merged.fresh) - oldest_new))
     fresh, kept = merged.fresh[-len(taught.clicks) :], _kept_items(taught, incoming.items, old, feed)
     rows = np.full(len(incoming.items), UNKNOWN)
     rows[kept] = np.arange(len(kept))
@@ -46,9 +52,12 @@ def learn(
         recommender.review(earlier, _of_new_sessions(job.sessions, fresh))
         recommender.extend(job, fresh)
         report.notes += recommender.notes
+        ranker = _continued_live_ranker(model, incoming, run)
     else:
-        fitted = fitting.fit(spec, job.sessions, run, known_items=len(items), attributes=attributes)
-        recommender = fitted.recommender
+        fitted = fitting.fit(
+            spec, job.sessions, run, live=True, known_items=len(items), attributes=attributes
+        )
+        recommender, ranker = fitted.recommender, fitted.live_ranker
         facts = facts.model_copy(update={"validation": fitted.validation, "notes": fitted.notes})
         report.notes += fitted.notes
 
@@ -61,20 +70,34 @@ def learn(
         examples=facts.trained.examples + sessions.example_count - before.example_count,
         dropped=facts.trained.dropped,
     )
+    reading = {name: one for name, one in facts.reading.items() if name != "journal"}
     changes = {
         "trained": trained,
         "cutoff": None if sessions.times is None else sessions.now + 1,
         "holdout": None,
         "updates": facts.updates + 1,
-        "keep": keep,
+        "keep": keep.clicks,
+        "keep_age": keep.age,
+        "reading": reading | ({"journal": incoming.journal} if incoming.journal else {}),
         "events": fitting.count_events(job.sessions),
     }
     # With times, hashes only settle ties at the cut-off. Without, they alone tell what has been learned.
     learned = np.sort(window.visitors)
     if sessions.times is None:
         learned = np.union1d(model.boundary.trained, merged.window.visitors)
-    arrays = fitting.saved_arrays(recommender, None, job.sessions, len(items), window, learned)
+    arrays = fitting.saved_arrays(recommender, ranker, job.sessions, len(items), window, learned)
     return Contents(facts.model_copy(update=changes), items.ids, arrays)
+
+
+def _continued_live_ranker(model: Runtime, incoming: NewClicks, run: Run) -> Perceptron | None:
+    ranker = live_ranker(model)
+    if incoming.merged.window.sessions.times is None or not incoming.merged.fresh.any():
+        return ranker
+    replay, stage = replay_of_new_clicks(model, incoming.merged, incoming.items)
+    contests = LiveExamples.of(replay, replace(stage, scoring=ranker_scoring(None)), run).contests
+    return (None if ranker else perceptron_fitting.fitted(contests, run)) or perceptron_fitting.continued(
+        ranker, contests, run
+    )
 
 
 def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | None) -> Ints:

@@ -1,19 +1,24 @@
 """Finds the clicks of a log that are new to a model, and scores the model on them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from starhop.api.live_parts import live_stage, replay_of, require_same_context
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_volume
 from starhop.api.validation import VALIDATION_K
-from starhop.arrays import within
+from starhop.arrays import evenly
 from starhop.errors import LogError, UpdateError
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.history.merge import Merged, merge
 from starhop.history.window import Window
 from starhop.items import UNKNOWN, ItemIndex
+from starhop.live.learning import live_figures
+from starhop.live.replay import Replay
+from starhop.live.stage import LiveStage
 from starhop.logs.dataset import Dataset
 from starhop.logs.spans import parse_span
 from starhop.models.base import Run
@@ -28,11 +33,13 @@ class NewClicks:
     before: Window
     merged: Merged
     items: ItemIndex
+    journal: dict[str, Any] | None
+    """How far the model will have read a journal, if that is where its newest clicks are from."""
 
 
 def _window_of(model: Runtime) -> Window:
-    if arrays := within(model.contents.arrays, "window"):
-        return Window.restored(arrays).without_strays()
+    if window := model.window:
+        return window
     raise UpdateError(
         "This model cannot be updated: it was saved in format 1, which keeps no record of the clicks that it "
         "learned. Train it once more. It can still take a catalogue."
@@ -48,14 +55,16 @@ def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> New
         )
     if window.sessions.times is None:
         sessions = replace(sessions, times=None)
+    require_same_context(model, log)
     rows = trained.rows(log.items.ids)
     unknown = rows == UNKNOWN
     added = np.flatnonzero(unknown & (sessions.counts(len(rows)) >= model.facts.min_count))
     rows[added] = len(trained) + np.arange(len(added))
     kept = (rows != UNKNOWN)[sessions.clicks]
-    visitors = log.visitors(np.flatnonzero(sessions.marked_lengths(kept)))
+    places = np.flatnonzero(sessions.marked_lengths(kept))
+    visitors = log.visitors(places)
     merged = merge(
-        window,
+        replace(window, aliases=np.concatenate([window.aliases, log.aliases(places)])),
         sessions.keep(kept).renumbered(rows),
         visitors,
         parse_span(log.reading.get("gap") or ""),
@@ -70,29 +79,42 @@ def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> New
     rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
     if report.clicks or rare >= FEWEST_EXAMPLES:
         _measure(model, merged, items, rare, run, report)
-    if report.clicks:
+    if report.clicks and "journal" not in log.reading:  # No copy can cut a journal short.
         report.problems += judge_volume(window.sessions, merged)
-    return NewClicks(window, merged, items)
+    return NewClicks(window, merged, items, log.reading.get("journal"))
 
 
-def nothing_new(model: Runtime) -> NewClicks:
-    window = _window_of(model)
+def nothing_new(model: Runtime, window: Window | None = None) -> NewClicks:
+    window = window or _window_of(model)
     merged = Merged(window, np.zeros(len(window.sessions.clicks), np.bool_), {})
-    return NewClicks(window, merged, ItemIndex(model.contents.ids))
+    return NewClicks(window, merged, ItemIndex(model.contents.ids), model.facts.reading.get("journal"))
 
 
 def _measure(
     model: Runtime, merged: Merged, items: ItemIndex, rare: int, run: Run, report: UpdateReport
 ) -> None:
     """`rare` counts the new clicks on unknown items that were skipped."""
-    sessions, rows, facts = merged.window.sessions, model.items.rows(items.ids), model.facts
+    sessions, (rows, _), facts = merged.window.sessions, model.rows_of(items.ids), model.facts
     clicks = sessions.clicks[merged.fresh]
     report.new_items = len(np.unique(clicks[clicks >= len(model.contents.ids)]))
-    report.unknown_percent = 100 * (int((rows == UNKNOWN)[clicks].sum()) + rare) / (len(clicks) + rare)
-    rows[rows == UNKNOWN] = len(model.items) + np.arange((rows == UNKNOWN).sum())
+    report.unknown_percent = (
+        100 * (int((rows >= len(model.items))[clicks].sum()) + rare) / (len(clicks) + rare)
+    )
     examples = sessions.renumbered(rows).examples(merged.fresh)
-    sample = examples.take(slice(None, None, len(examples) // _MOST_SCORED + 1))
     k, label = VALIDATION_K, "Scoring the old model"
-    report.before = figures(rank_examples(model.builder, sample, k, run.repeats, run.progress, label), [k])
+    ranking = rank_examples(
+        model.builder, examples.thinned(_MOST_SCORED), k, run.repeats, run.progress, label
+    )
+    report.before = figures(ranking, [k])
+    if facts.validation.needs_live and report.clicks:
+        replay, stage = replay_of_new_clicks(model, merged, items)
+        report.before_live = live_figures(replay.take(evenly(len(replay.times), _MOST_SCORED)), stage, k, run)
     jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
-    report.problems += judge_clicks(report, facts.validation.figures[f"recall@{k}"], len(examples), jump)
+    report.problems += judge_clicks(report, facts.validation, len(examples), jump)
+
+
+def replay_of_new_clicks(model: Runtime, merged: Merged, items: ItemIndex) -> tuple[Replay, LiveStage]:
+    rows, unknown = model.rows_of(items.ids)
+    sessions, stage = merged.window.sessions.renumbered(rows), live_stage(model, unknown)
+    examples = sessions.examples(merged.fresh)
+    return replay_of(model, stage, sessions, merged.window.visitors, merged.fresh, examples), stage

@@ -1,0 +1,118 @@
+"""The events and the changes to items that a site sends, and their limits."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictInt,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
+
+from starhop.errors import SettingsError
+from starhop.items import tidy
+from starhop.live.journal.base import Record
+from starhop.logs.events import event_number
+from starhop.logs.names import plain_name
+from starhop.sessions import EVENTS, wall_clock
+
+MAX_ID_LENGTH = 2048
+MAX_CONTEXT_FIELDS = 16
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def _as_id(value: str | int) -> str:
+    text = tidy(str(value))
+    if not text or "\0" in text or len(text) > MAX_ID_LENGTH:
+        raise ValueError(f"an id has from 1 to {MAX_ID_LENGTH:,} characters, and no NUL")
+    return text
+
+
+Text = Annotated[str, StringConstraints(strict=True, max_length=MAX_ID_LENGTH)]
+Id = Annotated[Text | StrictInt, AfterValidator(_as_id)]
+Context = Annotated[dict[Text, Text | StrictInt | None], Field(max_length=MAX_CONTEXT_FIELDS)]
+Amount = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    session: Id
+    item: Id
+    id: Id | None = Field(None, description="An event with an id counts once, however often it is sent.")
+    event: Text | None = Field(None, description="view, cart or purchase. By default a view.")
+    time: datetime | None = Field(
+        None, description="ISO 8601, in UTC unless it says. By default, and at the latest, now."
+    )
+    user: Id | None = None
+    context: Context | None = Field(None, description="Such as the region, the referrer or the device.")
+    list: Id | None = Field(None, description="The list in which the item was clicked.")
+    value: Amount | None = Field(None, description="Such as the amount of a purchase.")
+
+
+class ItemChange(BaseModel):
+    """A field that is left out stays as it is. Any other column of the catalogue takes text."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[Text, Text] = Field(init=False)
+
+    id: Id
+    available: Annotated[bool, Field(strict=True)] | None = None
+    availability: Text | StrictInt | None = Field(
+        None, description="In a catalogue's words, or a count of stock."
+    )
+    price: Annotated[Amount, Field(ge=0)] | None = None
+    title: Text | None = None
+    category: Text | None = None
+    brand: Text | None = None
+    group: Text | None = None
+
+
+_Sent = TypeVar("_Sent", Event, ItemChange)
+_LISTS: dict[type, TypeAdapter[Any]] = {
+    Event: TypeAdapter(list[Event]),
+    ItemChange: TypeAdapter(list[ItemChange]),
+}
+
+
+def checked(kind: type[_Sent], name: str, sent: Iterable[_Sent | Mapping[str, Any]]) -> list[_Sent]:
+    try:
+        found: list[_Sent] = _LISTS[kind].validate_python(sent)
+    except ValidationError as error:
+        problems = error.errors()
+        raise SettingsError(f"{place_of((name, *problems[0]['loc']))}: {problems[0]['msg']}.") from None
+    return found
+
+
+def place_of(parts: Iterable[Any]) -> str:
+    """The path to a bad value, without pydantic's names for the members of a union."""
+    return ".".join(str(part)[:40] for part in parts if part not in ("constrained-str", "int"))
+
+
+def event_records(events: list[Event], kept_types: Iterable[str]) -> list[Record]:
+    """As in a log, another type that was kept with --events is a view."""
+    now, kept, records = wall_clock(), set(map(plain_name, kept_types)), []
+    for at, event in enumerate(events):
+        body = {name: value for name, value in vars(event).items() if value is not None}
+        body["time"] = now
+        if event.time:
+            time = event.time if event.time.tzinfo else event.time.replace(tzinfo=UTC)
+            body["time"] = min((time - _EPOCH) // _MICROSECOND, now)
+            if body["time"] < 0:
+                raise SettingsError(f"events.{at}.time: It is before 1970.")
+        if event.event is not None:
+            number = event_number(event.event)
+            if number is None and plain_name(event.event) not in kept:
+                raise SettingsError(
+                    f"events.{at}.event: There is no type {event.event[:60]!r}. Give view, cart or purchase."
+                )
+            body["event"] = EVENTS[number or 0]
+        records.append(Record("event", body))
+    return records
