@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 
 import starhop
+from starhop.api.evaluate import unseen_examples
+from starhop.api.live_parts import live_ranker
 from starhop.api.model import runtime_of
 from starhop.datasets.shop import AISLES
 from starhop.errors import LogError, ModelFolderError, UpdateError
+from starhop.evaluation.metrics import figures
+from starhop.evaluation.ranks import rank_examples
 from starhop.items import ItemIndex
-from starhop.models.base import Run
-from starhop.ranking import refitting
-from starhop.ranking.columns import COLUMN, NAMES
-from starhop.ranking.ranker import RankerSettings, RankingExamples
 from starhop.sessions import DAY, SECOND
 from starhop.testing.logs import RING, log_of, ring_sessions
 from tests.builders import SMALL, TWO_STAGE, ids, part, write_csv
@@ -179,31 +179,22 @@ def test_the_size_levels_off_although_every_day_brings_new_items():
     assert ids(model.recommend(["19 0"], 1)) == ["19 1"]
 
 
-@pytest.mark.parametrize("signal", [0, 2])
-def test_a_refitted_ranker_is_taken_only_if_it_does_better(signal):
-    features = np.random.default_rng(0).normal(size=(2000, 5, len(NAMES))).astype(np.float32)
-    features[:, :, COLUMN["network_score"]] = 0
-    features[:, 0, COLUMN["votes"]] += signal
-    examples = RankingExamples(
-        features.reshape(10_000, -1), np.arange(0, 10_001, 5), np.zeros(2000, np.int64)
-    )
-    ranker = refitting.refitted(None, examples, ["neighbours"], RankerSettings(), Run())
-    assert (ranker is not None) == bool(signal)
-
-
-def test_the_ranker_follows_a_shop_that_changes(typed_shop, shop_folder, tmp_path, monkeypatch):
+def test_small_updates_keep_improving_the_ranker_of_a_shop_that_changes(typed_shop, shop_folder, tmp_path):
     """The typed shop's visitors move differently, and the old ranker knows nothing of types."""
-    model = starhop.load(shop_folder)
-    monkeypatch.setattr(refitting, "FEWEST_EXAMPLES", 300)
+    refitted = model = starhop.load(shop_folder)
     sessions = replace(typed_shop.sessions, times=typed_shop.sessions.times + 30 * DAY)
     later = replace(typed_shop, sessions=sessions, session_ids="later " + typed_shop.session_ids)
-    refitted = update(model, part(later, 0, 1000))
-    assert "refitted" in refitted.report.notes[0]
-    assert (
-        runtime_of(refitted).predictor.ranker.base.text.tobytes()
-        == runtime_of(model).predictor.ranker.text.tobytes()
-    )
-    assert runtime_of(update(refitted, part(later, 1000, 2000))).predictor.ranker.base.base is None
+    rankers = [runtime_of(model).predictor.ranker]
+    for first in range(0, 2400, 200):
+        refitted = update(refitted, part(later, first, first + 200))
+        rankers.append(runtime_of(refitted).predictor.ranker)
+    runtime, scores = runtime_of(refitted), []
+    examples = unseen_examples(runtime, part(later, 3000))
+    for ranker in rankers[0], rankers[3], rankers[-1]:
+        builder = replace(runtime.builder, predictor=replace(runtime.predictor, ranker=ranker))
+        scores.append(figures(rank_examples(builder, examples, 20, False), [20])["mrr@20"])
+    assert scores[0] < scores[1] < scores[2] - 2
+    assert not np.array_equal(live_ranker(runtime).last, live_ranker(runtime_of(model)).last)
     refitted.save(tmp_path)
     asked = {"clicks": ["Rustic Tent"], "events": ["cart"], "explain": True}
     assert starhop.load(tmp_path).recommend(**asked) == refitted.recommend(**asked)

@@ -70,7 +70,7 @@ def test_a_new_item_counts_in_evaluation_and_is_trained_once_it_has_clicks(model
 
 
 def test_the_ranker_is_fitted_on_attributes(full_folder):
-    ranker = runtime_of(starhop.load(full_folder)).predictor.ranker
+    ranker = runtime_of(starhop.load(full_folder)).predictor.ranker.trees[0]
     splits = dict(zip(ranker.names, ranker.booster.feature_importance(), strict=True))
     assert sum(splits[name] for name in GROUPS["attributes"]) > 20
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import starhop
 from starhop.history.merge import merge
-from starhop.history.window import Window
+from starhop.history.window import Keep, Window
 from starhop.logs.hashes import hash_ids
 from starhop.logs.spans import parse_span
 
@@ -89,6 +89,6 @@ def test_without_times_each_old_click_answers_for_one_new_one():
 @pytest.mark.parametrize("timed", [True, False])
 def test_sessions_that_left_the_window_are_not_learned_again(timed):
     rows = [(name, item, 2 * at + item, "view") for at, name in enumerate("abcd") for item in (0, 1)]
-    merged = merge(window_of(rows, timed=timed).trimmed(4), *read(rows, timed=timed, learned=True))
+    merged = merge(window_of(rows, timed=timed).trimmed(Keep(4)), *read(rows, timed=timed, learned=True))
     assert not merged.fresh.any()
     assert merged.skipped == {"already learned": 4, "older than the model's window": 4}

@@ -138,7 +138,7 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 
 def test_a_group_of_features_can_be_left_out(shop):
-    names = runtime_of(train(shop, {**TWO_STAGE, "without": "neighbours"})).predictor.ranker.names
+    names = runtime_of(train(shop, {**TWO_STAGE, "without": "neighbours"})).predictor.ranker.trees[0].names
     assert set(NAMES) - set(names) == {*GROUPS["neighbours"], *GROUPS["events"], *GROUPS["attributes"]}
 
 

@@ -87,6 +87,8 @@ def fit(
         live_baselines=live_rivals,
     )
     if finish:
+        if split.by_time:
+            recommender.review(job, split.newest)
         recommender.extend(replace(job, sessions=sessions), split.fresh)
     notes = list(recommender.notes)
     if not split.by_time:

@@ -64,7 +64,7 @@ class Runtime:
     def window(self) -> Window | None:
         """Format 1 has none."""
         arrays = within(self.contents.arrays, "window")
-        return Window.restored(arrays).without_strays() if arrays else None
+        return Window.restored(arrays) if arrays else None
 
     @property
     def bookmark(self) -> Bookmark:

@@ -14,7 +14,7 @@ from starhop.support.jit import kernel
 from starhop.support.progress import SILENT, Progress
 
 MISS = 0
-EXAMPLES_AT_ONCE = 512
+EXAMPLES_AT_ONCE = 256
 
 Lister = Callable[[slice, Sequence[Rules]], list[Lists]]
 """Gives the lists of some examples in each view."""

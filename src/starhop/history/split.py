@@ -24,7 +24,7 @@ from starhop.support import spill
 
 MOST_SCORED = 10_000
 """Of the validation examples."""
-_LARGEST_VALIDATION_SHARE = 0.25
+_LARGEST_VALIDATION_SHARE = 1 / 3
 _MOST_REPLAYED = 3_000_000
 LARGEST_SHARE_OF_A_SESSION = 0.02
 """In the examples set aside, unless the usual session is over half that long."""

@@ -81,7 +81,7 @@ class Window:
         aliases = np.unique(self.aliases[np.isin(self.aliases[:, 1], visitors)], axis=0)
         return replace(self, sessions=sessions, visitors=visitors, aliases=aliases)
 
-    def without_strays(self) -> "Window":
+    def _without_strays(self) -> "Window":
         """A window of format 2 may hold times that the reader now drops."""
         if self.sessions.times is None:
             return self
@@ -97,14 +97,16 @@ class Window:
     def arrays(self) -> dict[str, Array]:
         parts = {name: getattr(self.sessions, name) for name in _STORED}
         parts |= {"visitors": self.visitors, "since": np.array([self.since])}
-        parts |= {name: rows for name in ("aliases", "forgotten") if len(rows := getattr(self, name))}
+        parts |= {"aliases": self.aliases, "forgotten": self.forgotten}
         return {name: values for name, values in parts.items() if values is not None}
 
     @classmethod
     def restored(cls, arrays: Mapping[str, Array]) -> "Window":
         sessions = Sessions(**{name: arrays[name] for name in _STORED if name in arrays})
-        pairs = (arrays.get(name, _NO_PAIRS) for name in ("aliases", "forgotten"))
-        return cls(sessions, arrays["visitors"], int(arrays["since"][0]), *pairs)
+        window = cls(sessions, arrays["visitors"], int(arrays["since"][0]))
+        if "aliases" not in arrays:
+            return window._without_strays()
+        return replace(window, aliases=arrays["aliases"], forgotten=arrays["forgotten"])
 
 
 def first_window(history: History, data: Dataset, keep: Keep) -> Window:

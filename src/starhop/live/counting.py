@@ -132,7 +132,7 @@ def _advance(clock: Clock, totals: Floats, visitor: int, time: int) -> None:
             later += witnesses[other, 1] >= witnesses[at, 1]
         if later > WITNESSES // 2:
             median = max(median, witnesses[at, 1])
-    step = min((median - times[0]) / HOUR, 1.0)
+    step = min((median - times[0]) / HOUR, 1.0) if times[0] else 0.0
     times[0] = median
     hours[0] += step
     for column, half_life in enumerate(ITEM_HALF_LIVES):

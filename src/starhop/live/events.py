@@ -86,8 +86,8 @@ def checked(kind: type[_Sent], name: str, sent: Iterable[_Sent | Mapping[str, An
     try:
         found: list[_Sent] = _LISTS[kind].validate_python(sent)
     except ValidationError as error:
-        problems = error.errors()
-        raise SettingsError(f"{place_of((name, *problems[0]['loc']))}: {problems[0]['msg']}.") from None
+        problem: Any = error.errors()[0]
+        raise SettingsError(f"{place_of((name, *problem['loc']))}: {problem['msg']}.") from None
     return found
 
 

@@ -1,5 +1,6 @@
 """The live ranker learns from a replay in which the model is frozen, as it is in service."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
@@ -20,7 +21,7 @@ MOST_EXAMPLES = 30_000
 _HIDDEN_SHARE = 0.04
 """Of the trained items pass for new ones, so that a shop that launches none in the replay learns of them."""
 _EXAMPLES_OF_A_DRAW = 128
-_REFITS = (1 / 8, 1 / 2)
+_REFITS = (1 / 8, 1 / 4, 1 / 2)
 """The shares of a replay after which validation fits a ranker."""
 
 
@@ -70,7 +71,7 @@ def live_figures(
     """The stage's score in the run's view. With `examples`, by rankers fitted on those before each list."""
     firsts, stages = [0], [stage]
     for share in _REFITS if examples else ():
-        first = round(share * len(replay.times) / EXAMPLES_AT_ONCE) * EXAMPLES_AT_ONCE
+        first = math.ceil(share * len(replay.times) / EXAMPLES_AT_ONCE) * EXAMPLES_AT_ONCE
         if examples and firsts[-1] < first < len(replay.times):
             moment = int(replay.stream.times[max(replay.positions[first] - 1, 0)])
             firsts.append(first)

@@ -15,12 +15,12 @@ def is_frozen_candidate(features: Floats) -> bool:
 
 
 def live_reasons(features: Floats | None, frozen: list[Reason], last: str | None, place: int) -> list[Reason]:
-    """They come before the frozen model's reasons if they lifted the item to this place, from 0."""
+    """They come before the frozen model's first reason if they lifted the item to this place, from 0."""
     if features is None:
         return frozen
     live = [Reason("live", text) for text in _statements(features, last)]
     lifted = features[COLUMN["place"]] > place + 1
-    return ([*live, *frozen] if lifted else [*frozen, *live])[:MOST_REASONS] or [_HOPPED]
+    return ([*live, *frozen] if lifted else [*frozen[:1], *live, *frozen[1:]])[:MOST_REASONS] or [_HOPPED]
 
 
 def _statements(features: Floats, last: str | None) -> Iterator[str]:

@@ -117,7 +117,7 @@ class Recommender(Described, Predictor, Generic[SettingsType]):
         return False
 
     def review(self, earlier: Job, later: Examples) -> None:
-        """Between `resume` and `extend`: learn from how the saved model does on sessions new to it."""
+        """Before `extend`: learn from how the model, as it is, does on sessions that are new to it."""
 
     def extend(self, job: Job, fresh: Mask) -> None:
         """Learn from a longer history, of which the marked clicks are new. It may have more items."""

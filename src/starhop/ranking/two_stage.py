@@ -115,6 +115,8 @@ class TwoStage(SecondStage[TwoStageSettings]):
         return bool(weights) and self._network.resume(weights, kept, earlier)
 
     def review(self, earlier: Job, later: Examples) -> None:
+        if self.validated and self._ranker is None:  # `fit` has just chosen to go without one.
+            return
         found = ranking_examples(self._scorer, earlier, later.thinned(refitting.MOST_EXAMPLES), self.settings)
         self._ranker = refitting.refitted(self._ranker, found, self._groups(earlier), earlier.run)
 

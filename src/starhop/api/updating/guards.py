@@ -78,8 +78,8 @@ class UpdateReport:
         return lines + self.notes
 
 
-def judge_clicks(report: UpdateReport, usual: Validation, examples: int, jump: int) -> list[str]:
-    """`examples` counts the new clicks that follow another. `jump` is from the cut-off to the last click."""
+def judge_clicks(report: UpdateReport, usual: Validation, examples: int) -> list[str]:
+    """`examples` counts the new clicks that follow another."""
     problems = []
     # A news site's every day is mostly new items, and its frozen score swings from day to day.
     most_unknown = MOST_UNKNOWN_PERCENT_IF_LIVE if usual.needs_live else MOST_UNKNOWN_PERCENT
@@ -99,14 +99,17 @@ def judge_clicks(report: UpdateReport, usual: Validation, examples: int, jump: i
         )
     if report.clicks >= FEWEST_EXAMPLES and not examples:
         problems.append("Every new session has one click. Has the session column changed?")
-    if jump > LONGEST_JUMP:
-        problems.append(
-            "The log has a click over a year after the model's last. Has the time format changed?"
-        )
     return problems
 
 
-def judge_volume(before: Sessions, merged: Merged) -> list[str]:
+def judge_file(report: UpdateReport, before: Sessions, merged: Merged, cutoff: int | None) -> list[str]:
+    sessions = merged.window.sessions
+    if sessions.times is not None and cutoff is not None and sessions.now - cutoff > LONGEST_JUMP:
+        return ["The log has a click over a year after the model's last. Has the time format changed?"]
+    return _judge_volume(before, merged) if report.clicks else []
+
+
+def _judge_volume(before: Sessions, merged: Merged) -> list[str]:
     """Compares the span of the new clicks with the same hours of the model's last days."""
     times = merged.window.sessions.times
     if times is None or before.times is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from starhop.api.live_parts import live_stage, replay_of, require_same_context
 from starhop.api.runtime import Runtime
-from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_volume
+from starhop.api.updating.guards import FEWEST_EXAMPLES, UpdateReport, judge_clicks, judge_file
 from starhop.api.validation import VALIDATION_K
 from starhop.arrays import evenly
 from starhop.errors import LogError, UpdateError
@@ -79,8 +79,13 @@ def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> New
     rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
     if report.clicks or rare >= FEWEST_EXAMPLES:
         _measure(model, merged, items, rare, run, report)
-    if report.clicks and "journal" not in log.reading:  # No copy can cut a journal short.
-        report.problems += judge_volume(window.sessions, merged)
+        # A journal's times and columns were checked when it took them, and no copy can cut it short.
+        if "journal" not in log.reading:
+            report.problems += judge_file(report, window.sessions, merged, model.facts.cutoff)
+        if "journal" not in log.reading or report.clicks + rare >= FEWEST_EXAMPLES:
+            report.problems += judge_clicks(
+                report, model.facts.validation, len(merged.window.sessions.examples(merged.fresh))
+            )
     return NewClicks(window, merged, items, log.reading.get("journal"))
 
 
@@ -109,8 +114,6 @@ def _measure(
     if facts.validation.needs_live and report.clicks:
         replay, stage = replay_of_new_clicks(model, merged, items)
         report.before_live = live_figures(replay.take(evenly(len(replay.times), _MOST_SCORED)), stage, k, run)
-    jump = 0 if sessions.times is None or facts.cutoff is None else sessions.now - facts.cutoff
-    report.problems += judge_clicks(report, facts.validation, len(examples), jump)
 
 
 def replay_of_new_clicks(model: Runtime, merged: Merged, items: ItemIndex) -> tuple[Replay, LiveStage]:

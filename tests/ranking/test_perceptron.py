@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from starhop.models.base import Run
+from starhop.ranking.perceptron import corrections, inputs_of
+from starhop.ranking.perceptron_fitting import Contests, continued, fitted
+
+CANDIDATES = 100
+
+
+def contests(count, seed, signal=2):
+    """The target of each example has a higher second feature."""
+    features = np.random.default_rng(seed).normal(size=(count, CANDIDATES, 5)).astype(np.float32)
+    features[:, 7, 1] += signal
+    offsets = np.arange(count + 1) * CANDIDATES
+    return Contests.of(features.reshape(-1, 5), np.zeros(offsets[-1]), offsets, np.full(count, 7))
+
+
+def loss(perceptron, held_out):
+    added = corrections(perceptron, held_out.features.reshape(-1, 5)).reshape(held_out.scores.shape)
+    logits = held_out.scores + added
+    return (np.logaddexp.reduce(logits, 1) - logits[:, 0]).mean()
+
+
+def test_the_sampled_candidates_stand_for_all():
+    assert np.exp(contests(3, 0).scores).sum(1) == pytest.approx(CANDIDATES)
+
+
+def test_the_compiled_loop_is_the_plain_network_whatever_the_batch():
+    net, rows = fitted(contests(400, 0), Run()), contests(5, 1).features.reshape(-1, 5) * 3
+    lower = np.maximum(inputs_of(rows, net.scaling) @ net.first.T + net.first_bias, 0)
+    plain = np.maximum(lower @ net.second.T + net.second_bias, 0) @ net.last
+    np.testing.assert_allclose(corrections(net, rows), plain, atol=1e-4)
+    assert corrections(net, rows[70:73]).tolist() == corrections(net, rows)[70:73].tolist()
+
+
+@pytest.mark.parametrize("signal", [0, 2])
+def test_many_small_days_add_up_and_noise_does_no_harm(signal):
+    net, held_out, losses = None, contests(1000, 0, signal), []
+    for day in range(1, 41):
+        net = continued(net, contests(150, day, signal), Run(seed=day))
+        losses.append(loss(net, held_out))
+    if signal:
+        assert losses[-1] < losses[9] < losses[0]
+        assert losses[-1] < loss(fitted(contests(6000, 99), Run()), held_out) + 0.1
+    else:
+        assert max(losses) < np.log(CANDIDATES) + 0.02
