@@ -38,11 +38,11 @@ def served_version(url: str) -> str | None:
 
 
 @contextmanager
-def server(folder: Path, workers: int) -> Iterator[tuple[str, psutil.Process]]:
+def server(folder: Path, workers: int, *options: str) -> Iterator[tuple[str, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "starhop", "serve", folder, f"--port={port}", f"--workers={workers}"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL) as process:
         try:
             url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 120
             while served_version(url) is None:

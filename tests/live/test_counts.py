@@ -84,9 +84,9 @@ def test_full_tables_give_way_to_what_is_clicked_and_mix_no_items_up():
     wanted, flood = -5, -10 - np.arange(4 * tables.MOST_NEW_ITEMS)
     counts = counted(stream([[0, wanted]] * 5), stream([[-7, 1]], first=10))
     row = counts.session(2, NUMBERING)[0][1]
-    counts.add(stream([flood], first=20))
+    counts.add(stream(flood.reshape(-1, 32).repeat(2, 0), first=20))
     assert counts.session(20, NUMBERING)[0].tolist() == [1]
-    counts.add(stream(flood[:, None], first=100))
+    counts.add(stream(flood[:, None], first=10**5))
     assert features(counts, [0], "steps_1h") == {row: 5}
     assert len(counts.session(2, NUMBERING)[0]) == 0
 

@@ -42,6 +42,7 @@ def test_many_small_days_add_up_and_noise_does_no_harm(signal):
         losses.append(loss(net, held_out))
     if signal:
         assert losses[-1] < losses[9] < losses[0]
-        assert losses[-1] < loss(fitted(contests(6000, 99), Run()), held_out) + 0.1
+        chance, at_once = np.log(CANDIDATES), loss(fitted(contests(6000, 99), Run()), held_out)
+        assert chance - losses[-1] > 0.75 * (chance - at_once)
     else:
         assert max(losses) < np.log(CANDIDATES) + 0.02

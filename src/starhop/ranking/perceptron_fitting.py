@@ -99,7 +99,7 @@ def _fit(start: Perceptron | None, contests: Contests, run: Run, rate: float, ep
     batches = [batch for order in orders for batch in np.array_split(order, size)]
     with thread_limit(1), torch.enable_grad():  # The matrices are too small for a second thread to help.
         for step, batch in enumerate(map(torch.from_numpy, batches)):
-            share = min(1, (step + 1) / _WARM_UP_STEPS) * (1 - step / len(batches))
+            share = min(1, (step + 1) / min(_WARM_UP_STEPS, len(batches) / 5)) * (1 - step / len(batches))
             optimiser.param_groups[0]["lr"] = share * rate
             lower = functional.linear(inputs[batch], first, first_bias).relu_()
             logits = scores[batch] + functional.linear(lower, second, second_bias).relu_() @ last
