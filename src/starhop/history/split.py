@@ -24,8 +24,8 @@ from starhop.support import spill
 
 MOST_SCORED = 10_000
 """Of the validation examples."""
-_LARGEST_VALIDATION_SHARE = 1 / 3
-_MOST_REPLAYED = 3_000_000
+_SHARE_FOR_A_DAY, _SHARE_FOR_LESS = 0.45, 0.25
+_MOST_REPLAYED = 2_000_000
 LARGEST_SHARE_OF_A_SESSION = 0.02
 """In the examples set aside, unless the usual session is over half that long."""
 _SMALLEST_CAP = 10
@@ -61,12 +61,15 @@ def validation_examples(sessions: Sessions) -> int:
     """
     total = sessions.example_count
     fewest = min(MOST_SCORED, round(total / 10))
-    if sessions.times is None:
+    if (times := sessions.times) is None:
         return fewest
-    spared = sessions.newest(min(round(_LARGEST_VALIDATION_SHARE * len(sessions.clicks)), _MOST_REPLAYED))
-    assert spared.times is not None
-    first = int(np.searchsorted(spared.times[spared.offsets[:-1]], sessions.now - DAY))
-    return max(fewest, spared.between(first, len(spared)).example_count)
+    first = bisect_left(
+        range(len(sessions)), sessions.now - DAY, key=lambda at: int(times[sessions.offsets[at]])
+    )
+    day = total - (int(sessions.offsets[first]) - first)
+    # A whole day is worth more than its share: it is cut at the hour at which the model itself will be.
+    spared = day if day <= _SHARE_FOR_A_DAY * total else round(_SHARE_FOR_LESS * total)
+    return max(fewest, min(spared, _MOST_REPLAYED))
 
 
 def ranker_examples(sessions: Sessions, share: float, most: int) -> int:
