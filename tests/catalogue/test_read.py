@@ -69,6 +69,7 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
         "others": {"colour": ["blue", "", "red"]},
         "notes": (),
         "reading": {},
+        "category_separator": "",
     }
 
 
@@ -91,7 +92,7 @@ def test_a_google_merchant_feed(tmp_path):
     ]
     feed = read_feed(write(tmp_path, [row.replace("|", "\t") for row in rows]))
     assert (feed.titles, feed.categories) == (['12" pan', "Lid"], ["Home > Pans", "Home > Lids"])
-    assert (feed.prices.tolist(), feed.available.tolist()) == ([12.99, 1299], [True, False])
+    assert (feed.prices.tolist(), feed.available.tolist()) == ([12.99, 9], [True, False])
     assert feed.groups == ["a", "a"]
     assert list(feed.others) == ["description", "sale_price", "google_product_category"]
 

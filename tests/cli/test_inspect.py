@@ -66,3 +66,31 @@ def test_export_overwrites_no_log(tmp_path, capsys, export):
 def test_a_mistake_exits_with_two(tmp_path, capsys):
     status, out, err = run_command(capsys, "inspect", write(tmp_path, HEADER), "--json")
     assert (status, "no clicks" in json.loads(out)["error"], "no clicks" in err) == (2, True, True)
+
+
+def test_a_catalogue_beside_a_log(tmp_path, capsys):
+    rows = ["id,sku,title,price,stock,status", "1,hat,Hat,5,2,", "2,coat,,,0,", "3,pin,Pin,1,1,draft"]
+    arguments = ["inspect", write(tmp_path, lines()), "--items", write(tmp_path, rows, "items.csv")]
+    summary = json.loads(run_command(capsys, *arguments, "--json", "--export", tmp_path / "out")[1])
+    assert (summary["items"], summary["columns"]["id"], summary["log"]["clicks"]) == (3, "sku", 7)
+    assert summary["unavailable"] == {"out of stock": 1, "status is draft": 1}
+    assert summary["match"] == {
+        "items_in_catalogue": 2,
+        "items_missing": 2,
+        "items_never_clicked": 1,
+        "catalogue_percent": pytest.approx(500 / 7),
+        "available_percent": pytest.approx(300 / 7),
+        "missing": ["belt", "sock"],
+    }
+    empty = dict.fromkeys(["title", "price", "brand", "group"])
+    line = json.loads((tmp_path / "out").read_text().splitlines()[1])
+    assert line == {"id": "coat", "available": False, "categories": [], **empty}
+    out = run_command(capsys, *arguments)[1]
+    assert all(text in out for text in ("3 items, 1 available", "71.4%", "belt, sock", "1  status is draft"))
+
+
+def test_a_catalogue_s_mistakes(tmp_path, capsys):
+    path = write(tmp_path, ["id,title", "a,Hat"])
+    for arguments, text in (([], "--items FILE"), (["--items", path, "--export", path], "is being read")):
+        status, _, err = run_command(capsys, "inspect", *arguments)
+        assert (status, text in err) == (2, True)

@@ -1,5 +1,6 @@
 """Small logs, and the sessions that they must give."""
 
+import csv
 import json
 import sys
 from datetime import UTC, datetime, timedelta
@@ -49,6 +50,31 @@ def write(folder, content, name="log.csv"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def save(folder, rows, container):
+    """Write records as JSON Lines, Parquet, or CSV with JSON in its cells."""
+    if container == "jsonl":
+        return write(folder, rows, "log.jsonl")
+    path = folder / f"log.{container}"
+    if container == "parquet":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        pq.write_table(pa.Table.from_pylist(rows), path)
+        return path
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, [*dict.fromkeys(key for row in rows for key in row)])
+        writer.writeheader()
+        for row in rows:
+            writer.writerow(
+                {key: json.dumps(one) if isinstance(one, list | dict) else one for key, one in row.items()}
+            )
+    return path
+
+
+def notes_of(read):
+    return " ".join(read.notes)
 
 
 def sessions_of(log):

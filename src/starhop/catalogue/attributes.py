@@ -66,9 +66,10 @@ def describe(feed: Feed, places: Ints) -> Attributes:
 def _terms(feed: Feed, at: int) -> Iterator[tuple[str, str]]:
     for word in _WORD.findall(plain(feed.titles[at]))[:_MOST_WORDS]:
         yield "word", word
-    levels = _LEVEL.split(plain(feed.categories[at]))[:_MOST_WORDS]
-    for depth in range(len(levels) if levels != [""] else 0):
-        yield "category", ">".join(levels[: depth + 1])
+    for category in feed.categories_in(feed.categories[at])[:_MOST_WORDS]:
+        levels = _LEVEL.split(plain(category))[:_MOST_WORDS]
+        for depth in range(len(levels)):
+            yield "category", ">".join(levels[: depth + 1])
     for kind, value in ("brand", plain(feed.brands[at])), ("group", feed.groups[at]):
         if value:
             yield kind, value

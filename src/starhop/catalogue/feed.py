@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from starhop.arrays import Floats, Mask
+from starhop.catalogue.categories import split_categories
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,9 +35,15 @@ class Feed:
     """For a role or another column, when each item's value was merged in, or 0."""
     stated: Mask | None = None
     """Whether the file gave each item's availability. Format 2 did not record it."""
+    category_separator: str = ""
+    """What stands between the categories of an item that has several."""
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def categories_in(self, text: str) -> list[str]:
+        """Those that one of `categories` names."""
+        return split_categories(text, self.category_separator)
 
     def values_by_role(self) -> dict[str, list[Any]]:
         """Each item's value for each role that has a column. A missing one is empty text."""
@@ -58,6 +65,7 @@ class Feed:
         return other is self or (
             other is not None
             and (self.ids, self.others, self.columns) == (other.ids, other.others, other.columns)
+            and self.category_separator == other.category_separator
             and self.values_by_role() == other.values_by_role()
             and (self.time, self.later_times) == (other.time, other.later_times)
         )

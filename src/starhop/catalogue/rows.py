@@ -8,25 +8,32 @@ from typing import Any
 
 import numpy as np
 
+from starhop.arrays import Ints, Mask
+from starhop.catalogue.cells import Cells
+from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.known import recognise
+from starhop.catalogue.names import CATALOGUE_NAMES, is_group_name
+from starhop.catalogue.roles import RoleChooser
 from starhop.errors import LogError, SettingsError
-from starhop.logs.columns import Roles, named, only
+from starhop.logs.columns import Roles, named
 from starhop.logs.database import Database, blaming, open_database
 from starhop.logs.formats.table import (
     BROKEN,
-    NESTED,
-    Column,
     Expected,
     SourceTable,
     listing,
     lost_digits,
     refusal,
     too_many,
+    unreadable_note,
 )
-from starhop.logs.names import CATALOGUE_NAMES, candidates, name_set, plain_name
+from starhop.logs.names import name_set, plain_name
 from starhop.logs.options import NO_COLUMN, known_encoding
+from starhop.logs.placeholders import point_zero_note
 from starhop.logs.rows import Labels
 from starhop.logs.sources import open_source
 
+MAX_ROW_LINES = 50_000
 _ENCODING_OPTION = "--items-encoding"
 _TOTALS = name_set("total totals grand_total")
 _RULE_MARKS = "`~-=_"
@@ -34,22 +41,27 @@ _RULE_MARKS = "`~-=_"
 
 @dataclass(frozen=True)
 class FeedRows:
-    """The readable rows that have an id, in file order."""
+    """The readable rows, in file order. One with no id may still speak for its group."""
 
-    name: str
-    """Of the source, for messages."""
-    cells: dict[Column, list[str]]
+    cells: Cells
     roles: Roles
+    export: Export
+    chosen: Collection[str]
+    """The roles that the user named a column for, which is then read as it stands."""
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """What an earlier catalogue settles about a file's columns, as far as the file has them."""
+    """What an earlier catalogue, or a log, settles about a file's columns, as far as the file has them."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """By role."""
-    without_role: Collection[str] = ()
+    """By role, as the user chose them."""
     encoding: str | None = None
+    ids: Collection[str] = ()
+    """Those that the catalogue should have."""
+    whole: Mapping[str, str] | None = None
+    """If the file is a part of a catalogue, the column of each role in the whole."""
+    without_role: Collection[str] = ()
 
 
 NO_EARLIER = Earlier()
@@ -68,7 +80,7 @@ def read_feed_rows(
         raise SettingsError(
             f"--items-column has no role {listing(unknown)}. The roles are: {', '.join(CATALOGUE_NAMES)}."
         )
-    names = {**earlier.columns, **chosen}
+    names = {**earlier.columns, **(earlier.whole or {}), **chosen}
     expected = Expected(
         known_encoding(encoding or earlier.encoding, _ENCODING_OPTION),
         names,
@@ -76,100 +88,95 @@ def read_feed_rows(
         fewest_roles=2 if names.get("id", "").isdecimal() else 1,
         last_delimiter="\t",
         encoding_option=_ENCODING_OPTION,
+        row_lines=MAX_ROW_LINES,
     )
     if isinstance(source, str | os.PathLike):
         source = Path(os.fsdecode(source)).expanduser()
     with blaming("the catalogue"), open_database(threads) as database:
-        table = open_source(database, source, expected)
-        if table is None:
+        tables = open_source(database, source, expected)
+        if not tables:
             raise LogError(f"The catalogue {source} is empty.")
-        return _read(database, table, chosen, earlier, notes)
+        notes += tables[0].notes
+        return _read(database, tables, chosen, earlier, notes)
 
 
 def _read(
-    database: Database, table: SourceTable, chosen: dict[str, str], earlier: Earlier, notes: list[str]
+    database: Database, tables: list[SourceTable], chosen: dict[str, str], earlier: Earlier, notes: list[str]
 ) -> FeedRows:
-    texts = ", ".join(f"coalesce({one.id_text}, '') AS text_{at}" for at, one in enumerate(table.columns))
-    records, broken, *values = database.arrays(f"SELECT record, broken, {texts} FROM ({table.sql})")
-    if not len(records):
-        raise LogError(f"The catalogue is empty: {table.name} has no rows of items.")
-    cells = {
-        column: Labels(np.arange(len(one)), one.tolist()).tidied()
-        for column, one in zip(table.columns, values, strict=True)
-    }
-    inherited = {
-        role: name
-        for role, name in earlier.columns.items()
-        if name.lower() == NO_COLUMN or named(table, name, by_number=True)
-    }
-    filled = [one for one in cells if any(cells[one].names) and one.name not in earlier.without_role]
-    roles = _choose(table, inherited | chosen, filled)
-    faults = {BROKEN: broken, lost_digits("item"): cells[roles["id"]].rounded()}
-    if "group" in roles:
-        faults[lost_digits("group")] = cells[roles["group"]].rounded()
-    unreadable = np.logical_or.reduce([*faults.values()])
-    if count := int(unreadable.sum()):
-        first = int(unreadable.argmax())
+    table = tables[0]
+    cells, broken, places = _fetch(database, tables)
+    export = recognise(table.names)
+    extra = export.extra_rows(cells) & ~broken
+    cells, broken, places = cells.take(~extra), broken[~extra], places[~extra]
+
+    def present(columns: Mapping[str, str]) -> dict[str, str]:
+        return {
+            role: name
+            for role, name in columns.items()
+            if name.lower() == NO_COLUMN or named(table, name, by_number=True)
+        }
+
+    chooser = RoleChooser(table, cells, export, notes)
+    settled = present({**earlier.columns, **(earlier.whole or {})}) | chosen
+    roles = chooser.choose(settled, earlier.without_role, earlier.ids)
+    chosen = present(earlier.columns) | chosen
+    faults = {BROKEN: broken}
+    for role, word in ("id", "item"), ("group", "group"):
+        if role in roles:
+            faults[lost_digits(word)] = _labels(cells.columns[roles[role]]).rounded()
+    kept = ~np.logical_or.reduce([*faults.values()])
+    if count := int((~kept).sum()):
+        first = int(kept.argmin())
         cause = next(cause for cause, rows in faults.items() if rows[first])
-        if too_many(count, len(records)):
-            raise refusal(count, len(records), table, int(records[first]), cause)
-        where = table.locate(int(records[first]))
-        notes.append(f"Catalogue rows left out as unreadable: {count:,}. The first is {where}. {cause}")
-    nameless = cells[roles["id"]].equals("") & ~unreadable
-    if nameless.any():
-        notes.append(f"Catalogue rows left out for an empty {roles['id'].name}: {int(nameless.sum()):,}.")
-    kept = ~(unreadable | nameless)
+        where = tables[places[first, 0]], int(places[first, 1])
+        if too_many(count, len(kept)):
+            raise refusal(count, len(kept), *where, cause)
+        notes.append(unreadable_note(count, *where, cause))
     if _ends_in_footer(cells, roles):
         kept[-1] = False
         notes.append("The catalogue's last row is a total or a closing line, and was left out.")
-    if not kept.any():
+    cells = cells.take(kept)
+    ids = cells.columns[roles["id"]]
+    if is_group_name(roles["id"].name) and (own := cells.find("id", "sku")):
+        # A product with no variants has no group, and is known by its own id.
+        ids[:] = [group or one for group, one in zip(ids, cells.columns[own], strict=True)]
+    if not any(ids):
         raise LogError(
             f"The catalogue is empty: no row of {table.name} has a value in {roles['id'].name}. "
             "Name the column of ids with --items-column id=NAME."
         )
-    texts_of = {
-        column: np.array(one.names, object)[one.codes[kept]].tolist() for column, one in cells.items()
-    }
-    return FeedRows(table.name, texts_of, roles)
+    if nameless := ids.count(""):
+        notes.append(
+            f"Catalogue rows left out for an empty {roles['id'].name}: {nameless:,}. "
+            "--items-column id=NAME chooses another column."
+        )
+    notes += point_zero_note(ids, roles["id"].name)
+    if earlier.whole is None:
+        chooser.note_unused(roles, chosen)
+    return FeedRows(cells, roles, export, chosen.keys())
 
 
-def _ends_in_footer(cells: dict[Column, Labels], roles: Roles) -> bool:
-    last = {role: cells[column].names[cells[column].codes[-1]] for role, column in roles.items()}
+def _fetch(database: Database, tables: list[SourceTable]) -> tuple[Cells, Mask, Ints]:
+    """The cells of tables that have one header; which rows are broken; and each row's table and record."""
+    parts = []
+    for number, table in enumerate(tables):
+        texts = ", ".join(f"coalesce({one.id_text}, '') AS text_{at}" for at, one in enumerate(table.columns))
+        parts.append(database.arrays(f"SELECT {number} AS part, record, broken, {texts} FROM ({table.sql})"))
+    numbers, records, broken, *values = (np.concatenate(column) for column in zip(*parts, strict=True))
+    if not len(records):
+        raise LogError(f"The catalogue is empty: {tables[0].name} has no rows of items.")
+    columns = {}
+    for column, one in zip(tables[0].columns, values, strict=True):
+        labels = _labels(one.tolist()).tidied().unmarked()
+        columns[column] = np.array(labels.names, object)[labels.codes].tolist()
+    return Cells(tables[0].name, columns), broken, np.stack([numbers, records], 1)
+
+
+def _labels(texts: list[str]) -> Labels:
+    return Labels(np.arange(len(texts)), texts)
+
+
+def _ends_in_footer(cells: Cells, roles: Roles) -> bool:
+    last = {role: cells.columns[column][-1] for role, column in roles.items()}
     is_rule = len(last["id"]) >= 3 and not last["id"].strip(_RULE_MARKS)
     return is_rule or (plain_name(last["id"]) in _TOTALS and last.get("title") == "")
-
-
-def _choose(table: SourceTable, chosen: dict[str, str], filled: list[Column]) -> Roles:
-    """The user's choice first, then the usual names among the columns that hold anything."""
-    roles: Roles = {}
-    for role, name in chosen.items():
-        if role != "id" and name.lower() == NO_COLUMN:
-            continue
-        column = only(table, role, named(table, name, by_number=True), _option(role))
-        if column is None:
-            raise LogError(f"{_option(role, name)}: {table.name} has no such column. {_contents(table)}")
-        if column.type == NESTED:
-            raise LogError(f"{_option(role, name)}: that column holds lists or objects, not single values.")
-        roles[role] = column
-    for role in CATALOGUE_NAMES:
-        free = [column for column in filled if column not in roles.values() and column.type != NESTED]
-        found = [free[at] for at in candidates(role, [column.name for column in free], CATALOGUE_NAMES)]
-        if role not in chosen and (column := only(table, role, found, _option(role))):
-            roles[role] = column
-    if "id" not in roles:
-        raise LogError(
-            f"Found no column of item ids in {table.name}. Name it with {_option('id')}. {_contents(table)}"
-        )
-    return {role: roles[role] for role in CATALOGUE_NAMES if role in roles}
-
-
-def _option(role: str, name: str = "NAME") -> str:
-    return f"--items-column {role}={name}"
-
-
-def _contents(table: SourceTable) -> str:
-    if table.is_headless:
-        return (
-            f"It has no header, so give numbers from 1 to {len(table.columns)}, as in {_option('id', '1')}."
-        )
-    return f"Its columns are: {listing([column.name for column in table.columns])}."

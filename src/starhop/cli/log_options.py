@@ -8,8 +8,11 @@ from starhop.cli.option_groups import option_group
 
 _OPTIONS = {
     "session": ("COLUMN", "Session column: a name, a number from 1, or none. Found by its usual names."),
-    "user": ("COLUMN", "User column. With a session column, the two together identify a session."),
-    "item": ("COLUMN", "Item column."),
+    "user": (
+        "COLUMN",
+        "User column, or none for one visitor's log. With a session column, both identify a session.",
+    ),
+    "item": ("COLUMN", "Item column, which may hold lists, or all if each line is a session."),
     "time": ("COLUMN", "Time column, or none."),
     "order": ("COLUMN", "Column that orders a session's clicks, or file to keep equal times in file order."),
     "event": ("COLUMN", "Event type column, or none."),

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,6 +52,18 @@ Journal = Annotated[
 ]
 
 
+def catalogue_columns(items: str | None, pairs: list[str] | None, encoding: str | None) -> dict[str, str]:
+    """What --items-column says, by role."""
+    if items is None and (pairs or encoding):
+        raise SettingsError("--items-column and --items-encoding go with --items FILE.")
+    columns = {}
+    for role, equals, name in (pair.partition("=") for pair in pairs or []):
+        if not equals:
+            raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
+        columns[role.strip()] = name.strip()
+    return columns
+
+
 def read_catalogue(
     items: str | None,
     pairs: list[str] | None,
@@ -60,21 +72,16 @@ def read_catalogue(
     partial: bool,
     threads: int | None,
     tell: Callable[[str], None],
+    ids: Collection[str] = (),
 ) -> "Feed | None":
     """Read --items as the last catalogue was read, but for the options given, and tell what was decided."""
     from starhop.api.arguments import thread_count
     from starhop.catalogue.read import read_like
 
+    columns = catalogue_columns(items, pairs, encoding)
     if items is None:
-        if pairs or encoding:
-            raise SettingsError("--items-column and --items-encoding go with --items FILE.")
         return None
-    columns = {}
-    for role, equals, name in (pair.partition("=") for pair in pairs or []):
-        if not equals:
-            raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
-        columns[role.strip()] = name.strip()
-    feed = read_like(items, encoding, columns, like, partial, thread_count(threads))
+    feed = read_like(items, encoding, columns, like, partial, thread_count(threads), ids)
     roles = ", ".join(f"{role}: {name}" for role, name in feed.columns.items())
     kind = "file to merge" if partial else "catalogue"
     for line in (

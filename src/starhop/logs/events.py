@@ -24,11 +24,11 @@ _VIEWS = name_set("""
 _CARTS = name_set("""
     cart carts add add_to_cart added_to_cart cart_add add_cart add_to_basket add_to_bag product_added
     product_added_to_cart add_to_wishlist wishlist product_added_to_wishlist fav favorite favourite
-    favorites favourites add_to_favorites add_to_favourites
+    favorites favourites add_to_favorites add_to_favourites wishlist_product_added_to_cart
 """)
 _PURCHASES = name_set("""
     purchase purchases purchased purchase_complete buy bought order orders ordered order_completed
-    ordered_product product_purchased transaction
+    ordered_product product_purchased transaction conversion
 """)
 _INTEREST = {
     name: EVENTS.index(event)
@@ -37,16 +37,17 @@ _INTEREST = {
 }
 _NOT_INTEREST = {
     reasons.IMPRESSION: name_set("""impression impressions view_item_list list_view list_impression
-        item_impression product_impression product_list_viewed view_search_results"""),
+        item_impression product_impression product_list_viewed product_list_filtered view_search_results"""),
     reasons.PROMOTION: name_set("""promotion view_promotion select_promotion promo_view promo_click
         promotion_viewed promotion_clicked"""),
     reasons.CHECKOUT: name_set("""checkout begin_checkout checkout_start checkout_started initiate_checkout
         checkout_step checkout_progress checkout_option set_checkout_option checkout_step_viewed
         checkout_step_completed add_shipping_info add_payment_info payment_info_entered view_cart
-        cart_viewed"""),
+        cart_viewed order_updated"""),
     reasons.REMOVAL: name_set("""remove remove_from_cart removed_from_cart cart_remove remove_cart
         remove_from_basket remove_from_wishlist product_removed product_removed_from_cart delete refund
-        order_refunded return cancel order_cancelled"""),
+        order_refunded return cancel order_cancelled product_removed_from_wishlist dislike"""),
+    reasons.SHARE: name_set("product_shared cart_shared product_reviewed"),
 }
 _REASONS = {name: reason for reason, names in _NOT_INTEREST.items() for name in names}
 
@@ -54,6 +55,10 @@ _REASONS = {name: reason for reason, names in _NOT_INTEREST.items() for name in 
 def event_number(name: str) -> int | None:
     """The place in `EVENTS` of an event type, or None if the name is no known sign of interest."""
     return _INTEREST.get(plain_name(name))
+
+
+def is_known_event(name: str) -> bool:
+    return plain_name(name) in _INTEREST or plain_name(name) in _REASONS
 
 
 def event_numbers(events: Labels) -> Ints | None:
@@ -67,7 +72,7 @@ def unwanted_events(counts: dict[str, int], options: Options, findings: Findings
     column = findings.reading.columns["event"]
     chosen = findings.reading.events = options.events or options.like.events
     plain = {name: plain_name(name) for name in sorted(counts) if name}
-    unknown = [name for name in plain if plain[name] not in _INTEREST and plain[name] not in _REASONS]
+    unknown = [name for name in plain if not is_known_event(name)]
     vague = plain_name(column) in VAGUE_EVENT_NAMES and "event" not in options.named_columns
     if not plain or (vague and not chosen and len(unknown) == len(plain)):
         findings.notes.append(f"The column {column} holds no event types, so it was not used.")

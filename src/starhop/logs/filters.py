@@ -9,7 +9,9 @@ from starhop.errors import LogError
 from starhop.logs import log_account as reasons
 from starhop.logs.events import unwanted_events
 from starhop.logs.findings import Findings
+from starhop.logs.first_lines import fill_from_first_lines
 from starhop.logs.options import Options
+from starhop.logs.placeholders import NULL_ITEM, point_zero_note, without_placeholders
 from starhop.logs.rows import NO_TIME, NOTHING, Rows
 
 _NOT_SET = "(not set)"
@@ -23,6 +25,9 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
             findings.drop(reason, int(np.count_nonzero(unwanted & kept)))
             kept[unwanted] = False
 
+    if not options.first_edition:
+        rows = fill_from_first_lines(rows, findings)
+        rows = _without_placeholders(rows, findings)
     if user := rows.user:
         rows = replace(rows, user=user.renamed(["" if one.lower() in NOTHING else one for one in user.names]))
     drop(reasons.UNREADABLE, rows.unreadable)
@@ -44,3 +49,14 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
         account = reasons.account_of_rows(sum(findings.dropped.values()), findings.dropped)
         raise LogError("\n".join(["The log has no clicks.", account, *findings.notes]))
     return rows if kept.all() else rows[kept]
+
+
+def _without_placeholders(rows: Rows, findings: Findings) -> Rows:
+    columns, notes = findings.reading.columns, findings.notes
+    item = rows.item
+    if NULL_ITEM in item.names:
+        item = item.renamed(["" if name == NULL_ITEM else name for name in item.names])
+    notes += point_zero_note(item.names, columns["item"])
+    session = rows.session and without_placeholders(rows.session, "session", columns["session"], notes)
+    user = rows.user and without_placeholders(rows.user, "user", columns["user"], notes)
+    return replace(rows, item=item, session=session, user=user)

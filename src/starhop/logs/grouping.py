@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from starhop.arrays import Array, Ints, Mask
 from starhop.logs.findings import Findings
 from starhop.logs.names import ANALYTICS_SESSION, plain_name
-from starhop.logs.options import DEFAULT_GAP, Key, Options
+from starhop.logs.options import DEFAULT_GAP, NO_COLUMN, Key, Options
 from starhop.logs.rows import Labels, Rows
 from starhop.logs.runs import changes, sort_codes
 from starhop.support import spill
@@ -25,7 +25,8 @@ def choose_key(rows: Rows, options: Options, findings: Findings) -> list[Labels]
         reading.gap = options.gap or inherited or (DEFAULT_GAP if reading.key == "user" else None)
     if reading.key == "user":
         how = f"were cut at pauses over {reading.gap} (--gap)" if reading.gap else "make one session"
-        findings.notes.append(f"There is no session column, so each user's clicks {how}.")
+        whose = "the one visitor's" if reading.columns.get("user") == NO_COLUMN else "each user's"
+        findings.notes.append(f"There is no session column, so {whose} clicks {how}.")
     columns = {"user": rows.user, "session": rows.session}
     return [labels for role, labels in columns.items() if labels and role in reading.key]
 
@@ -78,6 +79,8 @@ def _key(rows: Rows, options: Options, findings: Findings) -> Key:
         return "user and session"
     if options.like.key in ("session", "user and session"):
         return options.like.key
+    if findings.export and findings.export.unique_sessions:
+        return "session"
     shared, sessions = _count_shared(rows.session, rows.user)
     if 100 * shared <= MAX_SHARED_PERCENT * sessions:
         return "session"

@@ -13,12 +13,14 @@ IMPRESSION = "list impression"
 PROMOTION = "promotion"
 CHECKOUT = "checkout step"
 REMOVAL = "removal"
+SHARE = "share or review"
 OTHER_EVENT = "event not chosen"
 UNKNOWN_EVENT = "unknown event"
 STRAY_TIME = "stray time"
 ROBOT = "robot"
 NEGATIVE_QUANTITY = "negative quantity"
 DUPLICATE = "duplicate"
+SAME_VIEW = "selection before its view"
 TOO_LONG = f"past a session's first {MAX_SESSION_CLICKS:,} clicks"
 
 _REMEDIES = {
@@ -32,7 +34,8 @@ _REMEDIES = {
     STRAY_TIME: "--stray-times keep keeps them",
     TOO_LONG: "--gap cuts sessions at pauses",
     **dict.fromkeys(
-        [IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, OTHER_EVENT, UNKNOWN_EVENT], "--events names those to keep"
+        [IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, SHARE, OTHER_EVENT, UNKNOWN_EVENT],
+        "--events names those to keep",
     ),
 }
 

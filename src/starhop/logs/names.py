@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 ANALYTICS_SESSION = "ga_session_id"
+_UNIT = re.compile(r"(?<=.)(:(token|float)(_seq)?|\([^()]*\))\s*$")
 
 Usual = Mapping[str, Sequence[frozenset[str]]]
 """Each role's plain names. A name in a later set counts only where no column has one from an earlier set."""
@@ -13,8 +15,45 @@ Usual = Mapping[str, Sequence[frozenset[str]]]
 def plain_name(name: str) -> str:
     """A name without its case and punctuation, a unit in brackets, or a RecBole type."""
     name = unicodedata.normalize("NFKC", name[:200]).casefold()
-    bare = re.sub(r"(?<=.)(:(token|float)|\([^()]*\))\s*$", "", name)
-    return "".join(filter(str.isalnum, bare)) or name
+    return _letters(_UNIT.sub("", name)) or name
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name[:200].casefold()))
+
+
+def leaf(name: str) -> str:
+    """The key that a name such as `properties.sku` or `g:id` ends in. An entry of a list has none."""
+    return name if re.search(r"\.\d+\.", name) else name.rpartition(".")[2].removeprefix("g:") or name
+
+
+def words_of(name: str) -> list[str]:
+    """`unixReviewTime` and `unix_review_time` have the same three."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", _UNIT.sub("", name[:200]))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def find_name(wanted: str, names: Sequence[str]) -> int | None:
+    """The place of a vendor's name. A column may add a unit, a type or an object's name to it."""
+    spellings, letters = [_spellings(name) for name in names], _letters(wanted)
+    return next((at for kind in range(3) for at, own in enumerate(spellings) if own[kind] == letters), None)
+
+
+@lru_cache(4096)
+def _spellings(name: str) -> tuple[str, str, str]:
+    return _letters(name), plain_name(name), plain_name(leaf(name))
+
+
+def has_marks(marks: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a header has every name of one of the marks, each a list with commas."""
+    present = {spelling for name in names for spelling in _spellings(name)}
+    return any(present.issuperset(map(_letters, mark.split(","))) for mark in marks)
+
+
+def numbered(name: str) -> tuple[str, int] | None:
+    """`item_2` is the second of the columns named `item`."""
+    match = re.fullmatch(r"(\D*?)[\W_]*(\d{1,4})\]?(\D*)", name[:200])
+    return (match[1] + match[3], int(match[2])) if match else None
 
 
 def name_set(names: str) -> frozenset[str]:
@@ -25,13 +64,15 @@ DEVICE_NAMES = name_set(
     "visitor_id visitor client_id anonymous_id cookie_id device_id full_visitor_id domain_userid"
 )
 BASKET_NAMES = name_set("order_id order_number order_no basket_id basket transaction_id cart_id receipt_id")
+INVOICE_NAMES = name_set("invoice_no invoice invoice_id invoice_number")
 VAGUE_EVENT_NAMES = name_set("type")
 _DATES = name_set("date event_date session_date day")
 
 LOG_NAMES: Usual = {
     "session": [
         name_set("""session_id session user_session user_session_id session_key session_uuid sess_id visit_id
-            ga_session_id domain_sessionid invoice_no invoice invoice_id invoice_number"""),
+            ga_session_id domain_sessionid""")
+        | INVOICE_NAMES,
         name_set("sid visit"),
         BASKET_NAMES,
     ],
@@ -62,54 +103,30 @@ LOG_NAMES: Usual = {
 }
 ROLES = tuple(LOG_NAMES)
 
+HISTORY_NAMES = name_set("""history hist item_history click_history history_items history_item_id
+    history_item_ids hist_item_id hist_items prev_items previous_items past_items prefix item_id_list item_seq
+    item_sequence input_items""")
+TARGET_NAMES = name_set("target target_item target_item_id target_id next next_item next_item_id")
+_SEQUENCE_NAMES = name_set("sequence seq clicks clickstream path steps pages views basket content_ids")
+_LIST_ENDING = re.compile(r"(s?(list|seq|sequence|array)|s)$")
 
-def _feed_names(*tiers: str) -> list[frozenset[str]]:
-    """A Google Merchant feed may put `g:` before a name."""
-    return [names | {f"g{name}" for name in names} for names in map(name_set, tiers)]
+
+def list_role(name: str) -> str | None:
+    """The role of which a column such as `items` or `timestamp_list` would hold several values."""
+    plain = plain_name(leaf(name))
+    if plain in HISTORY_NAMES or plain in _SEQUENCE_NAMES:
+        return "item"
+    one = _LIST_ENDING.sub("", plain)
+    roles = (role for role in ("item", "time", "event") if any(one in tier for tier in LOG_NAMES[role]))
+    return next(roles, None) if one != plain else None
 
 
-UNAVAILABILITY_NAMES = name_set("out_of_stock is_out_of_stock sold_out is_sold_out unavailable discontinued")
-CATALOGUE_NAMES: Usual = {
-    "id": [
-        LOG_NAMES["item"][0] | name_set("id g:id variant_sku offer_id"),
-        LOG_NAMES["item"][1] | name_set("variant_id code"),
-        name_set("handle url_handle"),
-    ],
-    "title": _feed_names(
-        "title product_title item_title",
-        "name product_name item_name prod_name",
-        "description product_description item_description",
-        "product item",
-    ),
-    "category": _feed_names(
-        "category product_category item_category category_name category_code",
-        "product_type categories",
-        "google_product_category",
-        "type",
-        "department aisle genre",
-        "category_id",
-    ),
-    "brand": _feed_names("brand brand_name item_brand product_brand", "manufacturer", "vendor", "brand_id"),
-    "price": _feed_names(
-        "price",
-        "unit_price variant_price item_price product_price current_price price_usd price_eur price_gbp",
-        "regular_price list_price retail_price",
-        "sale_price",
-    ),
-    "availability": [
-        *_feed_names(
-            "availability",
-            "available is_available in_stock is_in_stock stock_status",
-            """stock stock_count stock_level stock_quantity stock_qty inventory inventory_quantity
-            variant_inventory_qty quantity qty""",
-        ),
-        UNAVAILABILITY_NAMES,
-        name_set("active is_active status"),
-    ],
-    "group": _feed_names(
-        "group group_id item_group_id", "parent parent_id parent_sku parent_asin", "handle url_handle"
-    ),
-}
+def is_order_name(name: str) -> bool:
+    return plain_name(name) in BASKET_NAMES | INVOICE_NAMES
+
+
+def is_list_name(name: str) -> bool:
+    return list_role(name) == "item"
 
 
 def candidates(role: str, names: Sequence[str], usual: Usual = LOG_NAMES) -> list[int]:

@@ -13,6 +13,7 @@ NO_COLUMN = "none"
 FILE_ORDER = "file"
 DEFAULT_GAP = "30m"
 KEEP, DROP = "keep", "drop"
+EDITION = 2
 
 Key = Literal["session", "user", "user and session"]
 
@@ -43,6 +44,10 @@ class Reading:
     stray_times: str | None = None
     context: list[str] | None = None
     """The columns of a click's context."""
+    export: str | None = None
+    """The known export that the log was."""
+    edition: int | None = None
+    """Of the rules. The first has none here, and takes ids and columns only as they are written."""
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any] | None) -> "Reading":
@@ -124,8 +129,18 @@ class Options:
             query=self.query,
             robots=self.robots,
             stray_times=self.stray_times,
-            context=self.context or self.like.context,
+            context=self.context_names or None,
+            edition=None if self.first_edition else EDITION,
         )
+
+    @property
+    def first_edition(self) -> bool:
+        """Whether an earlier log was read by the first edition of the rules, as this one must then be."""
+        return self.like.key is not None and self.like.edition is None
+
+    @property
+    def context_names(self) -> list[str]:
+        return self.context or self.like.context or []
 
     @property
     def named_columns(self) -> dict[str, str]:

@@ -38,10 +38,11 @@ class Clicks:
         return self.starts | changes(self.times)
 
     def drop(self, unwanted: Mask, reason: str, findings: Findings) -> None:
-        """`unwanted` never marks the start of a session."""
+        """`unwanted` marks the start of a session only if the click after it stays."""
         if count := int(np.count_nonzero(unwanted)):
             findings.drop(reason, count)
             kept = ~unwanted
+            self.starts[1:] |= (self.starts & unwanted)[:-1]
             self.starts = self.starts[kept]
             self.rows, self.times = spill.gather(self.rows, kept), spill.gather(self.times, kept)
 
@@ -66,6 +67,10 @@ def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: b
             clicks.starts[1:][part] |= clicks.times[1:][part] - clicks.times[part] > gap
     clicks.ids = session_ids(key, clicks.rows[clicks.starts], clicks.times[clicks.starts] if gap else None)
     _settle_order(rows, clicks, options, findings)
+    if rows.event and findings.export and findings.export.one_view:
+        clicks.drop(
+            _selections(rows.event, rows.item, clicks, *findings.export.one_view), reasons.SAME_VIEW, findings
+        )
     return clicks
 
 
@@ -128,6 +133,13 @@ def _duplicates(rows: Rows, clicks: Clicks) -> Mask:
         sort_runs(contents, starts, tied, contents)
         duplicates[tied] = ~(starts | changes(contents))
     return duplicates
+
+
+def _selections(events: Labels, items: Labels, clicks: Clicks, selection: str, view: str) -> Mask:
+    """The clicks that select an item whose view is the session's next click."""
+    events = events[clicks.rows]
+    viewed = events.equals(view) & ~clicks.starts & ~changes(items[clicks.rows].codes)
+    return np.asarray(events.equals(selection) & np.append(viewed[1:], False))
 
 
 def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findings) -> None:

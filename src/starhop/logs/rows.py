@@ -15,7 +15,8 @@ from starhop.support.spill import gather, pieces
 NO_TIME, UNPARSED = -1, -2
 """In place of a time. No time before 1970 is accepted."""
 NOTHING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none", "undefined", "\\n", "(not set)"])
-"""How exports spell a missing time or user, in lower case. As a session or an item these are ids."""
+"""How exports spell a missing time or user, in lower case. As an item these are ids."""
+_MARKED = re.compile(r"""="([^"]*)"|'([-+=@\d][^'\s]*)""")
 _ROUNDED = re.compile(r"\d(\.\d+)?[Ee]\+\d\d")
 
 
@@ -69,6 +70,15 @@ class Labels:
             composed = (unicodedata.normalize("NFC", name) for name in names)
             names = [one if one in present else name for name, one in zip(names, composed, strict=True)]
         return self.renamed(names)
+
+    def unmarked(self) -> "Labels":
+        """Without the marks by which a spreadsheet keeps a number as text: `'0071` and `="0071"`."""
+        if self._is_ascii_without("'\""):
+            return self
+        if len(self.names) > 2 and all(name[:1] in "'" and name.count("'") < 2 for name in self.names):
+            return self.renamed([name[1:] for name in self.names])
+        marks = ((name, _MARKED.fullmatch(name)) for name in self.names)
+        return self.renamed([(mark[1] or mark[2] or "") if mark else name for name, mark in marks])
 
     def rounded(self) -> Mask:
         """The rows with an id such as 1.23457E+11, which many ids may have been rounded to."""

@@ -1,8 +1,9 @@
 """Copies the chosen columns of every source into one DuckDB table, and from there into arrays."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -12,12 +13,24 @@ from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.logs.columns import Roles, choose_columns, column_names, context_columns
 from starhop.logs.contexts import context_codes
-from starhop.logs.database import Database, blaming, open_database
+from starhop.logs.database import Database, blaming, literal, open_database
+from starhop.logs.exports.export import Export
+from starhop.logs.exports.known import open_clicks
 from starhop.logs.findings import Findings
-from starhop.logs.formats.nested import flatten
 from starhop.logs.formats.query import run_query
-from starhop.logs.formats.table import BROKEN, Expected, SourceTable, lost_digits, refusal, too_many
+from starhop.logs.formats.table import (
+    BROKEN,
+    Expected,
+    SourceTable,
+    excerpt,
+    lost_digits,
+    refusal,
+    too_many,
+    unreadable_note,
+)
+from starhop.logs.lookalikes import unused_notes
 from starhop.logs.options import Options
+from starhop.logs.placeholders import NOBODY
 from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
 from starhop.logs.spellings import is_nothing, read_spellings
@@ -26,14 +39,17 @@ from starhop.support import spill
 from starhop.support.progress import Progress
 
 _NEGATIVE = "^ *[-\u2212\u2013(].*[1-9]|[1-9][0-9., ]*- *$"  # Accounts also write (1) and 1-.
+_BAD_TIME = "Its time{} cannot be read: see --time and --time-format."
 _LABELS = ("item", "session", "user", "event")
 
 
 @dataclass(frozen=True)
 class _Part:
     table: SourceTable
+    export: Export | None
+    context: list[str]
     roles: Roles
-    rows: int
+    rows: int = 0
 
 
 def read_rows(
@@ -49,33 +65,104 @@ def read_rows(
         found = expand(sources, findings.notes)
         expected = Expected(options.encoding, options.named_columns)
         with progress.task("Reading", len(found) + 1) as advance:
-            tables = (table for one in found if (table := open_source(database, one, expected)))
+            tables = (table for one in found for table in open_source(database, one, expected))
             if options.query and (opened := list(tables)):
                 tables = (table for table in [run_query(database, opened, options.query, findings)])
             parts: list[_Part] = []
             for table in tables:
-                parts.append(_stage(database, table, options, findings, parts))
+                parts.append(_stage(database, _open(database, table, options, findings), options, parts))
                 advance(1)
             if not parts:
                 raise LogError(f"There are no clicks in {found[0]}: the file is empty.")
-            findings.reading.columns = column_names(parts[0].roles, options)
+            parts = _without_empty_columns(database, parts, options, findings)
+            _record(database, parts, options, findings)
             rows = _fetch(database, parts, options, findings)
             advance(1)
         return rows
 
 
-def _stage(
-    database: Database, table: SourceTable, options: Options, findings: Findings, earlier: list[_Part]
-) -> _Part:
+def _open(database: Database, table: SourceTable, options: Options, findings: Findings) -> _Part:
     with blaming(table.name):
-        table = flatten(database, table, options)
-        roles = choose_columns(table, options)
-        for first in earlier[:1]:
-            _check_alike(first, table, roles)
-        action = "INSERT INTO staged" if earlier else "CREATE TABLE staged AS"
-        context = context_columns(table, options, findings)
-        [(rows,)] = database.run(f"{action} {_selection(table, roles, context, options)}")
-    return _Part(table, roles, rows)
+        table, export = open_clicks(database, table, options)
+        roles = choose_columns(database, table, options, ())
+        return _Part(table, export, context_columns(table, options, findings), roles)
+
+
+def _stage(database: Database, part: _Part, options: Options, earlier: list[_Part]) -> _Part:
+    for first in earlier[:1]:
+        _check_alike(first, part.table, part.roles)
+    with blaming(part.table.name):
+        action = "INSERT INTO staged" if earlier else "CREATE OR REPLACE TABLE staged AS"
+        [(rows,)] = database.run(f"{action} {_selection(part, options)}")
+    return replace(part, rows=rows)
+
+
+def _without_empty_columns(
+    database: Database, parts: list[_Part], options: Options, findings: Findings
+) -> list[_Part]:
+    """A column with no values in any file has no role. It is rare, so it is looked for only once staged."""
+    empty: set[str] = set()
+    while not options.first_edition and (roles := _empty_roles(database, parts, options, findings.notes)):
+        empty |= {part.roles[role].name for part in parts for role in roles}
+        chosen = [replace(part, roles=choose_columns(database, part.table, options, empty)) for part in parts]
+        if all(new.roles.items() <= old.roles.items() for new, old in zip(chosen, parts, strict=True)):
+            return chosen
+        parts = []
+        for part in chosen:
+            parts.append(_stage(database, part, options, parts))
+    return parts
+
+
+def _empty_roles(database: Database, parts: list[_Part], options: Options, notes: list[str]) -> list[str]:
+    """Of those that no option and no earlier reading gave a column."""
+    blanks = {"item": [""], "event": [""], "session": sorted(NOBODY), "user": sorted(NOBODY)}
+    if "user" in parts[0].roles:
+        blanks["session"].append("0")
+    filled = {
+        role: f"lower(trim({role}_name)) NOT IN ({', '.join(map(literal, blank))})"
+        for role, blank in blanks.items()
+    }
+    filled["time"] = f"time >= 0 OR NOT {is_nothing('trim(unparsed)')}"
+    filled["order"] = "NOT isinf(place)"
+    roles = {role: one for role, one in parts[0].roles.items() if role not in options.named_columns}
+    tests = {
+        role: f"EXISTS (FROM (FROM staged WHERE {filled[role]} LIMIT 1))" for role in filled if role in roles
+    }
+    if not tests or not any(part.rows for part in parts):
+        return []
+    [answers] = database.run(f"SELECT {', '.join(tests.values())}")
+    found = [role for role, is_filled in zip(tests, answers, strict=True) if not is_filled]
+    for role in found:
+        values = database.run(f"SELECT max({role}_name) FROM staged")[0][0] if role in blanks else ""
+        if role in ("item", "session") or not parts[0].export:
+            what = f"only placeholders such as {values}" if values.strip() else "no values"
+            notes.append(f"The column {roles[role].name} has {what}, so it was not used as the {role}.")
+    return found
+
+
+def _record(database: Database, parts: list[_Part], options: Options, findings: Findings) -> None:
+    """The first file speaks for all."""
+    table, export, roles = parts[0].table, parts[0].export, parts[0].roles
+    findings.export, findings.reading.export = export, export.name if export else None
+    findings.reading.columns = column_names(table, roles, options)
+    findings.notes += table.notes
+    if "time" not in roles and "time" not in options.columns and not options.like.key:
+        findings.notes.append(
+            "The log has no time, so the file's order stands in for it. --time names a column."
+        )
+    findings.notes += unused_notes(database, table, roles, options, is_export=export is not None)
+    others = [
+        one for name in table.declared.get("item", ()) if (one := table.find(name)) and one != roles["item"]
+    ]
+    if others and "item" not in options.named_columns:
+        counts = (
+            f"SELECT count(*) FILTER ({others[0].text} <> '' AND coalesce({roles['item'].text}, '') = '')"
+        )
+        if lost := database.run(f"{counts} FROM ({table.sql})")[0][0]:
+            findings.notes.append(
+                f"Rows of {table.name} with a {others[0].name} and no {roles['item'].name}: {lost:,}. "
+                f"--item {shlex.quote(others[0].name)} would use that column."
+            )
 
 
 def _check_alike(first: _Part, table: SourceTable, roles: Roles) -> None:
@@ -87,11 +174,14 @@ def _check_alike(first: _Part, table: SourceTable, roles: Roles) -> None:
         )
 
 
-def _selection(table: SourceTable, roles: Roles, context: list[str], options: Options) -> str:
+def _selection(part: _Part, options: Options) -> str:
+    table, roles, context = part.table, part.roles, part.context
     needed = [roles[role].sql for role in ("item", "session", "time") if role in roles]
     cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
     compared = [roles.get(role) for role in ("item", "session", "time")]
     others = [one.sql for one in sorted(table.columns, key=lambda one: one.name) if one not in compared]
+    if part.export and (identity := [*filter(None, map(table.find, part.export.identity))]):
+        others = [one.text for one in (*identity, roles.get("event"), roles.get("user")) if one]
     quantity = roles["quantity"].text if "quantity" in roles else "''"
     values = [
         f"coalesce(regexp_matches({quantity}, '{_NEGATIVE}'), false) AS negative",
@@ -130,25 +220,34 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
     numbered = {role: _number(database, role, total) for role in _LABELS if role in roles}
     with database.making_room() if spill.is_large(total) else nullcontext():
         columns: dict[str, Any] = {role: _labels(database, role, *numbered[role]) for role in numbered}
+    if not options.first_edition:
+        columns = {role: labels.unmarked() for role, labels in columns.items()}
+    if not columns.keys() & {"session", "user"}:
+        columns["user"] = Labels(spill.stored(np.zeros(total, np.int32)), ["visitor"])
     if context := [f"context{at}" for at in range(len(findings.reading.context or ()))]:
         columns["context"] = context_codes(
             [_labels(database, one, *_number(database, one, total)) for one in context]
         )
     faults = {BROKEN: broken}
-    for role in ("item", "session" if "session" in roles else "user"):
+    for role in ("item", "session" if "session" in columns else "user"):
         faults[lost_digits(role)] = columns[role].rounded()
     if "time" in roles:
         columns["time"] = database.column("staged", "time", total)
         read_spellings(database, columns["time"], options, findings)
-        faults["Its time cannot be read: see --time and --time-format."] = columns["time"] == UNPARSED
+        faults[_BAD_TIME] = columns["time"] == UNPARSED
     if "order" in roles:
         columns["order"] = database.column("staged", "place", total)
         faults["Its order is neither a number nor a time: see --order."] = np.isnan(columns["order"])
     unreadable = reduce(np.logical_or, faults.values())
-    if too_many(count := int(np.count_nonzero(unreadable)), len(unreadable)):
+    if count := int(np.count_nonzero(unreadable)):
         first = int(unreadable.argmax())
         cause = next(cause for cause, rows in faults.items() if rows[first])
-        raise refusal(count, len(unreadable), *_find(database, parts, first), cause)
+        if cause == _BAD_TIME:
+            [(value,)] = database.run(f"SELECT unparsed FROM staged WHERE rowid = {first}")
+            cause = cause.format(f", {excerpt(value, 60)},")
+        if too_many(count, len(unreadable)):
+            raise refusal(count, len(unreadable), *_find(database, parts, first), cause)
+        findings.notes.append(unreadable_note(count, *_find(database, parts, first), cause))
     return Rows(unreadable=unreadable, negative=negative, digest=digest, **columns)
 
 

@@ -58,7 +58,11 @@ def session_lines(data: Dataset) -> Iterator[str]:
         times = None if part.times is None else iso_times(part.times)
         for name, start, end in zip(names, offsets, offsets[1:], strict=False):
             line = {"session": name, "items": items[start:end], "times": times and times[start:end]}
-            yield json.dumps(line, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
+            yield json_line(line)
+
+
+def json_line(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
 
 
 # JSON leaves these as they are, and many readers split lines at them.

@@ -159,3 +159,12 @@ def test_order_and_line_numbers_survive_a_file_that_is_read_in_parallel(tmp_path
     assert [item for one in sessions_of(log) for item in one] == [str(n) for n in range(17_000)]
     with pytest.raises(LogError, match=r"line 17002 \(cut\)"):
         read_log(write(tmp_path, rows + ["cut"] * 200))
+
+
+def test_double_colons(tmp_path):
+    rows = [row.replace(",", "::") for row in lines(header=None)]
+    assert_is_the_log(read_log(write(tmp_path, rows), user=1, item=2, time=3))
+    assert sessions_of(read_log(write(tmp_path, ["session::item", 'a::"x::y"', "a::p,q"]))) == [
+        ["x::y", "p,q"]
+    ]
+    assert sessions_of(read_log(write(tmp_path, ["session,item", "a,shop::1"]))) == [["shop::1"]]

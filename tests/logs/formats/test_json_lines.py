@@ -43,12 +43,25 @@ def test_the_limit_on_nesting_is_exact_and_ignores_brackets_in_text(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (json.dumps(records(), indent=1), "one JSON array"),
+        (json.dumps(records(), indent=1)[:-30], "not one whole JSON array"),
         (json.dumps(records()[0], indent=1), "one JSON object on each line"),
-        ([{"session": 1, "item": ["hat", "coat"]}], "--query"),
+        ([{"session": 1, "item": {"colour": "red"}}], "--query"),
     ],
-    ids=["array", "indented", "list of ids"],
+    ids=["array cut short", "indented", "object"],
 )
 def test_other_json_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(LogError, match=message):
         read_log(write(tmp_path, content, "log.json"))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_array_may_be_longer_than_a_line(tmp_path, indent):
+    rows = [row | {"note": '"],\n' * 60_000} for row in records()]
+    assert_is_the_log(read_log(write(tmp_path, "\ufeff" + json.dumps(rows, indent=indent), "log.json")))
+
+
+def test_an_entry_of_an_array_is_located(tmp_path):
+    with pytest.raises(LogError, match=r"entry 2 \(7\)"):
+        read_log(write(tmp_path, json.dumps([records()[0], 7])))
+    with pytest.raises(LogError, match=r"Entry 1 .* limit of 64"):
+        read_log(write(tmp_path, '[{"item": ' + "[" * 100_000 + "]" * 100_000 + "}]"))

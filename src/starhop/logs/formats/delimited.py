@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from starhop.logs.database import Database, literal, path_literal
-from starhop.logs.formats.header import HEADER_LINES, Layout, find_layout
+from starhop.logs.formats.header import DOUBLE_COLON, HEADER_LINES, ONE_COLON, Layout, find_layout
 from starhop.logs.formats.quotes import LINE_BREAK, Requoter
 from starhop.logs.formats.table import Column, Expected, SourceTable, check_width
 from starhop.logs.formats.text import MAX_LINE_BYTES, TextBlock, line_finder
@@ -16,27 +16,37 @@ def open_delimited(
     lines = next(blocks).data.split(b"\n", HEADER_LINES)
     layout = find_layout([line.decode() for line in lines[:HEADER_LINES]], expected)
     check_width(name, len(layout.names))
-    requoter = Requoter(layout.delimiter, len(layout.names))
+    body: Iterator[bytes] = chain([b"\n".join(lines[layout.skip :])], (block.data for block in blocks))
+    delimiter, restored = layout.delimiter, "{}"
+    if delimiter == DOUBLE_COLON:
+        body = (data.replace(DOUBLE_COLON.encode(), ONE_COLON.encode()) for data in body)
+        delimiter, restored = ONE_COLON, f"replace({{}}, '{ONE_COLON}', '{DOUBLE_COLON}')"
+    requoter = Requoter(delimiter, len(layout.names), expected.row_lines)
     copy = database.folder / database.new_name()
     with copy.open("wb") as file:
-        body = chain([b"\n".join(lines[layout.skip :])], (block.data for block in blocks))
         file.writelines(requoter.rewrite(body))
 
     cells = [f"c{number}" for number in range(len(layout.names))]
-    restored = f"replace({{}}, {literal(LINE_BREAK)}, chr(10))" if requoter.found_line_breaks else "{}"
+    if requoter.found_line_breaks:
+        restored = f"replace({restored}, {literal(LINE_BREAK)}, chr(10))"
     types = ", ".join(f"{cell}: 'VARCHAR'" for cell in [*cells, "surplus"])
     # No value is a line break, so NULL only ever pads a short row.
     sql = f"""
         SELECT *, coalesce(trim(surplus) <> '', false) AS broken FROM (
             SELECT *, row_number() OVER () AS record FROM read_csv(
-                {path_literal(copy)}, columns = {{{types}}}, delim = {literal(layout.delimiter)},
+                {path_literal(copy)}, columns = {{{types}}}, delim = {literal(delimiter)},
                 auto_detect = false, header = false, quote = '"', escape = '"', comment = '',
                 new_line = '\\n', nullstr = chr(10), null_padding = true, strict_mode = false,
                 hive_partitioning = false, max_line_size = {MAX_LINE_BYTES}, buffer_size = {MAX_LINE_BYTES}
             )
         ) WHERE {_is_row(cells, layout)}"""
     columns = [Column(title, restored.format(cell)) for title, cell in zip(layout.names, cells, strict=True)]
-    locate = line_finder(copy, layout.skip + 1, lambda line: line != "\n", requoter.restore)
+    locate = line_finder(
+        copy,
+        layout.skip + 1,
+        lambda line: line != "\n",
+        lambda line: requoter.restore(line).replace(ONE_COLON, DOUBLE_COLON),
+    )
     return SourceTable(name, sql, columns, locate, null_is_missing=True)
 
 

@@ -3,12 +3,16 @@
 import csv
 from collections import Counter
 from dataclasses import dataclass
+from statistics import median_low
 
 from starhop.logs.formats.table import MAX_COLUMNS, Expected
 from starhop.logs.names import count_roles, plain_name
 
 HEADER_LINES = 100
-_DELIMITERS = ",\t;|"
+DOUBLE_COLON = "::"
+ONE_COLON = "\x01"
+"""Stands in for `DOUBLE_COLON`, as `csv` takes delimiters of one character."""
+_DELIMITERS = [DOUBLE_COLON, *",\t;|"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Layout:
     """The lines above the first row, the header among them."""
     names: list[str]
     has_header: bool
+    roles: int = 0
+    """How many the header names."""
 
 
 def find_layout(lines: list[str], expected: Expected) -> Layout:
@@ -26,7 +32,7 @@ def find_layout(lines: list[str], expected: Expected) -> Layout:
     delimiters = [one for one in _DELIMITERS if any(one in line for line in lines)] or [
         expected.last_delimiter
     ]
-    splits = {one: [_cells(line, one) for line in lines] for one in delimiters}
+    splits = {one: [split_line(line, one) for line in lines] for one in delimiters}
     names = {role: plain_name(name) for role, name in named.items() if not name.isdecimal()}
     roles, delimiter, at = max(
         (
@@ -37,18 +43,22 @@ def find_layout(lines: list[str], expected: Expected) -> Layout:
         key=lambda found: (found[0], -found[2]),
     )
     if roles >= expected.fewest_roles:
-        return Layout(delimiter, at + 1, splits[delimiter][at], has_header=True)
+        return Layout(delimiter, at + 1, splits[delimiter][at], has_header=True, roles=roles)
 
     delimiter = max(splits, key=lambda one: _usual_width(splits[one])[::-1])
     width, _ = _usual_width(splits[delimiter])
-    at = next(at for at, cells in enumerate(splits[delimiter]) if len(cells) >= width)
+    filled = {at: sum(map(bool, cells)) for at, cells in enumerate(splits[delimiter]) if len(cells) >= width}
+    usual = median_low([count for count in filled.values() if count] or [0])
+    at = next(at for at, count in filled.items() if count >= usual)  # A spreadsheet pads its title rows.
     first = splits[delimiter][at]
     if _is_header(first, splits[delimiter][at + 1 :], named):
         return Layout(delimiter, at + 1, first, has_header=True)
     return Layout(delimiter, 0, [str(number + 1) for number in range(width)], has_header=False)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def split_line(line: str, delimiter: str) -> list[str]:
+    if delimiter == DOUBLE_COLON:
+        line, delimiter = line.replace(DOUBLE_COLON, ONE_COLON), ONE_COLON
     try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:  # A field over that module's limit of length.

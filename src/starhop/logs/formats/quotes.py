@@ -13,9 +13,9 @@ import numpy as np
 
 from starhop.logs.formats.text import MAX_LINE
 
-MAX_ROW_LINES = 200
 LINE_BREAK = "\x1e"
 """Stands in for a line break inside a value."""
+_SHORT_ROW = 200  # Lines.
 _STRAY_QUOTE = "\x1f"
 _QUOTE, _NEWLINE = b'"\n'
 
@@ -24,10 +24,13 @@ _QUOTE, _NEWLINE = b'"\n'
 class Requoter:
     delimiter: str
     width: int
+    row_lines: int
+    """The most that one row may take."""
     found_line_breaks: bool = False
 
     def rewrite(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The same rows on the same line numbers. One that cannot be parsed gains surplus fields."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
         held = b""
         for block in blocks:
             data, held = held + block, b""
@@ -58,11 +61,14 @@ class Requoter:
 
     def _rewrite_lines(self, lines: list[str], more_to_come: bool) -> int:
         """Rewrite rows in place. Returns the line of the first that may go on in the next block."""
-        at = 0
+        at = searched = 0
         while at < len(lines) - more_to_come:
             used = 1
             if '"' in lines[at]:
-                fields, used = self._parse_strictly(lines, at)
+                fields, used = self._parse_strictly(
+                    lines, at, self.row_lines if at >= searched else _SHORT_ROW
+                )
+                searched = max(searched, at + used - 1)  # Stray quotes must not each search a long way.
                 if more_to_come and at + used == len(lines):
                     break
                 if fields is None or self._is_misread(fields, lines[at : at + used]):
@@ -72,10 +78,10 @@ class Requoter:
             at += used
         return at
 
-    def _parse_strictly(self, lines: list[str], at: int) -> tuple[list[str] | None, int]:
+    def _parse_strictly(self, lines: list[str], at: int, most: int) -> tuple[list[str] | None, int]:
         """The fields of the row that starts at a line, if it is well formed, and the lines looked at."""
         reader = csv.reader(
-            _row_lines(lines, at), delimiter=self.delimiter, skipinitialspace=True, strict=True
+            _row_lines(lines, at, most), delimiter=self.delimiter, skipinitialspace=True, strict=True
         )
         try:
             return next(reader), reader.line_num
@@ -86,7 +92,8 @@ class Requoter:
         """True where an escaped quote ended a field, or two stray quotes enclose whole rows."""
         if len(fields) != self.width and '\\"' in lines[0]:
             return True
-        return len(lines) > 1 and all(line.count(self.delimiter) == self.width - 1 for line in lines)
+        rows = sum(line.count(self.delimiter) == self.width - 1 for line in lines)
+        return rows == len(lines) > 1 or (self.width > 1 and 2 * rows > len(lines) > _SHORT_ROW)
 
     def _parse_loosely(self, line: str) -> list[str] | None:
         escape = "\\" if '\\"' in line else None  # As Spark and MySQL write a quote.
@@ -114,10 +121,10 @@ class Requoter:
         return f"{self.delimiter}?" * self.width
 
 
-def _row_lines(lines: list[str], first: int) -> Iterator[str]:
+def _row_lines(lines: list[str], first: int, most: int) -> Iterator[str]:
     """The lines from `first` on, as far as one row may reach."""
     size = 0
-    for at in range(first, min(first + MAX_ROW_LINES, len(lines))):
+    for at in range(first, min(first + most, len(lines))):
         size += len(lines[at])
         if size > MAX_LINE:
             return

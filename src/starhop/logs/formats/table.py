@@ -1,15 +1,17 @@
 """What every kind of source has in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from starhop.errors import LogError
-from starhop.logs.names import LOG_NAMES, Usual
+from starhop.logs.names import LOG_NAMES, Usual, find_name
 
 MAX_COLUMNS = 2_000
 MAX_UNREADABLE_PERCENT = 1
 TEXT = "VARCHAR"
 NESTED = "JSON"
+WHOLE_LINE = "all"
+"""The one column of a file that has a session on each line."""
 BROKEN = "It is malformed: look for a missing or surplus delimiter, quote or bracket."
 
 
@@ -49,6 +51,20 @@ class SourceTable:
     """Where a record is, in words for a message."""
     null_is_missing: bool = False
     """Whether NULL stands for a row that ended early, and not for an empty value."""
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For some roles, the columns that the source's layout gives them, best first."""
+    notes: tuple[str, ...] = ()
+    hint: str = ""
+    """For a refusal that finds no session."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def find(self, name: str) -> Column | None:
+        """The column that a vendor's name stands for."""
+        at = find_name(name, self.names)
+        return None if at is None else self.columns[at]
 
     @property
     def is_headless(self) -> bool:
@@ -68,6 +84,12 @@ class Expected:
     last_delimiter: str = " "
     """For text with none of the usual ones."""
     encoding_option: str = "--encoding"
+    row_lines: int = 200
+    """The most lines that the quoted values of one row may take."""
+
+    @property
+    def is_log(self) -> bool:
+        return self.usual is LOG_NAMES
 
 
 def check_width(name: str, columns: int) -> None:
@@ -87,6 +109,13 @@ def refusal(unreadable: int, rows: int, table: SourceTable, record: int, cause: 
     return LogError(
         f"{unreadable:,} of {rows:,} rows cannot be read, which is over {MAX_UNREADABLE_PERCENT}%. "
         f"The first is in {table.name}, {table.locate(record)}.\n{cause}"
+    )
+
+
+def unreadable_note(unreadable: int, table: SourceTable, record: int, cause: str) -> str:
+    return (
+        f"Rows left out as unreadable: {unreadable:,}. "
+        f"The first is in {table.name}, {table.locate(record)}. {cause}"
     )
 
 

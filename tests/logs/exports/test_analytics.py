@@ -1,17 +1,17 @@
-import pyarrow as pa
-import pyarrow.parquet as pq
+from datetime import timedelta
+
 import pytest
 
-from starhop.errors import LogError
 from starhop.logs.read import read_log
-from tests.logs.helpers import CLICKS, assert_is_the_log, micros, sessions_of, write
-
-
-def save(folder, rows, container):
-    if container == "jsonl":
-        return write(folder, rows, "log.jsonl")
-    pq.write_table(pa.Table.from_pylist(rows), folder / "log.parquet")
-    return folder / "log.parquet"
+from tests.logs.helpers import (
+    CLICKS,
+    START,
+    assert_is_the_log,
+    micros,
+    save,
+    sessions_of,
+    write,
+)
 
 
 def analytics_event(user, time, name, items, number=str):
@@ -50,7 +50,7 @@ def analytics_event(user, time, name, items, number=str):
     }
 
 
-@pytest.mark.parametrize("container", ["jsonl", "parquet"])
+@pytest.mark.parametrize("container", ["jsonl", "parquet", "csv"])
 def test_the_analytics_export(tmp_path, container):
     number = str if container == "jsonl" else int
     kept = ["view_item", "add_to_cart", "purchase"] * 3
@@ -74,37 +74,46 @@ def test_the_analytics_export(tmp_path, container):
     assert log.session_ids.tolist() == ["a/1763993107", "b/1763993107", "c/1763993107"]
 
 
-@pytest.mark.parametrize("container", ["jsonl", "parquet"])
-def test_one_session_a_row_as_in_otto(tmp_path, container):
+def batched(name, item, page, request, index, time=START):
+    fields = {
+        "batch_page_id": 1_763_993_100_000 + page,
+        "batch_ordering_id": request,
+        "batch_event_index": index,
+    }
+    return analytics_event("a", time, name, [item]) | fields
+
+
+def test_the_batch_fields_order_events_that_share_a_time(tmp_path):
+    places = {"pin": (9, 1, 1), "coat": (0, 2, 1), "belt": (0, 1, 2), "hat": (0, 1, 1), "sock": (0, 10, 1)}
+    rows = [batched("view_item", item, *place) for item, place in places.items()]
+    rows += [
+        batched("view_item", "hat", 0, 1, 3),
+        batched("view_item", "cap", 0, 0, 0, START + timedelta(seconds=1)),
+    ]
+    assert sessions_of(read_log(write(tmp_path, rows))) == [
+        ["hat", "belt", "hat", "coat", "sock", "pin", "cap"]
+    ]
+
+
+def test_a_day_s_daily_and_intraday_files_count_once(tmp_path):
+    rows = [analytics_event(user, time, "view_item", [item]) for user, item, time in CLICKS]
+    write(
+        tmp_path, [row | {"traffic_source": {"medium": "cpc"}} for row in rows[:-1]], "events_20251124.json"
+    )
+    write(tmp_path, [row | {"geo": None} for row in rows[2:]], "events_intraday_20251124.json")
+    assert_is_the_log(read_log(tmp_path), {"duplicate": 4})
+
+
+def test_a_selection_and_its_view_are_one_view(tmp_path):
+    steps = ["select hat", "view hat", "view hat", "select pin", "view coat", "select belt"]
     rows = [
-        {
-            "session": number,
-            "events": [
-                {"aid": item, "ts": micros(time) // 1000, "type": "clicks"}
-                for session, item, time in CLICKS
-                if session == name
-            ],
-        }
-        for number, name in enumerate("abc")
+        analytics_event("a", START + timedelta(seconds=9 * at), f"{step.split()[0]}_item", [step.split()[1]])
+        for at, step in enumerate(steps)
     ]
-    assert_is_the_log(read_log(save(tmp_path, rows, container)))
-
-
-def test_entries_keep_their_order_and_take_named_columns(tmp_path):
-    items = [f"i{number * 7919 % 900}" for number in range(900)]
-    rows = [{"session": session, "hits": [{"page": item} for item in items]} for session in range(5)]
-    assert sessions_of(read_log(save(tmp_path, rows, "jsonl"), item="page")) == [items] * 5
-
-
-def test_two_lists_of_items_are_a_refusal(tmp_path):
-    with pytest.raises(LogError, match=r"bought, seen.*--query"):
-        read_log(save(tmp_path, [{"session": 1, "seen": [{"sku": 1}], "bought": [{"sku": 2}]}], "jsonl"))
-
-
-def test_order_survives_a_file_that_is_read_in_parallel(tmp_path):
-    padding = "x" * 2_000
-    rows = [{"session": n // 50, "note": padding, "items": [{"sku": n}, {"sku": -n}]} for n in range(20_000)]
-    log = read_log(save(tmp_path, rows, "jsonl"))
-    assert [item for one in sessions_of(log) for item in one] == [
-        str(k * n) for n in range(20_000) for k in (1, -1)
-    ]
+    path = write(tmp_path, [*rows, analytics_event("b", START + timedelta(hours=1), "view_item", ["belt"])])
+    log = read_log(path)
+    assert sessions_of(log) == [["hat", "hat", "pin", "coat", "belt"], ["belt"]]
+    assert log.dropped == {"selection before its view": 1}
+    first_edition = {name: one for name, one in log.reading.items() if name not in ("edition", "export")}
+    first_edition["columns"].pop("order", None)
+    assert read_log(path, like=first_edition).dropped == {}

@@ -1,0 +1,1 @@
+"""The catalogues that known shop systems export, one file each."""

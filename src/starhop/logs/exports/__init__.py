@@ -1,0 +1,1 @@
+"""The logs that known tools export, one file each."""

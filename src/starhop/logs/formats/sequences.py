@@ -1,0 +1,93 @@
+"""Text with one session on each line: its items, in order, and no header."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from starhop.logs.database import Database
+from starhop.logs.formats.header import HEADER_LINES, split_line
+from starhop.logs.formats.json_lines import open_json_lines
+from starhop.logs.formats.table import WHOLE_LINE, Expected, SourceTable
+from starhop.logs.formats.text import TextBlock, as_blocks
+from starhop.logs.names import LOG_NAMES, count_roles, is_list_name, numbered
+
+_NOT_AN_ID = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|^$")
+_RAGGED_PERCENT = 80
+
+
+def holds_sequences(first: TextBlock, expected: Expected) -> bool:
+    """Whether the user says so, or the lines are lists, or they are too ragged to be a table."""
+    if not expected.is_log or expected.named.get("item", WHOLE_LINE) != WHOLE_LINE:
+        return False
+    lines = _first_lines(first)
+    if len(lines) > 1 and all(line.startswith("[") and line.endswith("]") for line in lines[:-1]):
+        return not lines[0].startswith("[{")
+    if lines[0].startswith(("[", "{")) or count_roles(_words(lines[0]), {}, LOG_NAMES) > 1:
+        return False
+    if expected.named:
+        return "item" in expected.named
+    if is_list_name(lines[0]) and len(_words(lines[0])) == 1:
+        return not any(line.startswith(("[", '"')) for line in lines)
+    rows = [_items(line, _delimiter(lines)) for line in lines]
+    widths = [len(row) for row in rows]
+    if 100 * max(map(widths.count, widths)) >= _RAGGED_PERCENT * len(rows):
+        return False
+    if any(_NOT_AN_ID.search(cell) for row in rows for cell in row) or _has_header(rows):
+        return False
+    places = {(cell, at) for row in rows for at, cell in enumerate(row)}
+    cells = {cell for cell, _ in places}
+    return len(cells) < len(places) or all(map(str.isdecimal, cells))  # A table's values keep to a column.
+
+
+def open_sequences(
+    database: Database, name: str, first: TextBlock, blocks: Iterator[TextBlock]
+) -> SourceTable:
+    head = _first_lines(first)
+    delimiter = _delimiter(head)
+    firsts = [_items(line, delimiter)[:1] for line in head]
+    counts = any(firsts == [[str(start + at)] for at in range(len(head))] for start in (0, 1))
+
+    def record(line: str) -> str:
+        if not (line := line.strip()) or (is_list_name(line) and line == head[0] and delimiter not in line):
+            return ""
+        if line.startswith("["):
+            return json.dumps({WHOLE_LINE: line}, ensure_ascii=False)
+        items = _items(line, delimiter)
+        return json.dumps({WHOLE_LINE: items[1:] if counts else items}, ensure_ascii=False) if items else ""
+
+    lines = (line for block in blocks for line in block.data.decode().removesuffix("\n").split("\n"))
+    table = open_json_lines(database, name, as_blocks(map(record, lines), first.line))
+    note = f"The first number on each line of {name} counts the lines, so it was not read as an item."
+    return replace(table, notes=(note,)) if counts else table
+
+
+def _first_lines(block: TextBlock) -> list[str]:
+    lines = block.data.strip().split(b"\n", HEADER_LINES)[:HEADER_LINES]
+    return [text for line in lines if (text := line.decode().strip())] or [""]
+
+
+def _delimiter(lines: list[str]) -> str:
+    return max(" \t,;|", key=lambda one: (one != " " and sum(one in line for line in lines), one == " "))
+
+
+def _items(line: str, delimiter: str) -> list[str]:
+    """A spreadsheet pads the short lines."""
+    line = line.rstrip(delimiter + " ")
+    return split_line(line, delimiter) if line else []
+
+
+def _words(line: str) -> list[str]:
+    return re.split(r"[ \t,;|]|::", line)
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    """Such as `item_1,item_2` or `basket,first,second`, which is as wide as the widest line."""
+    if len(rows[0]) < max(map(len, rows)):
+        return False
+    numbers = [place[1] for cell in rows[0] if (place := numbered(cell))]
+    counts = (
+        len(numbers) > 1 and numbers[0] < 2 and numbers == [*range(numbers[0], numbers[0] + len(numbers))]
+    )
+    recurs = not set(rows[0]).isdisjoint(cell for row in rows[1:] for cell in row)
+    return not recurs and (counts or count_roles(rows[0], {}, LOG_NAMES) > 0)
