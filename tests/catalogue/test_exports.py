@@ -208,6 +208,7 @@ def test_a_status_and_a_sale_price_hold_through_a_merge(tmp_path):
     part = read(tmp_path, ["id,sale_price", "a,3"], like=whole, partial=True)
     assert items(merged(whole, part), "price", "available") == {"a": (3, False), "b": (4, True)}
     assert part.notes == ()
+    assert "FALSCH is not known" in notes_of(read(tmp_path, ["id,stock,published", "a,1,FALSCH"]))
 
 
 def test_what_was_not_used_is_said(tmp_path):

@@ -91,6 +91,11 @@ def test_names_with_a_prefix_or_a_suffix(tmp_path, header):
     )
 
 
+def test_a_time_with_a_prefix_outranks_a_date(tmp_path):
+    header, *rows = lines(header="session,item,server_timestamp,date")
+    assert_is_the_log(read_log(write(tmp_path, [header, *(row + ",2025-11-24" for row in rows)])))
+
+
 def test_what_was_not_used_is_said(tmp_path):
     rows = ["session,item,session_start,what,recommended_items", "a,hat,2025-11-24 10:00,view,\"['pin']\""]
     notes = notes_of(read_log(write(tmp_path, rows)))

@@ -11,7 +11,9 @@ def _feed_names(*tiers: str) -> list[frozenset[str]]:
 
 _PARENTS = "parent parent_id parent_sku parent_asin"
 PARENT_NAMES = name_set(_PARENTS)
-SALE_NAMES = ("sale_price", "special_price", "discounted_price", "offer_price", "promo_price")
+SALE_NAMES = ("sale_price", "special_price", "discount_price", "discounted_price", "offer_price")
+SALE_STARTS = ("sale_start", "sale_start_date", "sale_from", "sale_price_start", "special_from_date")
+SALE_ENDS = ("sale_end", "sale_end_date", "sale_to", "sale_price_end", "special_to_date")
 UNAVAILABILITY_NAMES = name_set("out_of_stock is_out_of_stock sold_out is_sold_out unavailable discontinued")
 CATALOGUE_NAMES: Usual = {
     "id": [

@@ -29,7 +29,7 @@ from starhop.logs.formats.table import (
 )
 from starhop.logs.names import name_set, plain_name
 from starhop.logs.options import NO_COLUMN, known_encoding
-from starhop.logs.placeholders import point_zero_note
+from starhop.logs.placeholders import NULL_ITEM, point_zero_note
 from starhop.logs.rows import Labels
 from starhop.logs.sources import open_source
 
@@ -137,6 +137,7 @@ def _read(
         notes.append("The catalogue's last row is a total or a closing line, and was left out.")
     cells = cells.take(kept)
     ids = cells.columns[roles["id"]]
+    ids[:] = ["" if one == NULL_ITEM else one for one in ids]
     if is_group_name(roles["id"].name) and (own := cells.find("id", "sku")):
         # A product with no variants has no group, and is known by its own id.
         ids[:] = [group or one for group, one in zip(ids, cells.columns[own], strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from starhop.logs.formats.table import Column, excerpt, listing
 from starhop.logs.names import candidates, plain_name
 
 OUT_OF_STOCK = "out of stock"
+_MOST_STATUSES = 5
+"""A column with more values is something else, such as the date on which an article was published."""
 
 
 @dataclass(frozen=True)
@@ -28,33 +31,44 @@ class Stock:
 
 def read_stock(rows: FeedRows, families: Families, notes: list[str]) -> Stock:
     cells, column = rows.cells, rows.roles.get("availability")
-    reasons, stated = np.full(len(cells), "", object), np.zeros(len(cells), np.bool_)
     if "availability" in rows.chosen and column is None:
-        return Stock(reasons.tolist(), stated)
-    withdrawn = stated.copy()
+        return Stock([""] * len(cells), np.zeros(len(cells), np.bool_))
     statuses = dict(_statuses(rows))
-    for one, words in statuses.items():
-        texts = families.shared(cells.columns[one])
-        marked = says(texts, words)
-        if plain_name(one.name) in rows.export.shown_by_parent:
-            marked &= ~families.is_variant
-        inherited = families.inherited(marked)
-        for row in np.flatnonzero(inherited & ~withdrawn).tolist():
-            reasons[row] = (
-                f"{one.name} is {excerpt(texts[row if marked[row] else families.parents[row]], 40)}"
-            )
-        withdrawn |= inherited
-        stated |= inherited | (filled(texts) & (one == column))
-    if count := int(withdrawn.sum()):
-        notes.append(f"Catalogue rows that are unavailable by their status, such as drafts: {count:,}.")
-    in_stock = np.ones(len(cells), np.bool_)
+    reasons = _withdrawals(rows, families, statuses, notes)
+    withdrawn = filled(reasons)
+    in_stock, stated = np.ones(len(cells), np.bool_), filled(families.shared(cells.values(column)))
     if column and not (column in statuses and _is_only_a_status(rows, column)):
         exempt = rows.export.sells_without_stock(cells) & ("availability" not in rows.chosen)
-        in_stock, said = _in_stock(cells, column, exempt, column in statuses, notes)
-        stated |= said
-    available = families.by_any_variant(in_stock & ~withdrawn)
-    reasons[~available & ~withdrawn] = OUT_OF_STOCK
-    return Stock(reasons.tolist(), stated | families.by_any_variant(stated))
+        in_stock, stated = _in_stock(cells, column, exempt, column in statuses, notes)
+    elif column and "availability" not in rows.chosen:
+        notes.append(f"The catalogue has no stock, so only its {column.name} makes an item unavailable.")
+    available = families.by_any_variant(in_stock & ~withdrawn).tolist()
+    reasons = [
+        reason or ("" if sold else OUT_OF_STOCK) for reason, sold in zip(reasons, available, strict=True)
+    ]
+    return Stock(reasons, withdrawn | stated | families.by_any_variant(stated))
+
+
+def _withdrawals(
+    rows: FeedRows, families: Families, statuses: dict[Column, frozenset[str]], notes: list[str]
+) -> list[str]:
+    """For each row, the first status, its own or its parent's, that takes it off sale."""
+    reasons = [""] * len(rows.cells)
+    for column, words in statuses.items():
+        texts = families.shared(rows.cells.columns[column])
+        marked = says(texts, words)
+        if plain_name(column.name) in rows.export.shown_by_parent:
+            marked &= ~families.is_variant
+        for row in np.flatnonzero(families.inherited(marked)).tolist():
+            value = texts[row if marked[row] else families.parents[row]]
+            reasons[row] = reasons[row] or f"{column.name} is {excerpt(value, 40)}"
+        others = sorted(one for one in set(compress(texts, ~says(texts, words))) if not says_nothing(one))
+        unknown = [one for one in others if says_available(one) is None]
+        if unknown and len(others) <= _MOST_STATUSES and "visib" not in plain_name(column.name):
+            notes.append(f"In {column.name}, {listing(unknown)} is not known, and takes no item off sale.")
+    if count := len(reasons) - reasons.count(""):
+        notes.append(f"Catalogue rows that are unavailable by their status, such as drafts: {count:,}.")
+    return reasons
 
 
 def _is_only_a_status(rows: FeedRows, column: Column) -> bool:

@@ -1,6 +1,6 @@
 """Usual names with a prefix or a suffix, such as `click_article_id` and `session_id_hash`."""
 
-from starhop.logs.names import LOG_NAMES, name_set, words_of
+from starhop.logs.names import LOG_NAMES, list_role, name_set, words_of
 
 _ID_WORDS = name_set("id hash hashed key uuid guid token idx code no sku str raw anon encoded")
 _ID_PREFIXES = name_set("id click clicked view viewed purchased bought ordered hashed")
@@ -9,6 +9,13 @@ _SOMETHING_ELSE = name_set("""
     seller author owner creator is has num count per
 """)
 _MOST_WORDS = 8
+
+
+def names_a_list(name: str, role: str = "item") -> bool:
+    """Whether a name such as `viewed_items` is one of a list of the role's values."""
+    words = words_of(name)[-_MOST_WORDS:]
+    endings = ("_".join(words[at:]) for at in range(1, len(words)))
+    return list_role(name) == role or (_SOMETHING_ELSE.isdisjoint(words) and role in map(list_role, endings))
 
 
 def names_an_id(role: str, name: str) -> bool:

@@ -39,6 +39,10 @@ def choose_columns(database: Database, table: SourceTable, options: Options, emp
                 free = [one for one in free if one not in roles.values()]
                 if column := find(database, replace(table, columns=free), role, roles):
                     roles[role] = column
+    if "time" in roles and "time" not in settled and candidates("date", [roles["time"].name]):
+        free = [column for column in table.columns if column not in roles.values() and column.type != NESTED]
+        exact = None if options.first_edition else affixed_column(database, table, "time", free, exact=True)
+        roles["time"] = exact or roles["time"]
     if options.like.key == "user" and "user" in roles and "session" not in options.columns:
         roles.pop("session", None)
     _check(table, roles, options, empty)

@@ -26,9 +26,8 @@ def keep_clicks(rows: Rows, options: Options, findings: Findings) -> Rows:
             kept[unwanted] = False
 
     if not options.first_edition:
-        rows = fill_from_first_lines(rows, findings)
-        rows = _without_placeholders(rows, findings)
-    if user := rows.user:
+        rows = _without_placeholders(fill_from_first_lines(rows, findings), findings)
+    elif user := rows.user:
         rows = replace(rows, user=user.renamed(["" if one.lower() in NOTHING else one for one in user.names]))
     drop(reasons.UNREADABLE, rows.unreadable)
     drop(reasons.EMPTY_ITEM, rows.item.equals(""))

@@ -24,11 +24,17 @@ _EXACT_TIME = re.compile(rf"{_UNIX}$|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d")
 _DATE = re.compile(
     r"(?:[a-z]{3,9},? )?(?:\d{1,4}|[a-z]{3,9})[-/. ](?:\d\d?|[a-z]{3,9}),?[-/. ]\d{2,4}\b", re.I
 )
+_NUMBER_TYPE = re.compile("INT|DOUBLE|FLOAT|DECIMAL|BOOLEAN")
 _OPTIONS = {"time": "a time", "event": "an event type", "item": "a list of items"}
 
 
-def affixed_column(database: Database, table: SourceTable, role: str, free: list[Column]) -> Column | None:
-    """The one column whose name and values both say that it is the click's time, or its event type."""
+def affixed_column(
+    database: Database, table: SourceTable, role: str, free: list[Column], exact: bool = False
+) -> Column | None:
+    """The one column whose name and values both say that it is the click's time, or its event type.
+
+    With `exact`, as among several, a time must be Unix time or ISO 8601 with a time of day.
+    """
     named = [
         column
         for column in free
@@ -36,7 +42,7 @@ def affixed_column(database: Database, table: SourceTable, role: str, free: list
     ]
     values = first_values(database, table, named)
     found = [column for column in named if _fits(role, column, values[column])]
-    if role == "time" and len(found) > 1:
+    if role == "time" and (exact or len(found) > 1):
         found = [column for column in found if all(map(_EXACT_TIME.match, values[column]))]
     return found[0] if len(found) == 1 else None
 
@@ -46,7 +52,11 @@ def unused_notes(
 ) -> list[str]:
     """A role that an option or an earlier reading settles needs no note, nor one that an export declares."""
     free = [column for column in table.columns if column not in roles.values() and column.name]
-    values = first_values(database, table, free)
+    free = [one for one in free if not _NUMBER_TYPE.search(one.type) or _has_telling_name(one)]
+    if free and all(column in table.head for column in free):
+        values = {column: [*filter(None, table.head[column])] for column in free}
+    else:
+        values = first_values(database, table, free)
     notes = []
     for role, what in _OPTIONS.items():
         settled = role in options.named_columns or (is_export and role in roles)
@@ -69,8 +79,9 @@ def _looks_like(role: str, column: Column, values: list[str], roles: dict[str, C
         return is_family or (is_named and has_several)
     if column.type == NESTED:
         return False
-    if role == "event" and role not in roles and _is_named(role, column) and _words(column)[-1] == "type":
-        return len(_WORDS[role].intersection(_words(column))) > 1 or _fits(role, column, values)
+    words = _words(column)
+    if role == "event" and role not in roles and _WORDS[role].issuperset(words[-2:]):
+        return words != ["type"] or _fits(role, column, values)  # Its values may be codes.
     return _fits(role, column, values)
 
 
@@ -85,6 +96,10 @@ def _fits(role: str, column: Column, values: list[str]) -> bool:
             ]
         )
     return mostly([_EXACT_TIME.match(value) or _DATE.match(value) for value in values])
+
+
+def _has_telling_name(column: Column) -> bool:
+    return _is_named("time", column) or _is_named("event", column) or bool(numbered(column.name))
 
 
 def _is_named(role: str, column: Column) -> bool:

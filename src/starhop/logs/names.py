@@ -140,7 +140,7 @@ def count_roles(cells: Sequence[str], chosen: dict[str, str], usual: Usual) -> i
     """How many roles a line would fill as a header. `chosen` gives the plain names that the user chose."""
     plain = set(map(plain_name, set(cells)))
     return sum(
-        chosen.get(role) in plain or any(tier & plain for tier in usual[role])
+        chosen.get(role) in plain or not all(map(plain.isdisjoint, usual[role]))
         for role in usual
         if role != "date"
     )

@@ -46,6 +46,8 @@ class Reading:
     """The columns of a click's context."""
     export: str | None = None
     """The known export that the log was."""
+    separator: str | None = None
+    """Of the items that one cell lists without brackets."""
     edition: int | None = None
     """Of the rules. The first has none here, and takes ids and columns only as they are written."""
 

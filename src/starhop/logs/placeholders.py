@@ -20,7 +20,7 @@ NOBODY = NOTHING | {
 NULL_ITEM = "\\N"
 _SPELLINGS = frozenset(
     spelling for one in NOBODY for spelling in (one, one.upper(), one.title(), one.capitalize())
-) | {"NaN", "NaT"}
+) | {"NaN", "NaT", "N/a", "(Not set)"}
 _ZEROS = frozenset(["0", "0.0"])
 _FAR_BUSIER = {"user": 3, "session": 10}
 _POINT_ZERO = re.compile(r"-?\d+\.0+")
@@ -30,8 +30,16 @@ def without_placeholders(labels: Labels, role: str, column: str, notes: list[str
     """A session's or a user's ids, with the placeholders emptied."""
     found = set((_SPELLINGS | _ZEROS).intersection(labels.names)) - {""}
     for zero in found & _ZEROS:
-        if not _is_placeholder(labels, zero, role):
-            found.remove(zero)
+        counts = np.bincount(labels.codes, minlength=len(labels.names))
+        own = int(counts[at := labels.names.index(zero)])
+        counts[at] = 0
+        if counts.any() and _is_placeholder(labels.names, zero, own / counts.max(), role):
+            continue
+        found.remove(zero)
+        if role == "user" and own >= max(counts.max(), 2):
+            notes.append(
+                f"The busiest {column} is {zero}, read as one user. If it means a guest, empty those cells."
+            )
     if not found:
         return labels
     rows = np.count_nonzero(labels.where(found.__contains__))
@@ -39,18 +47,12 @@ def without_placeholders(labels: Labels, role: str, column: str, notes: list[str
     return labels.renamed(["" if name in found else name for name in labels.names])
 
 
-def _is_placeholder(labels: Labels, zero: str, role: str) -> bool:
+def _is_placeholder(ids: list[str], zero: str, busier: float, role: str) -> bool:
     """Shops give every guest the id 0, and data sets number their users and sessions from it."""
-    counts = np.bincount(labels.codes, minlength=len(labels.names))
-    own = int(counts[at := labels.names.index(zero)])
-    counts[at] = 0
-    if not counts.any():
-        return False
-    has_one = zero.replace("0", "1", 1) in labels.names
-    is_far_busier = bool(own > _FAR_BUSIER[role] * counts.max())
+    has_one, is_far_busier = zero.replace("0", "1", 1) in ids, busier > _FAR_BUSIER[role]
     if role == "user":
         return is_far_busier or not has_one
-    is_odd_one = not any(name.removesuffix(".0").isdecimal() for name in labels.names if name != zero)
+    is_odd_one = not any(one.removesuffix(".0").isdecimal() for one in ids if one != zero)
     return is_odd_one or (is_far_busier and not has_one)
 
 

@@ -12,8 +12,6 @@ from starhop.logs.log import Log
 from starhop.logs.options import KEEP, Options
 from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
 from starhop.logs.outliers import without_robots, without_stray_times
-from starhop.logs.sample import SAMPLE_ROWS, mostly
-from starhop.logs.shapes.cells import separator_of
 from starhop.logs.staging import read_rows
 from starhop.sessions import DAY, Sessions
 from starhop.support import spill
@@ -79,7 +77,6 @@ def read_log(
     del rows  # The names of its sessions can take gigabytes.
     if findings.reading.gap is None and _mostly_last_days(sessions):
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
-    findings.notes += _unsplit_note(sessions, items.ids, findings.reading.columns["item"])
     total = len(sessions.clicks) + sum(findings.dropped.values())
     spill.release()
     log = Log(
@@ -94,12 +91,6 @@ def read_log(
     )
     log = log if options.stray_times == KEEP else without_stray_times(log)
     return log if options.robots == KEEP else without_robots(log)
-
-
-def _unsplit_note(sessions: Sessions, ids: list[str], column: str) -> list[str]:
-    if len(sessions.clicks) > len(sessions) or not mostly([separator_of([one]) for one in ids[:SAMPLE_ROWS]]):
-        return []
-    return [f"Every session has one click. If {column} holds a list of items in each cell, name it items."]
 
 
 def _mostly_last_days(sessions: Sessions) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -88,8 +89,13 @@ class Labels:
 
     def _is_ascii_without(self, characters: str) -> bool:
         """Far quicker than a look at each of millions of names."""
+        return self._marks is not None and self._marks.isdisjoint(characters)
+
+    @cached_property
+    def _marks(self) -> frozenset[str] | None:
+        """Of the characters that an id may need tidying for, those that occur. None beyond ASCII."""
         text = "".join(self.names)
-        return text.isascii() and not any(character in text for character in characters)
+        return frozenset(one for one in PADDING + "'\"+" if one in text) if text.isascii() else None
 
 
 @dataclass(frozen=True)

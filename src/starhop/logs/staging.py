@@ -145,6 +145,7 @@ def _record(database: Database, parts: list[_Part], options: Options, findings: 
     table, export, roles = parts[0].table, parts[0].export, parts[0].roles
     findings.export, findings.reading.export = export, export.name if export else None
     findings.reading.columns = column_names(table, roles, options)
+    findings.reading.separator = table.separator
     findings.notes += table.notes
     if "time" not in roles and "time" not in options.columns and not options.like.key:
         findings.notes.append(

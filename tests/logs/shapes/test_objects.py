@@ -60,6 +60,12 @@ def test_an_item_inside_an_object(tmp_path, container):
     assert_is_the_log(read_log(save(tmp_path, rows, container), like=log.reading))
 
 
+def test_objects_as_python_prints_them(tmp_path):
+    items = ["men's", 'a 12" pan', "both ' and \""]
+    rows = [{"session": 1, "properties": repr({"sku": item, "new": True, "size": None})} for item in items]
+    assert sessions_of(read_log(save(tmp_path, rows, "csv"))) == [items]
+
+
 def test_a_key_inside_an_object_can_be_named(tmp_path):
     rows = [{"session": session, "about": {"thing": item, "sku": "x"}} for session, item, _ in CLICKS]
     for name in "thing", "about.thing":

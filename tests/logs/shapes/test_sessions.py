@@ -13,8 +13,8 @@ SPELLINGS = {
     "tuple": ("item", lambda items: repr(tuple(items))),
     "NumPy": ("product_ids", lambda items: repr(items).replace(",", "")),
     "PostgreSQL": ("item_id", lambda items: "{" + ",".join(items) + "}"),
-    "bars": ("items", "|".join),
-    "commas": ("Products", ", ".join),
+    "bars": ("item", "|".join),
+    "commas": ("Viewed Products", ", ".join),
     "spaces": ("sequence", " ".join),
 }
 
@@ -37,7 +37,18 @@ def test_typed_lists_with_their_times_and_events():
 def test_what_only_looks_like_a_list(tmp_path):
     rows = ["session,products", "a,Wool hat", 'a,"Coat, long"', "b,[none]"]
     assert sessions_of(read_log(write(tmp_path, rows))) == [["Wool hat", "Coat, long"], ["[none]"]]
-    assert "name it items" in notes_of(read_log(write(tmp_path, ["session,item", "a,hat|coat", "b,pin|hat"])))
+    rows = ["session,item,prefix", "a,hat,Ms A", "a,pin,Ms A"]
+    assert sessions_of(read_log(write(tmp_path, rows))) == [["hat", "pin"]]
+
+
+def test_a_later_file_is_split_as_the_first_was(tmp_path):
+    later = ["session,item", "c,Wool hat", "d,Wool coat|pin"]
+    for first, expected in (
+        ("a,hat|pin\nb,pin|cap", ["Wool coat", "pin"]),
+        ("a,hat\na,pin", ["Wool coat|pin"]),
+    ):
+        like = read_log(write(tmp_path, later[0] + "\n" + first)).reading
+        assert sessions_of(read_log(write(tmp_path, later), like=like)) == [["Wool hat"], expected]
 
 
 @pytest.mark.parametrize("row", ["b,\"['hat', 'co\",[1]", "b,\"['hat', 'pin']\",[1]", "b,[1 2 ... 9],[]"])
@@ -103,6 +114,12 @@ def test_a_history_beside_its_target_counts_each_click_once(tmp_path):
     assert sessions_of(read_log(write(tmp_path, rows), like=log.reading)) == sessions_of(log)
     alone = read_log(write(tmp_path, rows), item="item_id")
     assert (sessions_of(alone)[0], "item_id_list" in notes_of(alone)) == (list("cbd"), True)
+
+
+def test_a_history_in_numbered_columns(tmp_path):
+    rows = ["session,hist_1,hist_2,item_id", "a,hat,coat,hat", "b,,sock,hat"]
+    log = read_log(write(tmp_path, rows))
+    assert (sessions_of(log), log.dropped) == (SESSIONS[:2], {})
 
 
 def test_a_history_with_no_session(tmp_path):

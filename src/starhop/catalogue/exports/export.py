@@ -8,7 +8,7 @@ import numpy as np
 from starhop.arrays import Floats, Mask
 from starhop.catalogue.cells import Cells
 from starhop.catalogue.families import Families
-from starhop.catalogue.names import SALE_NAMES
+from starhop.catalogue.names import SALE_ENDS, SALE_NAMES, SALE_STARTS
 from starhop.catalogue.sales import Pricing
 
 
@@ -17,7 +17,9 @@ def _no_rows(cells: Cells) -> Mask:
 
 
 def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
-    return pricing.amounts(pricing.cells.find(*SALE_NAMES))
+    cells = pricing.cells
+    sale = pricing.amounts(cells.find(*SALE_NAMES))
+    return pricing.during(sale, cells.texts(*SALE_STARTS), cells.texts(*SALE_ENDS))
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,9 @@ def open_delimited(
         lambda line: line != "\n",
         lambda line: requoter.restore(line).replace(ONE_COLON, DOUBLE_COLON),
     )
-    return SourceTable(name, sql, columns, locate, null_is_missing=True)
+    whole = [row for row in layout.rows if len(row) == len(columns)]
+    head = dict(zip(columns, zip(*whole, strict=True), strict=False))
+    return SourceTable(name, sql, columns, locate, null_is_missing=True, head=head)
 
 
 def _is_row(cells: list[str], layout: Layout) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_low
 
 from starhop.logs.formats.table import MAX_COLUMNS, Expected
@@ -24,6 +24,8 @@ class Layout:
     has_header: bool
     roles: int = 0
     """How many the header names."""
+    rows: list[list[str]] = field(default_factory=list)
+    """The cells of the first lines below a header that names roles."""
 
 
 def find_layout(lines: list[str], expected: Expected) -> Layout:
@@ -43,7 +45,8 @@ def find_layout(lines: list[str], expected: Expected) -> Layout:
         key=lambda found: (found[0], -found[2]),
     )
     if roles >= expected.fewest_roles:
-        return Layout(delimiter, at + 1, splits[delimiter][at], has_header=True, roles=roles)
+        names_found, *rows = splits[delimiter][at:]
+        return Layout(delimiter, at + 1, names_found, has_header=True, roles=roles, rows=rows)
 
     delimiter = max(splits, key=lambda one: _usual_width(splits[one])[::-1])
     width, _ = _usual_width(splits[delimiter])

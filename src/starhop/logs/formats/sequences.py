@@ -13,6 +13,7 @@ from starhop.logs.formats.text import TextBlock, as_blocks
 from starhop.logs.names import LOG_NAMES, count_roles, is_list_name, numbered
 
 _NOT_AN_ID = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|^$")
+_LIST = re.compile(r"\[[^\[\]{}]*\]")
 _RAGGED_PERCENT = 80
 
 
@@ -21,8 +22,8 @@ def holds_sequences(first: TextBlock, expected: Expected) -> bool:
     if not expected.is_log or expected.named.get("item", WHOLE_LINE) != WHOLE_LINE:
         return False
     lines = _first_lines(first)
-    if len(lines) > 1 and all(line.startswith("[") and line.endswith("]") for line in lines[:-1]):
-        return not lines[0].startswith("[{")
+    if all(map(_LIST.fullmatch, lines)):
+        return True
     if lines[0].startswith(("[", "{")) or count_roles(_words(lines[0]), {}, LOG_NAMES) > 1:
         return False
     if expected.named:
@@ -45,8 +46,9 @@ def open_sequences(
 ) -> SourceTable:
     head = _first_lines(first)
     delimiter = _delimiter(head)
-    firsts = [_items(line, delimiter)[:1] for line in head]
-    counts = any(firsts == [[str(start + at)] for at in range(len(head))] for start in (0, 1))
+    firsts = [numbered("".join(_items(line, delimiter)[:1])) for line in head]
+    prefix, start = firsts[0] or ("", -1)
+    counts = len(head) > 2 and start in (0, 1) and firsts == [(prefix, start + at) for at in range(len(head))]
 
     def record(line: str) -> str:
         if not (line := line.strip()) or (is_list_name(line) and line == head[0] and delimiter not in line):
@@ -58,7 +60,7 @@ def open_sequences(
 
     lines = (line for block in blocks for line in block.data.decode().removesuffix("\n").split("\n"))
     table = open_json_lines(database, name, as_blocks(map(record, lines), first.line))
-    note = f"The first number on each line of {name} counts the lines, so it was not read as an item."
+    note = f"The first value on each line of {name} counts the lines, so it was not read as an item."
     return replace(table, notes=(note,)) if counts else table
 
 

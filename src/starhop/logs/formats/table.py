@@ -51,9 +51,13 @@ class SourceTable:
     """Where a record is, in words for a message."""
     null_is_missing: bool = False
     """Whether NULL stands for a row that ended early, and not for an empty value."""
+    head: Mapping[Column, tuple[str, ...]] = field(default_factory=dict)
+    """Some of the first values, where they were seen anyway. They can spare a query."""
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For some roles, the columns that the source's layout gives them, best first."""
     notes: tuple[str, ...] = ()
+    separator: str | None = None
+    """Of the items, where they were listed in one cell without brackets."""
     hint: str = ""
     """For a refusal that finds no session."""
 

@@ -63,10 +63,12 @@ def one_row_an_entry(table: SourceTable, lists: dict[Column, str], items: Column
             SELECT * EXCLUDE ({", ".join(aliases.values())}), {entries},
                 unnest(range(if(fits, greatest(len({own}), 1), 1))) AS {PLACE.sql}
             FROM (
-                SELECT *, coalesce({fits}, false) AS fits FROM (
+                SELECT *, coalesce({fits}, false) AS fits,
+                    coalesce(trim(array_to_string({own}, '')), '') = '' AS blank
+                FROM (
                     SELECT *, {parsed} FROM ({table.sql})
                 )
             )
-        ) WHERE {PLACE.sql} = 0 OR trim({own}_entry) <> ''"""
+        ) WHERE ({PLACE.sql} = 0 AND (blank OR NOT fits)) OR trim({own}_entry) <> ''"""
     columns = [Column(one.name, f"{aliases[one]}_entry") if one in lists else one for one in table.columns]
     return replace(table, sql=sql, columns=[*columns, PLACE], null_is_missing=False)

@@ -2,6 +2,7 @@
 
 from starhop.logs.database import Database
 from starhop.logs.formats.table import NESTED, SourceTable
+from starhop.logs.names import HISTORY_NAMES, numbered, plain_name
 from starhop.logs.options import Options
 from starhop.logs.shapes.numbered import gather_numbered
 from starhop.logs.shapes.objects import holds_item, open_list_of_objects, open_objects, with_json_text
@@ -24,4 +25,6 @@ def flatten(database: Database, table: SourceTable, options: Options) -> SourceT
         if inside is not table and (opened := open_list_of_objects(database, inside, options)):
             return opened
         table = gather_numbered(inside, options)
+    elif any((place := numbered(name)) and plain_name(place[0]) in HISTORY_NAMES for name in table.names):
+        table = gather_numbered(table, options)
     return open_sessions(database, table, options)

@@ -1,15 +1,19 @@
 """Opens objects such as `properties`, and lists of them such as OTTO's `events`."""
 
+import re
 from dataclasses import replace
 
 from starhop.errors import LogError
 from starhop.logs.affixes import names_an_id
-from starhop.logs.database import Database
+from starhop.logs.database import Database, literal
 from starhop.logs.formats.json_lines import key_columns, object_keys
 from starhop.logs.formats.table import NESTED, TEXT, Column, SourceTable, listing
 from starhop.logs.names import ROLES, candidates, leaf, list_role, plain_name
 from starhop.logs.options import Options
 from starhop.logs.sample import first_values, mostly
+
+_STARTS_OBJECT = re.compile(r"""(\[\s*)?\{\s*(["']).*?\2\s*:""")
+_PYTHON_TOKEN = literal(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\w+|[^'"\w]+|.""")
 
 
 def holds_item(names: list[str], options: Options) -> bool:
@@ -20,21 +24,36 @@ def holds_item(names: list[str], options: Options) -> bool:
 
 
 def with_json_text(database: Database, table: SourceTable) -> SourceTable:
-    """Text columns that hold JSON objects become nested ones. A row whose JSON is damaged is broken."""
+    """Text columns that hold objects become nested ones. A row whose object is damaged is broken."""
     values = first_values(database, table, [column for column in table.columns if column.type == TEXT])
-    found = [
-        column
+    found = {
+        column: _from_python(column.sql) if any("{'" in text[:9] for text in texts) else column.sql
         for column, texts in values.items()
-        if mostly([text.lstrip("[ \n").startswith(('{"', "{ ", "{\n")) for text in texts if len(text) > 2])
-    ]
+        if mostly([_STARTS_OBJECT.match(text) for text in texts if len(text) > 2])
+    }
     if not found:
         return table
-    damaged = (f"coalesce({one.sql}[1] IN ('[', '{{') AND NOT json_valid({one.sql}), false)" for one in found)
+    aliases = {column: database.new_name() for column in found}
+    parsed = ", ".join(f"{found[column]} AS {alias}" for column, alias in aliases.items())
+    damaged = (
+        f"coalesce({one}[1] IN ('[', '{{') AND NOT json_valid({one}), false)" for one in aliases.values()
+    )
     return replace(
         table,
-        sql=f"SELECT * REPLACE (broken OR {' OR '.join(damaged)} AS broken) FROM ({table.sql})",
-        columns=[replace(one, type=NESTED) if one in found else one for one in table.columns],
+        sql=f"""SELECT * REPLACE (broken OR {" OR ".join(damaged)} AS broken)
+            FROM (SELECT *, {parsed} FROM ({table.sql}))""",
+        columns=[Column(one.name, aliases[one], NESTED) if one in found else one for one in table.columns],
     )
+
+
+def _from_python(text: str) -> str:
+    """As JSON, the dictionaries that a data frame prints into a CSV file."""
+    return f"""array_to_string([
+        CASE WHEN token[1] = '''' THEN '"' || replace(replace(token[2:-2], '\\''', ''''), '"', '\\"') || '"'
+            WHEN token IN ('None', 'nan') THEN 'null' WHEN token IN ('True', 'False') THEN lower(token)
+            ELSE token END
+        FOR token IN regexp_extract_all({text}, {_PYTHON_TOKEN})
+    ], '')"""
 
 
 def open_objects(database: Database, table: SourceTable, options: Options) -> SourceTable:

@@ -1,9 +1,10 @@
 """Rows that each hold a session: a list of items, or a history beside its target."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePath
 
-from starhop.logs.affixes import names_an_id
+from starhop.logs.affixes import names_a_list, names_an_id
 from starhop.logs.columns import named
 from starhop.logs.database import Database, literal
 from starhop.logs.formats.table import NESTED, TEXT, WHOLE_LINE, Column, SourceTable
@@ -11,17 +12,18 @@ from starhop.logs.names import (
     HISTORY_NAMES,
     TARGET_NAMES,
     candidates,
-    is_list_name,
     is_order_name,
     leaf,
-    list_role,
     plain_name,
+    words_of,
 )
 from starhop.logs.options import FILE_ORDER, Options
-from starhop.logs.sample import first_values
+from starhop.logs.sample import SAMPLE_ROWS, first_values, mostly
 from starhop.logs.shapes.cells import are_bracketed, list_sql, one_row_an_entry, separator_of
 
 ROW = "row of the file"
+_LIST_MARK = re.compile(r"[\[({,;|> ]")
+_ONE_ROW_SHARE = 0.95
 _AND = " + "
 """Joins the names of a history and its target."""
 
@@ -31,14 +33,19 @@ def open_sessions(database: Database, table: SourceTable, options: Options) -> S
     items, target = _item_columns(table, options)
     if items is None or items.type not in (TEXT, NESTED):
         return table
+    head = "".join(table.head.get(items, ()))
+    if head and not (target or names_a_list(items.name) or options.like.separator or _LIST_MARK.search(head)):
+        return table
     values = first_values(database, table, [items])[items]
-    separator = separator_of(values)
+    separator = None
     if items.type == NESTED or are_bracketed(values):
         if any(value.lstrip("[ ").startswith("{") and ":" in value for value in values):
             return table
-    elif not separator or not _is_separated(database, table, items, target, options):
+    elif not (separator := _separator(database, table, items, values, target, options)):
         return table
-    beside = _lists_beside(database, table, items, options)
+    if target and not _is_history(database, table, items, values, target, options):
+        return table
+    beside = _lists_beside(database, table, items, separator, options)
     lists = {items: list_sql(items, values, separator)}
     lists |= {column: list_sql(column, texts, separator) for column, texts in beside.values()}
     declared = {role: (column.name,) for role, (column, _) in beside.items()}
@@ -59,7 +66,11 @@ def open_sessions(database: Database, table: SourceTable, options: Options) -> S
     table = one_row_an_entry(table, lists, items)
     columns = [replace(one, name=name) if one.name == items.name else one for one in table.columns]
     return replace(
-        table, columns=columns, declared={**table.declared, **declared}, notes=(*table.notes, note)
+        table,
+        columns=columns,
+        declared={**table.declared, **declared},
+        notes=(*table.notes, note),
+        separator=separator,
     )
 
 
@@ -73,8 +84,10 @@ def _item_columns(table: SourceTable, options: Options) -> tuple[Column | None, 
         if "item" in options.columns:
             return None, None
     item = _usual(table, "item", options)
-    lists = [one for one in table.columns if is_list_name(one.name) or one.name == WHOLE_LINE]
+    lists = [one for one in table.columns if names_a_list(one.name) or one.name == WHOLE_LINE]
     target = next((one for one in table.columns if plain_name(one.name) in TARGET_NAMES), None)
+    if item and plain_name(item.name) in HISTORY_NAMES:
+        item = next((table.columns[at] for at in candidates("item", table.names)), item)
     if item and item.type != NESTED:
         history = next((one for one in lists if plain_name(one.name) in HISTORY_NAMES), None)
         return (history, item) if history else (item, None)
@@ -96,35 +109,70 @@ def _usual(table: SourceTable, role: str, options: Options) -> Column | None:
     return next(iter(declared or usual), None)
 
 
-def _is_separated(
-    database: Database, table: SourceTable, items: Column, target: Column | None, options: Options
-) -> bool:
-    """Whether `Blue mug` is two items. It is one in a log that has several rows for a session."""
+def _separator(
+    database: Database,
+    table: SourceTable,
+    items: Column,
+    values: list[str],
+    target: Column | None,
+    options: Options,
+) -> str | None:
+    """What separates the items in a cell. `Blue mug` is one item in a log with several rows for a session."""
+    found = separator_of(values)
+    if options.like.columns.get("item") == items.name:
+        return options.like.separator
     if target or items.name.endswith(":token_seq"):
-        return True
-    if not is_list_name(items.name):
-        return False
+        return found or " "
+    if found is None:
+        return None
     visitor = _usual(table, "session", options)
-    if visitor is None and _usual(table, "time", options):
-        visitor = _usual(table, "user", options)
-    if visitor is None:
+    if names_a_list(items.name):
+        visitor = visitor or (_usual(table, "time", options) and _usual(table, "user", options))
+        return found if visitor is None or _has_one_row_each(database, table, visitor) else None
+    visitor = visitor or _usual(table, "user", options)
+    parts = [part.strip() for value in set(values) for part in set(value.split(found))]
+    is_like_lists = mostly([found in value for value in values]) and len(set(parts)) < len(parts)
+    return found if is_like_lists and visitor and _has_one_row_each(database, table, visitor) else None
+
+
+def _has_one_row_each(database: Database, table: SourceTable, visitor: Column) -> bool:
+    """The first rows of most logs already show that they have not."""
+    once = f"SELECT count(DISTINCT {visitor.sql}) >= {_ONE_ROW_SHARE} * count(*)"
+    sources = f"FROM ({table.sql}) LIMIT {20 * SAMPLE_ROWS}", table.sql
+    return all(database.run(f"{once} FROM ({source})")[0][0] for source in sources)
+
+
+def _is_history(
+    database: Database,
+    table: SourceTable,
+    history: Column,
+    values: list[str],
+    target: Column,
+    options: Options,
+) -> bool:
+    """A click log's `history` or `prefix` may hold something else, which no target is ever found in."""
+    if "item" in options.named_columns or "item" in plain_name(history.name):
         return True
-    [(once,)] = database.run(f"SELECT count(DISTINCT {visitor.sql}) >= 0.9 * count(*) FROM ({table.sql})")
-    return bool(once)
+    if plain_name(target.name) in TARGET_NAMES:
+        return True
+    words = {word for value in values for word in re.split(r"""[][(){}'",;|\s]+""", value)}
+    return not words.isdisjoint(first_values(database, table, [target])[target])
 
 
 def _lists_beside(
-    database: Database, table: SourceTable, items: Column, options: Options
+    database: Database, table: SourceTable, items: Column, separator: str | None, options: Options
 ) -> dict[str, tuple[Column, list[str]]]:
     """The lists of the items' times and event types, with their first values."""
     found = {}
     for role in ("time", "event"):
-        plural = [one for one in table.columns if list_role(one.name) == role and role not in options.columns]
-        usual = [table.columns[at] for at in candidates(role, table.names) if role not in options.columns]
-        columns = [one for one in (*plural, _usual(table, role, options), *usual) if one and one != items]
+        others = [] if role in options.columns else [one for one in table.columns if one != items]
+        plural = [one for one in others if names_a_list(one.name, role)]
+        alike = [one for one in others if candidates(role, [one.name, *words_of(one.name)[-1:]])]
+        columns = [one for one in (*plural, _usual(table, role, options), *alike) if one and one != items]
         for column, texts in first_values(database, table, columns).items():
-            is_list = column.type == NESTED or are_bracketed(texts)
-            if is_list or (column in plural and separator_of(texts)):
+            is_separated = separator and any(separator in text for text in texts)
+            is_clear = column in plural or separator != " "  # A time may have a space in it.
+            if column.type == NESTED or are_bracketed(texts) or (is_separated and is_clear):
                 found[role] = column, texts
                 break
     return found
