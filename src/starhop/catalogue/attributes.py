@@ -2,12 +2,12 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from starhop.arrays import Ints, offsets_of, spans
+from starhop.catalogue.categories import plain
 from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, Attributes, ItemIndex
 
@@ -17,11 +17,6 @@ _LEVEL = re.compile(r"\s*[>/.|]\s*")
 _MOST_WORDS, _MOST_OTHERS, _LONGEST_VALUE = 30, 20, 40
 _WEIGHTS = {"word": 1.0, "category": 1.0, "brand": 1.0, "group": 2.0, "price": 0.7, "other": 0.5}
 _PRICE_STEP = math.log(1.25)
-
-
-def plain(text: str) -> str:
-    """The form in which names are compared."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def codes_of(names: list[str]) -> tuple[dict[str, int], Ints]:

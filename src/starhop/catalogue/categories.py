@@ -1,13 +1,19 @@
-"""Several categories in one cell."""
+"""Names of categories, of which one cell may hold several."""
 
 import ast
 import json
 import re
+import unicodedata
 from contextlib import suppress
 
 from starhop.logs.names import plain_name
 
 BAR = "|"
+
+
+def plain(text: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def split_categories(text: str, separator: str) -> list[str]:

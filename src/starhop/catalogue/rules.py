@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from starhop.arrays import Ints, Mask
-from starhop.catalogue.attributes import plain
 from starhop.catalogue.catalogue import Catalogue
+from starhop.catalogue.categories import plain
 from starhop.catalogue.request import RULES, Request
 from starhop.errors import SettingsError, suggestions
 from starhop.inference.lists import Rules
@@ -43,7 +43,10 @@ def _blocked(request: Request, catalogue: Catalogue) -> Mask:
     ):
         if wanted is not None:
             allowed = np.zeros(len(known) + 1, np.bool_)
-            allowed[[known[one] for one in _names(wanted, name) if one in known]] = True
+            names = _names(wanted, name)
+            if column == CATEGORY:
+                names += [cell for one in names for cell in catalogue.feed.cells_by_category.get(one, ())]
+            allowed[[known[one] for one in names if one in known]] = True
             blocked = blocked | ~allowed[codes[:, column]]
     if (lowest := request.get("min_price")) is not None:
         blocked = blocked | ~(prices >= lowest)

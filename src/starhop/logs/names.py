@@ -24,7 +24,7 @@ def _letters(name: str) -> str:
 
 def leaf(name: str) -> str:
     """The key that a name such as `properties.sku` or `g:id` ends in. An entry of a list has none."""
-    return name if re.search(r"\.\d+\.", name) else name.rpartition(".")[2].removeprefix("g:") or name
+    return name if re.search(r"\.\d+\.|\(", name) else name.rpartition(".")[2].removeprefix("g:") or name
 
 
 def words_of(name: str) -> list[str]:

@@ -37,7 +37,13 @@ SHOPIFY = Export(
     columns={
         "id": (*_SKU, *_HANDLE),
         "title": ("Title",),
-        "category": ("Product Category", "Standardized Product Type", "Type", "Custom Product Type"),
+        "category": (
+            "Product Category",
+            "Standardized Product Type",
+            "Standard Product Type",
+            "Type",
+            "Custom Product Type",
+        ),
         "brand": ("Vendor",),
         "price": _PRICE,
         "availability": (*_QUANTITY, "Status", *_PUBLISHED),

@@ -37,7 +37,7 @@ WOOCOMMERCE = Export(
         "title": ("Name",),
         "category": ("Categories",),
         "brand": ("Brands",),
-        "price": ("Regular price",),
+        "price": ("Price", "Regular price"),
         "availability": ("In stock?", "Stock", "Published"),
         "group": ("Parent",),
     },
