@@ -43,7 +43,7 @@ def find_separator(texts: list[str], column: str) -> str:
 def _joined(text: str) -> str:
     for parse in json.loads, ast.literal_eval:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return BAR.join(map(_name, parse(text)))
+            return BAR.join(map(_name, parse(text))).encode(errors="replace").decode()
     return text
 
 

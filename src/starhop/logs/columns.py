@@ -170,4 +170,8 @@ def _contents(table: SourceTable) -> str:
             f"or --item {WHOLE_LINE} if each line is a session."
         )
     nested = any(column.type == NESTED for column in table.columns)
-    return f"Its columns are: {listing(names)}." + (" --query reaches nested values." if nested else "")
+    is_unnamed = not any(candidates(role, names) for role in ROLES)
+    other = (
+        f" If it has no header, and each line is a session, give --item {WHOLE_LINE}." if is_unnamed else ""
+    )
+    return f"Its columns are: {listing(names)}." + (" --query reaches nested values." if nested else other)

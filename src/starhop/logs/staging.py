@@ -181,8 +181,9 @@ def _selection(part: _Part, options: Options) -> str:
     cut_short = [f"{column} IS NULL" for column in needed if table.null_is_missing]
     compared = [roles.get(role) for role in ("item", "session", "time")]
     others = [one.sql for one in sorted(table.columns, key=lambda one: one.name) if one not in compared]
-    if part.export and (identity := [*filter(None, map(table.find, part.export.identity))]):
-        others = [one.text for one in (*identity, roles.get("event"), roles.get("user")) if one]
+    declared = [one.text for one in map(table.find, part.export.identity if part.export else ()) if one]
+    if identity := declared or table.identity:
+        others = [*identity, *(roles[role].text for role in ("event", "user") if role in roles)]
     quantity = roles["quantity"].text if "quantity" in roles else "''"
     values = [
         f"coalesce(regexp_matches({quantity}, '{_NEGATIVE}'), false) AS negative",

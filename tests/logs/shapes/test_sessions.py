@@ -1,4 +1,5 @@
 import json
+import time
 
 import pandas as pd
 import pytest
@@ -66,11 +67,17 @@ def test_numbered_columns_go_by_their_numbers(tmp_path, name):
     assert (sessions_of(log), log.dropped) == ([items, ["hat", "pin"]], {})
 
 
+@pytest.mark.parametrize("title", ["Visits in May", "sep=,", "Visits,May"])
+def test_a_title_above_numbered_columns_is_no_session(tmp_path, title):
+    rows = [title, "visit,item_1,item_2,item_3", "a,hat,coat,hat", "b,sock,hat,", "c,belt,coat,"]
+    assert sessions_of(read_log(write(tmp_path, rows))) == SESSIONS
+
+
 def test_numbered_items_beside_numbered_times(tmp_path):
     rows = {}
-    for session, item, time in CLICKS:
+    for session, item, moment in CLICKS:
         row = rows.setdefault(session, {"session": session})
-        row |= {f"page_{len(row) // 2}_ref": item, f"time_{len(row) // 2}": time.isoformat()}
+        row |= {f"page_{len(row) // 2}_ref": item, f"time_{len(row) // 2}": moment.isoformat()}
     path = save(tmp_path, list(rows.values()), "csv")
     log = read_log(path, item="page_ref")
     assert_is_the_log(log)
@@ -114,6 +121,12 @@ def test_a_history_beside_its_target_counts_each_click_once(tmp_path):
     assert sessions_of(read_log(write(tmp_path, rows), like=log.reading)) == sessions_of(log)
     alone = read_log(write(tmp_path, rows), item="item_id")
     assert (sessions_of(alone)[0], "item_id_list" in notes_of(alone)) == (list("cbd"), True)
+
+
+def test_a_long_list_is_not_read_again_for_each_of_its_items(tmp_path):
+    started = time.process_time()
+    log = read_log(save(tmp_path, [{"items": [*range(40_000)], "scores": [0.5] * 40_000}], "csv"))
+    assert (log.rows, time.process_time() - started < 5) == (40_000, True)
 
 
 def test_a_history_in_numbered_columns(tmp_path):

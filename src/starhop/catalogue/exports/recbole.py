@@ -11,7 +11,7 @@ _CATEGORIES = ("categories", "category", "genres", "genre", "class")
 
 def _categories(cells: Cells, texts: list[str]) -> tuple[list[str], str]:
     """Its Amazon and Yelp files have commas, since their names have spaces."""
-    texts = [re.sub(r"""(^|, )(['"])(.*?)\2(?=, |$)""", r"\1\3", text) for text in texts]
+    texts = [re.sub(r"""(^|, )(['"])(.{0,200}?)\2(?=, |$)""", r"\1\3", text) for text in texts]
     column = cells.find(*_CATEGORIES)
     if separator := find_separator(texts, _CATEGORIES[0]):
         return texts, separator

@@ -14,7 +14,8 @@ def _prepare(database: Database, table: SourceTable) -> SourceTable:
     objects, several = table.find("objectIDs"), "false"
     if objects:
         listed = list_sql(objects, first_values(database, table, [objects])[objects], ",")
-        table, several = one_row_an_entry(table, {objects: listed}, objects), f"len({listed}) > 1"
+        table = replace(table, sql=f"SELECT *, len({listed}) > 1 AS several FROM ({table.sql})")
+        table, several = one_row_an_entry(table, {objects: listed}, objects), "several"
     kind, name = f"lower({text_of(table, 'eventType')})", text_of(table, "eventName")
     says = f"lower(coalesce({text_of(table, 'eventSubtype')}, {name}))"
     event = f"""CASE

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ def holds_sequences(first: TextBlock, expected: Expected) -> bool:
     lines = _first_lines(first)
     if all(map(_LIST.fullmatch, lines)):
         return True
-    if lines[0].startswith(("[", "{")) or count_roles(_words(lines[0]), {}, LOG_NAMES) > 1:
+    if lines[0].startswith(("[", "{")) or any(count_roles(_words(one), {}, LOG_NAMES) > 1 for one in lines):
         return False
     if expected.named:
         return "item" in expected.named
@@ -34,11 +35,13 @@ def holds_sequences(first: TextBlock, expected: Expected) -> bool:
     widths = [len(row) for row in rows]
     if 100 * max(map(widths.count, widths)) >= _RAGGED_PERCENT * len(rows):
         return False
-    if any(_NOT_AN_ID.search(cell) for row in rows for cell in row) or _has_header(rows):
+    counts = Counter(cell for row in rows for cell in row)
+    has_title = len(rows[0]) == 1 and counts[rows[0][0]] == 1 and not rows[0][0].isdecimal()
+    widest = (row for row in rows if len(row) == max(widths))
+    if has_title or any(map(_NOT_AN_ID.search, counts)) or any(_is_heading(row, counts) for row in widest):
         return False
     places = {(cell, at) for row in rows for at, cell in enumerate(row)}
-    cells = {cell for cell, _ in places}
-    return len(cells) < len(places) or all(map(str.isdecimal, cells))  # A table's values keep to a column.
+    return len(counts) < len(places) or all(map(str.isdecimal, counts))  # A table's values keep to a column.
 
 
 def open_sequences(
@@ -83,13 +86,8 @@ def _words(line: str) -> list[str]:
     return re.split(r"[ \t,;|]|::", line)
 
 
-def _has_header(rows: list[list[str]]) -> bool:
-    """Such as `item_1,item_2` or `basket,first,second`, which is as wide as the widest line."""
-    if len(rows[0]) < max(map(len, rows)):
-        return False
-    numbers = [place[1] for cell in rows[0] if (place := numbered(cell))]
-    counts = (
-        len(numbers) > 1 and numbers[0] < 2 and numbers == [*range(numbers[0], numbers[0] + len(numbers))]
-    )
-    recurs = not set(rows[0]).isdisjoint(cell for row in rows[1:] for cell in row)
-    return not recurs and (counts or count_roles(rows[0], {}, LOG_NAMES) > 0)
+def _is_heading(row: list[str], counts: Counter[str]) -> bool:
+    """Such as `item_1,item_2` or `basket,first,second`, whose names no other line has."""
+    numbers = [place[1] for cell in row if (place := numbered(cell))]
+    is_counting = len(numbers) > 1 and numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
+    return all(counts[cell] == 1 for cell in row) and (is_counting or count_roles(row, {}, LOG_NAMES) > 0)

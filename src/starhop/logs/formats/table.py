@@ -53,6 +53,8 @@ class SourceTable:
     """Whether NULL stands for a row that ended early, and not for an empty value."""
     head: Mapping[Column, tuple[str, ...]] = field(default_factory=dict)
     """Some of the first values, where they were seen anyway. They can spare a query."""
+    identity: tuple[str, ...] = ()
+    """SQL that tells rows apart as all the columns do, without reading a long cell again for each entry."""
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For some roles, the columns that the source's layout gives them, best first."""
     notes: tuple[str, ...] = ()

@@ -40,7 +40,7 @@ def list_sql(column: Column, values: list[str], separator: str | None) -> str:
         printed = f"""[trim(token, '''"') FOR token IN regexp_extract_all({inner}, {_TOKEN})]"""
     return f"""CASE
         WHEN {text} = '' THEN []
-        WHEN {text}[1] NOT IN ('[', '(', '{{') THEN [{text}]
+        WHEN {text}[1] NOT IN ('[', '(', '{{') THEN if(contains({text}, '['), NULL, [{text}])
         WHEN {text}[1] = '[' AND json_valid({text}) THEN json_extract_string({text}, '$[*]')
         WHEN {text}[-1] IN (']', ')', '}}') AND NOT regexp_matches({text}, '\\s\\.\\.\\.[\\s,]')
             THEN [if(token IN ('None', 'nan'), NULL, token) FOR token IN {printed}]
@@ -57,6 +57,7 @@ def one_row_an_entry(table: SourceTable, lists: dict[Column, str], items: Column
     own = aliases[items]
     fits = " AND ".join(f"len({alias}) IN (0, len({own}))" for alias in aliases.values())
     parsed = ", ".join(f"{lists[column]} AS {alias}" for column, alias in aliases.items())
+    others = ", ".join(column.sql for column in table.columns if column not in lists)
     entries = ", ".join(f"unnest(if(fits, {alias}, [])) AS {alias}_entry" for alias in aliases.values())
     sql = f"""
         SELECT * REPLACE (broken OR NOT fits AS broken) FROM (
@@ -66,9 +67,10 @@ def one_row_an_entry(table: SourceTable, lists: dict[Column, str], items: Column
                 SELECT *, coalesce({fits}, false) AS fits,
                     coalesce(trim(array_to_string({own}, '')), '') = '' AS blank
                 FROM (
-                    SELECT *, {parsed} FROM ({table.sql})
+                    SELECT *, {parsed}, hash({others or 0}) AS row_hash FROM ({table.sql})
                 )
             )
         ) WHERE ({PLACE.sql} = 0 AND (blank OR NOT fits)) OR trim({own}_entry) <> ''"""
     columns = [Column(one.name, f"{aliases[one]}_entry") if one in lists else one for one in table.columns]
-    return replace(table, sql=sql, columns=[*columns, PLACE], null_is_missing=False)
+    identity = ("row_hash", PLACE.sql)
+    return replace(table, sql=sql, columns=[*columns, PLACE], null_is_missing=False, identity=identity)

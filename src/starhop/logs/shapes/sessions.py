@@ -204,5 +204,6 @@ def _with_targets(
 def _with_row_ids(table: SourceTable, items: Column) -> SourceTable:
     """An id from the row's place and content, which no other row of this or of a later file shares."""
     name = literal(PurePath(table.name).name + ":")
-    ids = Column(ROW, f"({name} || record || ':' || md5(coalesce({items.text}, ''))[:8])")
-    return replace(table, columns=[*table.columns, ids])
+    ids = f"{name} || record || ':' || md5(coalesce({items.text}, ''))[:8]"
+    sql = f"SELECT *, {ids} AS row_id FROM ({table.sql})"
+    return replace(table, sql=sql, columns=[*table.columns, Column(ROW, "row_id")])
