@@ -70,6 +70,21 @@ def unused_notes(
     return notes
 
 
+def other_item_note(database: Database, table: SourceTable, item: Column) -> list[str]:
+    """An export's second choice of item column may have a value where its first has none."""
+    other = next(
+        (one for one in map(table.find, table.declared.get("item", ())) if one and one != item), None
+    )
+    if other is None:
+        return []
+    lacking = f"{other.text} <> '' AND coalesce({item.text}, '') = ''"
+    [(rows,)] = database.run(f"SELECT count(*) FROM ({table.sql}) WHERE {lacking}")
+    remedy = f"--item {shlex.quote(other.name)} would use that column."
+    return (
+        [f"Rows of {table.name} with a {other.name} and no {item.name}: {rows:,}. {remedy}"] if rows else []
+    )
+
+
 def _looks_like(role: str, column: Column, values: list[str], roles: dict[str, Column]) -> bool:
     if role == "item":
         is_family = bool(numbered(column.name)) and is_list_name(_family(column.name) + "s")

@@ -1,6 +1,5 @@
 """Copies the chosen columns of every source into one DuckDB table, and from there into arrays."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -13,7 +12,8 @@ from starhop.arrays import Ints
 from starhop.errors import LogError
 from starhop.logs.columns import Roles, choose_columns, column_names, context_columns
 from starhop.logs.contexts import context_codes
-from starhop.logs.database import Database, blaming, literal, open_database
+from starhop.logs.database import Database, blaming, open_database
+from starhop.logs.empty_columns import empty_roles
 from starhop.logs.exports.export import Export
 from starhop.logs.exports.known import open_clicks
 from starhop.logs.findings import Findings
@@ -28,9 +28,8 @@ from starhop.logs.formats.table import (
     too_many,
     unreadable_note,
 )
-from starhop.logs.lookalikes import unused_notes
+from starhop.logs.lookalikes import other_item_note, unused_notes
 from starhop.logs.options import Options
-from starhop.logs.placeholders import NOBODY
 from starhop.logs.rows import NO_TIME, UNPARSED, Labels, Rows
 from starhop.logs.sources import expand, open_source
 from starhop.logs.spellings import is_nothing, read_spellings
@@ -102,7 +101,10 @@ def _without_empty_columns(
 ) -> list[_Part]:
     """A column with no values in any file has no role. It is rare, so it is looked for only once staged."""
     empty: set[str] = set()
-    while not options.first_edition and (roles := _empty_roles(database, parts, options, findings.notes)):
+    while not options.first_edition and any(part.rows for part in parts):
+        found = {role: one for role, one in parts[0].roles.items() if role not in options.named_columns}
+        if not (roles := empty_roles(database, found, findings.notes, is_export=parts[0].export is not None)):
+            break
         empty |= {part.roles[role].name for part in parts for role in roles}
         chosen = [replace(part, roles=choose_columns(database, part.table, options, empty)) for part in parts]
         if all(new.roles.items() <= old.roles.items() for new, old in zip(chosen, parts, strict=True)):
@@ -111,33 +113,6 @@ def _without_empty_columns(
         for part in chosen:
             parts.append(_stage(database, part, options, parts))
     return parts
-
-
-def _empty_roles(database: Database, parts: list[_Part], options: Options, notes: list[str]) -> list[str]:
-    """Of those that no option and no earlier reading gave a column."""
-    blanks = {"item": [""], "event": [""], "session": sorted(NOBODY), "user": sorted(NOBODY)}
-    if "user" in parts[0].roles:
-        blanks["session"].append("0")
-    filled = {
-        role: f"lower(trim({role}_name)) NOT IN ({', '.join(map(literal, blank))})"
-        for role, blank in blanks.items()
-    }
-    filled["time"] = f"time >= 0 OR NOT {is_nothing('trim(unparsed)')}"
-    filled["order"] = "NOT isinf(place)"
-    roles = {role: one for role, one in parts[0].roles.items() if role not in options.named_columns}
-    tests = {
-        role: f"EXISTS (FROM (FROM staged WHERE {filled[role]} LIMIT 1))" for role in filled if role in roles
-    }
-    if not tests or not any(part.rows for part in parts):
-        return []
-    [answers] = database.run(f"SELECT {', '.join(tests.values())}")
-    found = [role for role, is_filled in zip(tests, answers, strict=True) if not is_filled]
-    for role in found:
-        values = database.run(f"SELECT max({role}_name) FROM staged")[0][0] if role in blanks else ""
-        if role in ("item", "session") or not parts[0].export:
-            what = f"only placeholders such as {values}" if values.strip() else "no values"
-            notes.append(f"The column {roles[role].name} has {what}, so it was not used as the {role}.")
-    return found
 
 
 def _record(database: Database, parts: list[_Part], options: Options, findings: Findings) -> None:
@@ -152,18 +127,8 @@ def _record(database: Database, parts: list[_Part], options: Options, findings: 
             "The log has no time, so the file's order stands in for it. --time names a column."
         )
     findings.notes += unused_notes(database, table, roles, options, is_export=export is not None)
-    others = [
-        one for name in table.declared.get("item", ()) if (one := table.find(name)) and one != roles["item"]
-    ]
-    if others and "item" not in options.named_columns:
-        counts = (
-            f"SELECT count(*) FILTER ({others[0].text} <> '' AND coalesce({roles['item'].text}, '') = '')"
-        )
-        if lost := database.run(f"{counts} FROM ({table.sql})")[0][0]:
-            findings.notes.append(
-                f"Rows of {table.name} with a {others[0].name} and no {roles['item'].name}: {lost:,}. "
-                f"--item {shlex.quote(others[0].name)} would use that column."
-            )
+    if "item" not in options.named_columns:
+        findings.notes += other_item_note(database, table, roles["item"])
 
 
 def _check_alike(first: _Part, table: SourceTable, roles: Roles) -> None:
