@@ -2,11 +2,13 @@ import json
 
 import pytest
 
+import starhop
 from starhop.catalogue.merge import merged
 from starhop.catalogue.read import read_like
 from starhop.catalogue.summary import item_lines
 from starhop.errors import LogError
-from tests.logs.helpers import notes_of, write
+from tests.builders import ids
+from tests.logs.helpers import notes_of, run_command, write
 
 OLD = (
     "Handle,Title,Body (HTML),Type,Published,Option1 Value,Variant SKU,Variant Inventory Tracker,"
@@ -218,3 +220,18 @@ def test_what_was_not_used_is_said(tmp_path):
         text in notes_of(feed)
         for text in ("no title", "no price", "price_net, price_gross. ", "price=price_net")
     )
+
+
+def test_a_model_finds_its_ids_and_matches_each_category(tmp_path, capsys, shop_file):
+    model = starhop.train(shop_file, "item-knn", baselines=False, progress=False)
+    first, second, third, *_ = known = starhop.read_log(shop_file).items.ids
+    cells = {first: "Tea, Gifts", second: "Gifts", third: "Tea"}
+    rows = [f'{at},{item},"{cells.get(item, "Rest")}"' for at, item in enumerate(known)]
+    path = write(tmp_path, ["id,sku,categories", *rows])
+    stocked = starhop.update(model, items=path)
+    for name, expected in ("gifts", {first, second}), ("Tea, Gifts", {first}):
+        assert set(ids(stocked.recommend(["unseen"], categories=[name]))) == expected
+    status, out, _ = run_command(
+        capsys, "train", shop_file, "-o", tmp_path / "m", "--model", "item-knn", "--items", path
+    )
+    assert (status, "id: sku" in out, "no price column" in out) == (0, True, True)

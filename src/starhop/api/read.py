@@ -1,7 +1,7 @@
 """`read_log` and `read_items`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -64,10 +64,12 @@ def as_data(data: Any, **options: Any) -> Dataset:
     return data if isinstance(data, Dataset) else read_log(data, **options)
 
 
-def as_feed(items: Any, like: Feed | None, partial: bool, threads: int | None) -> Feed | None:
+def as_feed(
+    items: Any, like: Feed | None, partial: bool, threads: int | None, ids: Collection[str] = ()
+) -> Feed | None:
     if items is None or items is False:
         return None
-    feed = items if isinstance(items, Feed) else read_like(items, like=like, partial=partial, threads=threads)
+    feed = items if isinstance(items, Feed) else read_like(items, None, None, like, partial, threads, ids)
     return replace(feed, time=wall_clock())
 
 

@@ -69,8 +69,8 @@ def train(
     spec = registry.specify(model, recipe, settings)
     run = arguments.run(seed, threads, device, progress)
     old = None if over is None else Predecessor.of(Path(over))
-    feed = as_feed(items, old.origin.feed if old else None, False, threads)
     data = as_data(data, seed=seed, threads=threads, progress=run.progress)
+    feed = as_feed(items, old.origin.feed if old else None, False, threads, data.items.ids)
     run = replace(run, repeats=repeats or data.scores_repeats, processes=processes or run.processes)
     history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
     sessions, ids = history.sessions, history.items.ids

@@ -50,7 +50,7 @@ def update(
     run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
     if merge and (earlier is None or items is None):
         raise SettingsError("--merge takes --items FILE, and a model that has a catalogue to merge it into.")
-    feed = as_feed(items, earlier, merge, threads)
+    feed = as_feed(items, earlier, merge, threads, old.contents.ids)
     if merge and earlier and feed:
         feed = merged(earlier, feed)
     log = (

@@ -78,12 +78,14 @@ def train(
             progress, tell = SILENT, lambda text: None  # type: ignore[assignment]
         old = Predecessor.of(output)
         earlier = old.origin.feed if old else None
-        feed = options.read_catalogue(items, items_columns, items_encoding, earlier, False, threads, tell)
+        log = options.read_data(data, tell, seed=seed, threads=threads, progress=progress, **reading)
+        feed = options.read_catalogue(
+            items, items_columns, items_encoding, earlier, False, threads, tell, log.items.ids
+        )
         if earlier and feed:
             tell(describe_changes(count_changes(earlier, feed)))
         elif earlier and not no_items:
             tell(f"The catalogue in {output} is carried over. --no-items drops it.")
-        log = options.read_data(data, tell, seed=seed, threads=threads, progress=progress, **reading)
         trained = starhop.train(
             log,
             name,

@@ -52,8 +52,8 @@ def update(
         remark if as_json else say,
     )
     check_writable(output)
-    earlier = runtime_of(old).feed
-    feed = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell)
+    earlier, ids = runtime_of(old).feed, runtime_of(old).contents.ids
+    feed = options.read_catalogue(items, items_columns, items_encoding, earlier, merge, threads, tell, ids)
     log = (
         options.read_data(
             logs,
