@@ -235,3 +235,9 @@ def test_a_model_finds_its_ids_and_matches_each_category(tmp_path, capsys, shop_
         capsys, "train", shop_file, "-o", tmp_path / "m", "--model", "item-knn", "--items", path
     )
     assert (status, "id: sku" in out, "no price column" in out) == (0, True, True)
+
+
+def test_ids_keep_their_marks_for_a_model_that_has_them(tmp_path):
+    rows = ["sku,title", "'071,Hat", "b,Pin"]
+    assert read(tmp_path, rows).ids == ["071", "b"]
+    assert read(tmp_path, rows, ids=["'071"]).ids == ["'071", "b"]

@@ -104,7 +104,7 @@ def _read(
     database: Database, tables: list[SourceTable], chosen: dict[str, str], earlier: Earlier, notes: list[str]
 ) -> FeedRows:
     table = tables[0]
-    cells, broken, places = _fetch(database, tables)
+    cells, broken, places = _fetch(database, tables, earlier.ids)
     export = recognise(table.names)
     extra = export.extra_rows(cells) & ~broken
     cells, broken, places = cells.take(~extra), broken[~extra], places[~extra]
@@ -157,7 +157,7 @@ def _read(
     return FeedRows(cells, roles, export, chosen.keys())
 
 
-def _fetch(database: Database, tables: list[SourceTable]) -> tuple[Cells, Mask, Ints]:
+def _fetch(database: Database, tables: list[SourceTable], known: Collection[str]) -> tuple[Cells, Mask, Ints]:
     """The cells of tables that have one header; which rows are broken; and each row's table and record."""
     parts = []
     for number, table in enumerate(tables):
@@ -166,9 +166,12 @@ def _fetch(database: Database, tables: list[SourceTable]) -> tuple[Cells, Mask, 
     numbers, records, broken, *values = (np.concatenate(column) for column in zip(*parts, strict=True))
     if not len(records):
         raise LogError(f"The catalogue is empty: {tables[0].name} has no rows of items.")
+    marked = {one for one in known if one.startswith(("'", '="'))}  # An earlier model's ids may have marks.
     columns = {}
     for column, one in zip(tables[0].columns, values, strict=True):
-        labels = _labels(one.tolist()).tidied().unmarked()
+        labels = _labels(one.tolist()).tidied()
+        if not marked or marked.isdisjoint(labels.names):
+            labels = labels.unmarked()
         columns[column] = np.array(labels.names, object)[labels.codes].tolist()
     return Cells(tables[0].name, columns), broken, np.stack([numbers, records], 1)
 
