@@ -70,6 +70,8 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
         "notes": (),
         "reading": {},
         "category_separator": "",
+        "time": 0,
+        "later_times": {},
     }
 
 

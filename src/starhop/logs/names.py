@@ -138,7 +138,8 @@ def candidates(role: str, names: Sequence[str], usual: Usual = LOG_NAMES) -> lis
 
 def count_roles(cells: Sequence[str], chosen: dict[str, str], usual: Usual) -> int:
     """How many roles a line would fill as a header. `chosen` gives the plain names that the user chose."""
-    plain = set(map(plain_name, set(cells)))
+    # No usual name ends in a digit, and most lines that are asked about are data.
+    plain = {plain_name(cell) for cell in set(cells) if chosen or not cell[-1:].isdecimal()}
     return sum(
         chosen.get(role) in plain or not all(map(plain.isdisjoint, usual[role]))
         for role in usual
