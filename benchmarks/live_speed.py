@@ -63,9 +63,8 @@ def seconds_each(
 def report(where: str, seconds: dict[str, float], events_a_second: float) -> None:
     frozen, live = (1000 * seconds[name] for name in ("frozen", "live"))
     print(f"{where}: a request takes {frozen:.2f} ms frozen and {live:.2f} live, ratio {live / frozen:.2f}")
-    print(
-        f"{where}: {events_a_second:,.0f} events a second, {events_a_second * live / 1000:.0f} times the requests"
-    )
+    ratio = events_a_second * seconds["live"]
+    print(f"{where}: {events_a_second:,.0f} events a second, {ratio:.0f} times the requests")
 
 
 def in_python(model: starhop.Model, logs: list[Path], scratch: Path) -> None:

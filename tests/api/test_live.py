@@ -71,7 +71,7 @@ def test_a_long_list_holds_each_allowed_item_once_and_starts_with_the_short_one(
 def test_a_session_stands_for_its_clicks_and_their_types(full_folder):
     live = starhop.live(full_folder)
     sent = [
-        {"session": 7, "item": f" {MAT}", "id": "a"},
+        {"session": 7, "item": f" {MAT}", "id": "a", "user": "", "context": {"mobile": True}},
         {"session": "7", "item": TENT, "event": "add_to_cart"},
     ]
     assert [vars(live.record(one)) for one in (sent, sent[:1])] == [
@@ -91,6 +91,7 @@ def test_a_session_stands_for_its_clicks_and_their_types(full_folder):
         ({"item": True}, "events.1.item"),
         ({"item": "\ud800"}, "events.1"),
         ({"time": "yesterday"}, "events.1.time"),
+        ({"time": 1_700_000_000}, "events.1.time"),
         ({"time": "1901-01-01"}, "events.1.time"),
         ({"event": "remove_from_cart"}, "events.1.event"),
         ({"sku": "x"}, "events.1.sku"),
@@ -107,6 +108,14 @@ def test_a_bad_event_is_named_and_nothing_of_its_batch_is_stored(shop_folder, jo
     with starhop.live(shop_folder, journal) as live, pytest.raises(SettingsError, match=words):
         live.record(events)
     assert starhop.status(shop_folder, journal).event_age is None
+
+
+@pytest.mark.parametrize("time", ["20260501T10", "2026-05-01 12:00+02:00", datetime(2026, 5, 1, 10)])
+def test_a_time_is_iso_8601_and_in_utc_unless_it_says(ring_model, journal, time):
+    with starhop.live(ring_model, journal) as live:
+        live.record(visits(["7"], 1, time=time))
+    assert starhop.read_log(journal).sessions.now == datetime(2026, 5, 1, 10, tzinfo=UTC).timestamp() * 10**6
+    assert list(journal.parent.iterdir()) == [journal]
 
 
 def test_without_a_journal_the_server_stores_nothing(shop_folder):
@@ -135,7 +144,7 @@ def test_items_change_at_once_and_one_outside_the_catalogue_waits_for_its_entry(
     live.update_items([{"id": best, "availability": "in stock"}])
     assert (best in ids(live.recommend([TENT])), ids(model.recommend([TENT], max_price=1))) == (True, [])
     with pytest.raises(SettingsError, match="Did you mean price"):
-        live.update_items([{"id": MAT, "prize": "3"}])
+        live.update_items([{"id": MAT, "prize": 3}])
 
 
 def test_the_later_of_a_change_and_a_catalogue_file_holds(folder, journal, items_file):

@@ -134,6 +134,7 @@ def test_the_demo_learns_its_simulated_shop(cli):
     result = json.loads(cli("demo", "--json")[1])
     assert result["evaluation"]["new_items"]["recall@20"] > 60
     assert result["examples"][0]["items"][0]["id"] == "Nordic Coffee Grinder"
+    assert result["launch"]["items"][0]["id"] == "Solar Camping Lantern"
 
 
 def test_help_imports_no_numeric_library():

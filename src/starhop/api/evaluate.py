@@ -164,9 +164,7 @@ def replayed(
 
 def live_replay(model: Runtime, data: Dataset) -> tuple[Replay, LiveStage]:
     """Of the clicks from the model's cut-off on, with the held-out examples."""
-    times = data.sessions.times
-    if times is None:
-        raise LogError("--live replays clicks in time order, and this data has no times.")
+    times = require_times(data)
     require_same_context(model, data)
     rows, unknown = model.rows_of(data.items.ids)
     sessions, stage = data.sessions.renumbered(rows), live_stage(model, unknown)
@@ -176,6 +174,12 @@ def live_replay(model: Runtime, data: Dataset) -> tuple[Replay, LiveStage]:
     visitors, going_on = np.zeros(len(sessions), np.int64), np.flatnonzero(sessions.marked_lengths(later))
     visitors[going_on] = data.visitors(going_on)
     return replay_of(model, stage, sessions, visitors, later, examples), stage
+
+
+def require_times(data: Dataset) -> Ints:
+    if data.sessions.times is None:
+        raise LogError("--live replays clicks in time order, and this data has no times.")
+    return data.sessions.times
 
 
 def unseen_examples(model: Runtime, data: Dataset) -> Examples:

@@ -41,7 +41,8 @@ class LiveModel:
     def __init__(self, model: Model, follower: Follower) -> None:
         self._model, self._follower = model, follower
         self._stop = threading.Event()
-        self._finish = weakref.finalize(self, self._stop.set)
+        self._thread: threading.Thread | None = None
+        weakref.finalize(self, self._stop.set)
 
     def __repr__(self) -> str:
         return f"LiveModel({self._model!r}, journal {self._follower.journal.name})"
@@ -90,8 +91,10 @@ class LiveModel:
         return state.recommend(clicks, events, name, context, k, request, explain)
 
     def close(self) -> None:
-        """Stop following the journal."""
-        self._finish()
+        """Stop following the journal, and close it."""
+        self._stop.set()
+        if self._thread:
+            self._thread.join()
 
     def __enter__(self) -> Self:
         return self
@@ -129,9 +132,8 @@ def following(model: Model, place: Place | None, keep: str | None, patient: bool
             raise
     result = LiveModel(model, follower)
     if place is not None:
-        threading.Thread(
-            target=_follow, args=[follower, age, result._stop], name="journal follower", daemon=True
-        ).start()
+        result._thread = threading.Thread(target=_follow, args=[follower, age, result._stop], daemon=True)
+        result._thread.start()
     return result
 
 

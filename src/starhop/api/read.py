@@ -1,7 +1,7 @@
 """`read_log` and `read_items`."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,14 @@ def _with_journal(
     with open_journal(place) as journal:
         events = read_journal(journal, after, options)
     return after_log(log, events) if log else events
+
+
+def input_files(sources: Sequence[str]) -> list[Path]:
+    """The files that these names of logs and journals stand for."""
+    from starhop.logs.sources import expand
+
+    local = [one for one in sources if not (is_journal(one) and "://" in one)]
+    return expand(local, []) if local else []
 
 
 def read_items(source: Any, *, encoding: str | None = None, columns: Mapping[str, str] | None = None) -> Feed:

@@ -15,6 +15,7 @@ from starhop.cli.train import print_training
 
 if TYPE_CHECKING:
     from starhop.api.model import Model
+    from starhop.api.results import Recommendation
     from starhop.logs.dataset import Dataset
 
 VISITS = (
@@ -22,6 +23,7 @@ VISITS = (
     ["Rustic Tent", "Rustic Sleeping Bag"],
     ["Urban Road Bike", "Slim Road Bike", "Urban Bike Helmet"],
 )
+LAUNCHED, LAUNCH_VISITS = "Solar Camping Lantern", 20
 
 
 def demo(
@@ -55,7 +57,16 @@ def _serve(model: "Model", port: int) -> None:
 
     with scratch_folder() as folder:
         model.save(folder / "model")
-        serve(folder / "model", HOST, port, announce=announce)
+        serve(folder / "model", HOST, port, announce=announce, journal=str(folder / "journal.db"))
+
+
+def _launch(model: "Model") -> "Recommendation":
+    import starhop
+
+    live = starhop.live(model)
+    clicks = [*VISITS[1], LAUNCHED]
+    live.record({"session": visit, "item": item} for visit in range(LAUNCH_VISITS) for item in clicks)
+    return live.recommend(VISITS[1], 3, explain=True)
 
 
 def _show(model: "Model", log: "Dataset", as_json: bool) -> None:
@@ -63,11 +74,18 @@ def _show(model: "Model", log: "Dataset", as_json: bool) -> None:
 
     result = starhop.evaluate(model, log, [5, 20])
     lists = [model.recommend(clicks, 3, explain=True) for clicks in VISITS]
+    launch = _launch(model)
     if as_json:
         examples = [{"clicks": clicks, **one.as_dict()} for clicks, one in zip(VISITS, lists, strict=True)]
         validation = model.facts.validation.figures
         print_json(
-            {"simulated": True, "validation": validation, "evaluation": dict(result), "examples": examples}
+            {
+                "simulated": True,
+                "validation": validation,
+                "evaluation": dict(result),
+                "examples": examples,
+                "launch": launch.as_dict(),
+            }
         )
         return
     print_training(model.facts)
@@ -76,4 +94,7 @@ def _show(model: "Model", log: "Dataset", as_json: bool) -> None:
     for clicks, one in zip(VISITS, lists, strict=True):
         say(f"\nAfter {', then '.join(clicks)}:")
         print_recommendation(one)
+    say(f"\nThe {LAUNCHED} is launched, and {LAUNCH_VISITS} visitors click it. With no training,")
+    say(f"after {', then '.join(VISITS[1])}:")
+    print_recommendation(launch)
     say("\nThese clicks were simulated. For your own: starhop train clicks.csv -o model --holdout 7d")

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def inspect(
     logs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[LOG]...", help="Files, folders or patterns, or a benchmark folder."),
+        typer.Argument(
+            metavar="[LOG]...", help="Files, folders or patterns, a journal, or a benchmark folder."
+        ),
     ] = None,
     items: options.Items = None,
     items_columns: options.ItemsColumns = None,
@@ -33,11 +35,11 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a log or a catalogue is read, what it holds and what is dropped."""
+    from starhop.api.read import input_files
     from starhop.catalogue.rows import Earlier
     from starhop.catalogue.summary import item_lines, match, summarize_catalogue
     from starhop.catalogue.values import inspect_feed
     from starhop.logs.dataset import is_benchmark
-    from starhop.logs.sources import expand
     from starhop.logs.summary import session_lines, summarize
     from starhop.support.outputs import ResultFile
 
@@ -51,7 +53,7 @@ def inspect(
     exported = ResultFile(export, "--export", "items" if items else "sessions") if export else None
     if exported:
         sources = [*([] if folder else logs or []), *([items] if items else [])]
-        exported.check([*(folder.iterdir() if folder else ()), *(expand(sources, []) if sources else ())])
+        exported.check([*(folder.iterdir() if folder else ()), *input_files(sources)])
     data = _read(logs, folder, seed, reading) if logs else None
     if items is None:
         assert data
@@ -70,15 +72,12 @@ def inspect(
 
 
 def _read(logs: list[str], benchmark: Path | None, seed: int, reading: dict[str, Any]) -> "Dataset":
-    from starhop.datasets.benchmark import read_benchmark
-    from starhop.logs.read import read_log
+    from starhop.api.read import read_log
     from starhop.support.progress_bars import ProgressBars
 
-    if benchmark is None:
-        return read_log(logs, seed=seed, progress=ProgressBars(), **reading)
-    if reading:
+    if benchmark and reading:
         raise LogError(f"{benchmark} is a benchmark folder, which takes no options for reading a log.")
-    return read_benchmark(benchmark)
+    return read_log(logs, seed=seed, progress=ProgressBars(), **reading)
 
 
 def _show_catalogue(summary: dict[str, Any]) -> None:
@@ -132,7 +131,7 @@ def _show_counts(title: str, counts: dict[str, int]) -> None:
 
 def _facts(summary: dict[str, Any]) -> dict[str, str]:
     facts = {}
-    if reading := summary.get("reading"):
+    if "columns" in (reading := summary.get("reading", {})):
         cut = f", cut at pauses over {reading['gap']}" if "gap" in reading else ""
         facts["Export"] = reading.get("export")
         facts["Columns"] = ", ".join(f"{role}: {name}" for role, name in reading["columns"].items())

@@ -77,12 +77,12 @@ def _write_lists(
     model: "Model", logs: list[str], output: Path, reading: dict[str, Any], rules: dict[str, Any]
 ) -> int:
     from starhop.api import bulk
-    from starhop.logs.sources import expand
+    from starhop.api.read import input_files
     from starhop.support.outputs import ResultFile
     from starhop.support.progress_bars import ProgressBars
 
     parquet, progress, file = bulk.is_parquet(output), ProgressBars(), ResultFile(output, "-o", "lists")
-    file.check(expand(logs, []))
+    file.check(input_files(logs))
     log = options.read_data(logs, like=model.facts.reading, progress=progress, **reading)
     with file.writing() as path:
         bulk.write_lists(model, log, path, parquet, progress, **rules)

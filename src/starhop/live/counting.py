@@ -9,6 +9,7 @@ from starhop.live.tables import (
     MOST_SESSION_CLICKS,
     NOWHERE,
     PAIR_HALF_LIVES,
+    POPULAR_COLUMN,
     SLOW_NEAR,
     SLOW_STEPS,
     STEPS,
@@ -68,9 +69,8 @@ def count(tables: Tables, stream: Stream, first: int, end: int, pause: int, rows
             counted &= earlier != row
         if counted:
             _count_item(items.counts, items.seen, items.totals, row, row >= trained, now)
-            for board, column in enumerate((0, 2)):
-                priority = _priority(items.counts[row, column], now, ITEM_HALF_LIVES[column])
-                _offer(popular, board, row, priority)
+            size = items.counts[row, POPULAR_COLUMN]
+            _offer(popular, 0, row, _priority(size, now, ITEM_HALF_LIVES[POPULAR_COLUMN]))
             own = identity(items.keys, trained, row)
             for distance in range(1, min(len(before), _REACH) + 1):
                 other = before[-distance]

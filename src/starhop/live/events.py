@@ -7,8 +7,10 @@ from typing import Annotated, Any, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
+    StrictBool,
     StrictInt,
     StringConstraints,
     TypeAdapter,
@@ -24,6 +26,7 @@ from starhop.sessions import EVENTS, wall_clock
 
 MAX_ID_LENGTH = 2048
 MAX_CONTEXT_FIELDS = 16
+_MEMBERS = ("constrained-str", "int", "bool")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -35,9 +38,16 @@ def _as_id(value: str | int) -> str:
     return text
 
 
+def _as_time(value: Any) -> Any:
+    """A bare number could be in seconds or milliseconds, and is refused."""
+    return datetime.fromisoformat(value) if isinstance(value, str) else value
+
+
 Text = Annotated[str, StringConstraints(strict=True, max_length=MAX_ID_LENGTH)]
 Id = Annotated[Text | StrictInt, AfterValidator(_as_id)]
-Context = Annotated[dict[Text, Text | StrictInt | None], Field(max_length=MAX_CONTEXT_FIELDS)]
+OptionalId = Annotated[Id | None, BeforeValidator(lambda value: None if value == "" else value)]
+Time = Annotated[datetime, Field(strict=True), BeforeValidator(_as_time)]
+Context = Annotated[dict[Text, Text | StrictInt | StrictBool | None], Field(max_length=MAX_CONTEXT_FIELDS)]
 Amount = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
@@ -46,22 +56,24 @@ class Event(BaseModel):
 
     session: Id
     item: Id
-    id: Id | None = Field(None, description="An event with an id counts once, however often it is sent.")
+    id: OptionalId = Field(None, description="An event with an id counts once, however often it is sent.")
     event: Text | None = Field(None, description="view, cart or purchase. By default a view.")
-    time: datetime | None = Field(
+    time: Time | None = Field(
         None, description="ISO 8601, in UTC unless it says. By default, and at the latest, now."
     )
-    user: Id | None = None
+    user: OptionalId = None
     context: Context | None = Field(None, description="Such as the region, the referrer or the device.")
-    list: Id | None = Field(None, description="The list in which the item was clicked.")
+    list: OptionalId = Field(None, description="The list in which the item was clicked.")
     value: Amount | None = Field(None, description="Such as the amount of a purchase.")
 
 
 class ItemChange(BaseModel):
-    """A field that is left out stays as it is. Any other column of the catalogue takes text."""
+    """A field that is left out stays as it is. Any other column of the catalogue can be given too."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[Text, Text] = Field(init=False)
+    __pydantic_extra__: dict[Text, Annotated[Text | StrictBool | StrictInt | Amount, AfterValidator(str)]] = (
+        Field(init=False)
+    )
 
     id: Id
     available: Annotated[bool, Field(strict=True)] | None = None
@@ -93,7 +105,7 @@ def checked(kind: type[_Sent], name: str, sent: Iterable[_Sent | Mapping[str, An
 
 def place_of(parts: Iterable[Any]) -> str:
     """The path to a bad value, without pydantic's names for the members of a union."""
-    return ".".join(str(part)[:40] for part in parts if part not in ("constrained-str", "int"))
+    return ".".join(str(part)[:40] for part in parts if part not in _MEMBERS and "[" not in str(part))
 
 
 def event_records(events: list[Event], kept_types: Iterable[str]) -> list[Record]:

@@ -15,6 +15,7 @@ from starhop.live.tables import (
     NOWHERE,
     PAIR_HALF_LIVES,
     POPULAR,
+    POPULAR_COLUMN,
     SLOW_NEAR,
     SLOW_STEPS,
     STEPS,
@@ -34,8 +35,10 @@ from starhop.support.jit import inline, kernel
 DEPTH = 50
 """The places of the frozen list that are candidates."""
 ANCHORS = 4
-_SEEDS, _MOST_HOPPED = 8, 32
-WIDTH = DEPTH + 2 * POPULAR + (2 + MOST_CONTEXTS) * LEADERS + _MOST_HOPPED
+_SEEDS = 8
+_ENOUGH = 128
+"""The second hop adds candidates up to this number."""
+WIDTH = DEPTH + POPULAR + (2 + MOST_CONTEXTS) * LEADERS
 
 NAMES = (
     *("prior", "place", "gap", "listed", "trained_share", "untrained"),
@@ -203,15 +206,15 @@ def _frozen(
 def _propose(tables: Tables, own: Ints, context: int, rows: Ints, size: int) -> int:
     marks = tables.items.marks
     for anchor in own[:2]:
-        size = _from_board(tables.leaders, anchor, marks, rows, size)
-    for board in range(2):
-        size = _from_board(tables.popular, board, marks, rows, size)
+        size = _from_board(tables.leaders, anchor, marks, rows, size, -np.inf)
+    # One session makes no item popular. On a quiet site that leaves room for the second hop.
+    lowest = tables.clock.hours[0] / ITEM_HALF_LIVES[POPULAR_COLUMN] + 0.1
+    size = _from_board(tables.popular, 0, marks, rows, size, lowest)
     for column in range(MOST_CONTEXTS):
         value = context_identity(context, column)
         if value:
-            size = _from_board(
-                tables.leaders, context_board(len(tables.leaders.rows), value), marks, rows, size
-            )
+            board = context_board(len(tables.leaders.rows), value)
+            size = _from_board(tables.leaders, board, marks, rows, size, lowest)
     return size
 
 
@@ -222,7 +225,7 @@ def _hop(tables: Tables, own: Ints, listed: int, rows: Ints, size: int, features
     On a quiet site this finds a new item long before anyone has clicked it after the same item.
     """
     (partners, priorities), marks = tables.leaders, tables.items.marks
-    now, most = tables.clock.hours[0] / PAIR_HALF_LIVES[SLOW_NEAR], size + _MOST_HOPPED
+    now = tables.clock.hours[0] / PAIR_HALF_LIVES[SLOW_NEAR]
     seeds, weights, total = np.full(2 * _SEEDS, NOWHERE), np.zeros(2 * _SEEDS), 1.0
     for place in range(min(listed, _SEEDS)):
         seeds[_SEEDS + place], weights[_SEEDS + place] = rows[place], 1 / (place + 2)
@@ -245,7 +248,7 @@ def _hop(tables: Tables, own: Ints, listed: int, rows: Ints, size: int, features
             row = partners[seed, place] - 1
             if row == NOWHERE:
                 break
-            if not marks[row] and size < most:
+            if not marks[row] and size < _ENOUGH:
                 marks[row], rows[size], features[size] = size + 1, row, 0
                 size += 1
             if marks[row] > 0:
@@ -254,9 +257,9 @@ def _hop(tables: Tables, own: Ints, listed: int, rows: Ints, size: int, features
 
 
 @inline
-def _from_board(boards: Boards, board: int, marks: Ints, rows: Ints, size: int) -> int:
-    for stored in boards.rows[board]:
-        if stored and not marks[stored - 1]:
+def _from_board(boards: Boards, board: int, marks: Ints, rows: Ints, size: int, lowest: float) -> int:
+    for place, stored in enumerate(boards.rows[board]):
+        if stored and boards.priorities[board, place] > lowest and not marks[stored - 1]:
             marks[stored - 1], rows[size] = size + 1, stored - 1
             size += 1
     return size

@@ -25,7 +25,9 @@ ITEM_HALF_LIVES = (0.25, 1.0, 6.0, 168.0)
 PAIR_HALF_LIVES = (1.0, 168.0, 1.0, 168.0)
 STEPS, SLOW_STEPS, NEAR, SLOW_NEAR = range(4)
 """A pair's counts: sessions with the second item straight after the first, and with it a few clicks away."""
-LEADERS, POPULAR = 32, 64
+LEADERS, POPULAR = 32, 56
+POPULAR_COLUMN = 1
+"""Of an item's counts, the one that makes it a candidate for everyone."""
 CONTEXT_BOARDS = 4096
 WITNESSES = 5
 """The clock is the median time of so many latest sessions."""
@@ -113,7 +115,7 @@ class Tables(NamedTuple):
             ItemTable(*new, counts(rows, 4), np.zeros((rows, 2)), np.zeros((2, 4)), np.zeros(rows, np.int16)),
             PairTable(whole(MOST_PAIRS), counts(MOST_PAIRS), counts(MOST_PAIRS, 4)),
             boards(rows + CONTEXT_BOARDS, LEADERS),
-            boards(2, POPULAR),
+            boards(1, POPULAR),
         )
 
 

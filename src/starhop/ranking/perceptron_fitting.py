@@ -12,7 +12,7 @@ from starhop.support.cores import brief_spinning
 from starhop.support.jit import kernel
 
 _FEWEST_EXAMPLES, _FEWEST_TO_CONTINUE = 300, 20
-_UNITS = 48, 16
+_UNITS = 32, 16
 _HARDEST, _OTHERS = 20, 11
 _WIDTH = 1 + _HARDEST + _OTHERS
 _ABSENT = -1e4

@@ -36,7 +36,7 @@ class Stock:
         known = dict.fromkeys(["available", *_IN_PLACE[:1], *feed.columns, *feed.others])
         records = []
         for at, item in enumerate(items):
-            body: dict[str, Any] = item.model_dump(exclude_none=True)
+            body: dict[str, Any] = {name: value for name, value in item if value is not None}
             for name in body.keys() - known.keys():
                 raise SettingsError(
                     f"items.{at}: The catalogue has no field {name[:60]!r}. {suggestions(name, known)}"

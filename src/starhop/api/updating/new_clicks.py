@@ -78,7 +78,7 @@ def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> New
     later = sessions.take(model.boundary.unseen(log)).clicks
     rare = int(((rows == UNKNOWN) & (model.items.rows(log.items.ids) == UNKNOWN))[later].sum())
     if report.clicks or rare >= FEWEST_EXAMPLES:
-        _measure(model, merged, items, rare, run, report)
+        _measure(model, merged, items, rare, {item for item, _ in log.item_changes}, run, report)
         # A journal's times and columns were checked when it took them, and no copy can cut it short.
         if "journal" not in log.reading:
             report.problems += judge_file(report, window.sessions, merged, model.facts.cutoff)
@@ -96,15 +96,21 @@ def nothing_new(model: Runtime, window: Window | None = None) -> NewClicks:
 
 
 def _measure(
-    model: Runtime, merged: Merged, items: ItemIndex, rare: int, run: Run, report: UpdateReport
+    model: Runtime,
+    merged: Merged,
+    items: ItemIndex,
+    rare: int,
+    announced: set[str],
+    run: Run,
+    report: UpdateReport,
 ) -> None:
-    """`rare` counts the new clicks on unknown items that were skipped."""
+    """`rare` counts the skipped clicks on unknown items. Those `announced` in a journal are not unknown."""
     sessions, (rows, _), facts = merged.window.sessions, model.rows_of(items.ids), model.facts
     clicks = sessions.clicks[merged.fresh]
     report.new_items = len(np.unique(clicks[clicks >= len(model.contents.ids)]))
-    report.unknown_percent = (
-        100 * (int((rows >= len(model.items))[clicks].sum()) + rare) / (len(clicks) + rare)
-    )
+    unknown = rows >= len(model.items)
+    unknown[unknown] = [items.ids[row] not in announced for row in np.flatnonzero(unknown).tolist()]
+    report.unknown_percent = 100 * (int(unknown[clicks].sum()) + rare) / (len(clicks) + rare)
     examples = sessions.renumbered(rows).examples(merged.fresh)
     k, label = VALIDATION_K, "Scoring the old model"
     ranking = rank_examples(
