@@ -33,7 +33,7 @@ class RedisServer:
         log = self.folder / "redis.log"
         log.write_text("")
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder)]
-        command += ["--appendonly", "yes", "--save", "", "--logfile", str(log)]
+        command += ["--appendonly", "yes", "--appendfsync", "always", "--save", "", "--logfile", str(log)]
         self.process = subprocess.Popen(command)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while "Ready to accept connections" not in log.read_text():

@@ -15,7 +15,7 @@ from starhop.experiments.studies.study import Study
 from starhop.testing.logs import log_of
 from tests.builders import write_csv
 from tests.experiments.browser import MARKUP, chromium
-from tests.experiments.helpers import LOG, SESSIONS, TINY_FLAGS
+from tests.experiments.helpers import LAUNCH, LOG, SESSIONS, TINY_FLAGS
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +98,47 @@ def test_an_evaluation_shows_slices_and_the_lists_that_the_model_gives(cli, open
         assert clicks + target in [one[: len(clicks) + 1] for one in SESSIONS[180:]]
         assert listed == [item.id for item in model.recommend(clicks).items]
         assert session.locator(".hit").all_inner_texts() == [item for item in listed if [item] == target]
+
+
+def test_a_live_evaluation_shows_its_rivals_and_the_lists_that_gave_its_ranks(cli, opened, runs, tmp_path):
+    model, log = starhop.train(LAUNCH, "item-knn", holdout="10%"), write_csv(tmp_path / "log.csv", LAUNCH)
+    model.save(tmp_path / "model")
+    status, out, _ = cli(
+        "evaluate", tmp_path / "model", log, "--live", "-k10", "--report", tmp_path / "a.html"
+    )
+    page = opened(tmp_path / "a.html")
+    assert (status, "item-knn, live," in page.inner_text("h1")) == (0, True)
+    assert "count as misses" not in out + page.inner_text("body")
+
+    live, *baselines = starhop.compare(log, ["item-knn"], k=10, live=True, cache=runs).result["runs"]
+    expected = {"item-knn, live": live, "item-knn, frozen": starhop.evaluate(model, log, 10)}
+    expected |= {run["label"]: run for run in baselines}
+    assert [row[:3] for row in cells(page, 1)[1:]] == [
+        [label, *(f"{scores['new_items'][name]:.2f}" for name in ("recall@10", "mrr@10"))]
+        for label, scores in expected.items()
+    ]
+
+    hits = []
+    for session in page.locator(".session").all():
+        target, listed = (
+            session.locator(".target").inner_text(),
+            session.locator(".listed li").all_inner_texts(),
+        )
+        outcome = f"Rank {listed.index(target) + 1}." if target in listed else "Not in the top 10."
+        assert outcome in session.inner_text()
+        hits += session.locator(".hit").all_inner_texts()
+    assert "novelty not in training" in hits
+
+
+def test_a_live_comparison_says_so_and_plots_the_baselines(cli, opened, runs, tmp_path):
+    log, report = write_csv(tmp_path / "log.csv", LAUNCH), tmp_path / "report.html"
+    status, out, _ = cli(
+        "compare", log, "--model=s-pop", "--live", "--cache", runs, "--report", report, "--plots", tmp_path
+    )
+    page = opened(report)
+    assert (status, "as they are served, live:" in out, "live" in page.inner_text("h1")) == (0, True, True)
+    assert [row[0] for row in cells(page, 0)[1:]] == ["s-pop", "live-popularity", "live-steps"]
+    assert "live-steps" in ElementTree.parse(tmp_path / "compare-new-items-20.svg").getroot().itertext()
 
 
 def test_an_evaluation_shows_titles_types_and_unknown_items(opened, tmp_path, capsys, monkeypatch):

@@ -32,6 +32,10 @@ def compare(
     seeds: shared.Seeds = 1,
     tune: Annotated[int, typer.Option(metavar="N", help="First give each model this many trials.")] = 0,
     ks: options.Ks = None,
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="Score by replay in time order, beside live popularity and live steps."),
+    ] = False,
     form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
     ranks: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="Write each example's ranks.")
@@ -52,7 +56,7 @@ def compare(
     if ranks:
         ranks_file(ranks).check()
     log, keywords = flags.read(data, reading)
-    comparison = compare(log, models, seeds=seeds, tune=tune, k=ks or 20, **keywords)
+    comparison = compare(log, models, seeds=seeds, tune=tune, k=ks or 20, live=live, **keywords)
     if ranks:
         comparison.write_ranks(ranks)
     result = comparison.result

@@ -19,7 +19,8 @@ def remarks(result: Evaluation) -> Iterator[str]:
         yield f"Skipped {sum(skipped.values()):,} sessions ({reasons})."
     yield from result["notes"]
     if result["unseen_targets"]:
-        yield f"{result['unseen_targets']:,} targets never occur in training, and count as misses."
+        fate = "can be listed only after their first clicks" if result.live else "count as misses"
+        yield f"{result['unseen_targets']:,} targets never occur in training, and {fate}."
     popularity = result.views[0][1]["popularity"]
     if popularity["listed_clicks"] is not None:
         yield (

@@ -4,20 +4,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 import starhop
+from starhop.api.evaluate import replayed
 from starhop.api.fitting import fit
+from starhop.api.model import Model, runtime_of
 from starhop.arrays import Ints
 from starhop.errors import StarhopError
 from starhop.evaluation.metrics import Figures
+from starhop.evaluation.ranks import Ranking
 from starhop.experiments.model_configs import ModelConfig
 from starhop.experiments.split import VIEWS, Split
 from starhop.experiments.star_weights import has_star, star_weights
 from starhop.experiments.stopwatch import Stopwatch
 from starhop.models.base import Run
-from starhop.sessions import Sessions
-from starhop.support.progress import SILENT
+from starhop.sessions import SECOND, Sessions
+from starhop.support.progress import SILENT, Progress
 
-_warm: set[str] = set()
+_warm: set[tuple[str, bool]] = set()
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,14 @@ class RunSpec:
     seed: int
     with_curve: bool = False
     """Whether to score the validation sessions after each epoch."""
+    live: bool = False
+    """Whether the held-out clicks are replayed in time order, with the model following them."""
 
 
 def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
     """JSON values, and for each view the targets' ranks and the items' best ranks, down to `depth`."""
     config, data = task.config, task.split.data
-    _warm_up(config, run)
+    _warm_up(config, run, task.live)
     curve: list[dict[str, Any]] = []
     training = Stopwatch(run.progress)
 
@@ -52,6 +59,7 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
         threads=run.threads,
         device=run.device,
         baselines=False,
+        live=task.live and not config.baseline,
         watch=watch if task.with_curve else None,
         progress=training,
         **task.split.options,
@@ -60,20 +68,20 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
     # Loading compiled code is no part of a prediction's time.
     model.recommend_many([model.search("", 1)] * 2)
     scoring = Stopwatch()
-    result = starhop.evaluate(model, data, depth, progress=run.progress)
+    rankings = dict(zip(VIEWS, _rankings(model, task, depth, run.progress), strict=True))
     scoring_time = scoring.elapsed()
-    rankings = dict(zip(VIEWS, (result.papers, result.new_items), strict=True))
-    predictions = sum(len(ranking.ranks) for ranking in rankings.values())
+    examples = rankings["papers"].examples  # One prediction for each gives its list in both views.
     facts = {
-        "validation": model.facts.validation.figures,
+        "validation": None if config.baseline else model.facts.validation.figures,
+        **({"validation_live": model.facts.validation.live} if task.live else {}),
         "notes": model.facts.notes,
         "training_sessions": model.facts.trained.sessions,
         "seconds": training_time.wall,
         "cpu_seconds": training_time.cpu,
-        "prediction_ms": 1000 * scoring_time.wall / predictions,
-        "prediction_cpu_ms": 1000 * scoring_time.cpu / predictions,
+        "prediction_ms": 1000 * scoring_time.wall / len(examples),
+        "prediction_cpu_ms": 1000 * scoring_time.cpu / len(examples),
         **({"curve": curve} if task.with_curve else {}),
-        "gates": star_weights(config.spec, model, result.papers.examples) if has_star(config.spec) else [],
+        "gates": star_weights(config.spec, model, examples) if has_star(config.spec) else [],
     }
     ranks = {view: ranking.ranks for view, ranking in rankings.items()}
     return facts, ranks | {f"{view}_best": ranking.best_ranks for view, ranking in rankings.items()}
@@ -83,11 +91,20 @@ def cause_of(error: Exception) -> str:
     return str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
 
 
-def _warm_up(config: ModelConfig, run: Run) -> None:
+def _rankings(model: Model, task: RunSpec, depth: int, progress: Progress) -> list[Ranking]:
+    if task.live:
+        return replayed(runtime_of(model), task.split.data, depth, progress, task.config.baseline)
+    result = starhop.evaluate(model, task.split.data, depth, progress=progress)
+    return [result.papers, result.new_items]
+
+
+def _warm_up(config: ModelConfig, run: Run, live: bool) -> None:
     """Loads a model's libraries and compiled code, which would otherwise count as its first training time."""
     spec = config.spec
-    if spec.name not in _warm and not config.own_files:
-        _warm.add(spec.name)
+    if (spec.name, live) not in _warm and not config.own_files:
+        _warm.add((spec.name, live))
         sessions = Sessions.from_lists([[start % 7, (start + 1) % 7, start % 7] for start in range(12)])
+        if live:
+            sessions = replace(sessions, times=np.arange(len(sessions.clicks)) * SECOND)
         with suppress(StarhopError):
-            fit(spec, sessions, replace(run, progress=SILENT), ())
+            fit(spec, sessions, replace(run, progress=SILENT), (), live=live)

@@ -7,7 +7,10 @@ from typing import Any
 
 from starhop.api.settings import parse_settings
 from starhop.errors import SettingsError
+from starhop.live.baselines import LIVE_BASELINES
 from starhop.registry import Spec, is_own_code, require_known, short_name, specify
+
+_CHEAPEST = "s-pop"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class ModelConfig:
     settings: Mapping[str, Any]
     """The ones that the user gave."""
     spec: Spec
+    baseline: str | None = None
+    """A live baseline that is scored in the model's place. It takes only the model's items and cut-off."""
 
     @property
     def own_files(self) -> list[Path]:
@@ -51,3 +56,9 @@ def parse_models(
         raise SettingsError("Name at least one model to compare, with --model.")
     require_known(shared, {key: None for config in configs.values() for key in config.spec.values}, whose)
     return list(configs.values())
+
+
+def live_baselines(beside: Iterable[ModelConfig]) -> list[ModelConfig]:
+    for label in LIVE_BASELINES.keys() & {config.label for config in beside}:
+        raise SettingsError(f"--live adds a row named {label}. Give your model another label.")
+    return [ModelConfig(name, _CHEAPEST, {}, specify(_CHEAPEST), name) for name in LIVE_BASELINES]

@@ -52,7 +52,10 @@ class Runner:
     fresh: bool
 
     def key(self, task: RunSpec) -> str:
-        return cache_key(task.config, task.split, self.run, task.seed, task.with_curve, max(DEPTH, *self.ks))
+        config, split = task.config, task.split
+        seed = 0 if config.baseline else task.seed  # Counting draws nothing, so one replay serves every seed.
+        live = [config.baseline, split.live_fingerprint] if task.live else []
+        return cache_key(config, split, self.run, seed, task.with_curve, max(DEPTH, *self.ks), *live)
 
     def run_all(
         self, tasks: Sequence[RunSpec], label: str, tell: MessageHandler = lambda text: None
@@ -123,7 +126,7 @@ def _identity(task: RunSpec) -> dict[str, Any]:
     config, spec = task.config, task.config.spec
     return {
         "label": config.label,
-        "model": spec.name,
+        "model": config.baseline or spec.name,
         "caveats": spec.caveats,
         "recipe": spec.recipe,
         "settings": spec.values,

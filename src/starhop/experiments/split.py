@@ -90,6 +90,14 @@ class Split:
         return digest.hexdigest()[:16]
 
     @cached_property
+    def live_fingerprint(self) -> str:
+        """A hash of what only a replay reads: the clicks' contexts, their visitors and what ends a visit."""
+        data, digest = self.data, hashlib.sha256(json.dumps(self.data.reading.get("gap")).encode())
+        for array in data.visitors(np.arange(len(data.sessions))), data.sessions.contexts:
+            digest.update(b"" if array is None else array.tobytes())
+        return digest.hexdigest()[:16]
+
+    @cached_property
     def catalogue_facts(self) -> dict[str, Any] | None:
         """Its size, and a hash of what it says of the items."""
         feed = self.catalogue

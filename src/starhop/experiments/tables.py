@@ -8,6 +8,11 @@ VIEW_TITLES = {
     "papers": "The papers' view, in which repeats count",
     "new_items": "New items only, as they are served",
 }
+LIVE_NOTE = (
+    "Live scores come from a replay of the clicks in time order, as a server with a journal follows them. "
+    "live-popularity lists what was clicked most in the last minutes, and live-steps adds what followed the "
+    "last click in the last hours. Neither has a trained model."
+)
 TIME_COLUMNS = {
     "seconds": "training, s",
     "cpu_seconds": "CPU s",
@@ -31,9 +36,14 @@ def interval_note(result: dict[str, Any]) -> str:
     return f"Intervals are 95%, over sessions{' and seeds' if has_seeds(result) else ', for one seed'}."
 
 
+def view_title(view: str, live: bool) -> str:
+    return f"{VIEW_TITLES[view]}, live" if live else VIEW_TITLES[view]
+
+
 def title_of(result: dict[str, Any], view: str) -> str:
     tested = result["tested"][view]
-    return f"{VIEW_TITLES[view]}: {tested['examples']:,} examples from {tested['sessions']:,} sessions"
+    title = view_title(view, result.get("live", False))
+    return f"{title}: {tested['examples']:,} examples from {tested['sessions']:,} sessions"
 
 
 def footnotes(result: dict[str, Any], models: Iterable[dict[str, Any]]) -> Iterator[str]:

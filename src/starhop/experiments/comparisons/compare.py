@@ -10,12 +10,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from starhop.api import arguments
+from starhop.errors import LogError
 from starhop.experiments.comparisons.figures import summarise
 from starhop.experiments.comparisons.tables import comparison_notes, comparison_tables
 from starhop.experiments.experiment import Experiment, ExperimentOptions
 from starhop.experiments.markup import as_latex, as_markdown
 from starhop.experiments.measuring import RunSpec
-from starhop.experiments.model_configs import parse_models
+from starhop.experiments.model_configs import live_baselines, parse_models
 from starhop.experiments.reports.report import FilePath
 from starhop.experiments.runs import MOST_SEEDS, MOST_TRIALS, RunResult
 from starhop.experiments.split import Split
@@ -78,18 +79,23 @@ def compare(
     seeds: int = 1,
     tune: int = 0,
     k: int | Iterable[int] = 20,
+    live: bool = False,
     **options: Unpack[ExperimentOptions],
 ) -> Comparison:
     """Train each model with seeds 0 to `seeds` - 1. A model is `NAME` or `NAME,KEY=VALUE,...`.
 
-    `tune` first gives each model that many trials on validation data. docs/experiments.md lists the options.
+    `tune` first gives each model that many trials on validation data. `live` scores by a replay of the
+    held-out clicks, as `evaluate` does, and adds the live baselines. docs/experiments.md lists the options.
     """
     experiment = Experiment(data, options)
     configs = parse_models(models, experiment.recipe, experiment.settings)
+    baselines = live_baselines(configs) if live else []
     seeds = arguments.whole("seeds", seeds, 1, MOST_SEEDS)
     ks = arguments.list_lengths(k)
     tune = arguments.whole("tune", tune, 0, MOST_TRIALS)
     split = experiment.split()
+    if live and split.data.sessions.times is None:
+        raise LogError("--live replays clicks in time order, and this data has no times.")
     sessions = {view: own.sessions for view, own in experiment.whole.examples.items()}
     runner = experiment.runner(ks)
     searches: dict[str, Any] = {}
@@ -97,11 +103,12 @@ def compare(
         from starhop.experiments.tuning.tune import tune_each
 
         configs, searches = tune_each(configs, split, experiment, tune)
-    runs = runner.run_all(
-        [RunSpec(config, split, seed) for seed in range(seeds) for config in configs], "Comparing"
-    )
+    tasks = [RunSpec(one, split, seed, live=live) for seed in range(seeds) for one in (*configs, *baselines)]
+    runs = runner.run_all(tasks, "Comparing")
     result = {
         **experiment.origin(ks),
+        "live": live,
+        "context": split.data.reading.get("context") or [],
         "models": summarise(runs, sessions, ks),
         "tuning": searches,
         "runs": [one.record for one in runs],

@@ -5,6 +5,7 @@ from typing import Any
 
 from starhop.evaluation.metrics import METRICS
 from starhop.experiments.tables import (
+    LIVE_NOTE,
     TIME_COLUMNS,
     VIEW_TITLES,
     Table,
@@ -55,7 +56,11 @@ def time_table(result: dict[str, Any]) -> Table:
 
 
 def comparison_notes(result: dict[str, Any]) -> Iterator[str]:
-    return footnotes(result, result["models"])
+    if result.get("live"):
+        yield LIVE_NOTE
+        if result["context"]:
+            yield f"Context: {', '.join(result['context'])}."
+    yield from footnotes(result, result["models"])
 
 
 def _doubt(cell: dict[str, Any]) -> list[str]:

@@ -9,21 +9,21 @@ from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
 from starhop.experiments.reports.shared_plots import score_plot, time_plot
-from starhop.experiments.tables import VIEW_TITLES, metric_at, name_of
+from starhop.experiments.tables import metric_at, name_of, view_title
 
 
 def comparison_report(result: dict[str, Any]) -> Report:
     labels = ", ".join(dict.fromkeys(run["label"] for run in result["runs"]))
     sections = list(_sections(result)) if result["models"] else []
-    return Report(
-        "A comparison on one split", labels, result.get("command"), sections, list(comparison_notes(result))
-    )
+    title = "A live comparison on one split" if result.get("live") else "A comparison on one split"
+    return Report(title, labels, result.get("command"), sections, list(comparison_notes(result)))
 
 
 def _sections(result: dict[str, Any]) -> Iterator[Section]:
     for view in scored_views(result):
         drawn = [_scores(result, view, k) for k in result["k"]]
-        yield Section(VIEW_TITLES[view], plots=drawn, tables=list(view_tables(result, view)))
+        title = view_title(view, result.get("live", False))
+        yield Section(title, plots=drawn, tables=list(view_tables(result, view)))
     rows = [(name_of(model), model) for model in result["models"]]
     plot = time_plot("compare-times", ("seconds", "prediction_ms"), rows)
     yield Section("Cost", plots=[plot], tables=[time_table(result)])

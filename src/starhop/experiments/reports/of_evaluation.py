@@ -1,14 +1,15 @@
 """The report of one model's evaluation: scores, slices, and some sessions with their lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 
-from starhop.api.evaluate import Evaluation, held_out_examples
+from starhop.api.evaluate import Evaluation, evaluate, held_out_examples, live_replay, percent, replayed
 from starhop.api.model import Model, runtime_of
-from starhop.evaluation.metrics import gains
+from starhop.api.runtime import Runtime
+from starhop.evaluation.metrics import figures, gains
 from starhop.evaluation.ranks import Ranking
 from starhop.evaluation.significance import interval
 from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
@@ -16,25 +17,32 @@ from starhop.experiments.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
 from starhop.experiments.reports.report import Plot, Report, Section
-from starhop.experiments.tables import NAMES, VIEW_TITLES, Table, pairs_of
+from starhop.experiments.split import VIEWS
+from starhop.experiments.tables import LIVE_NOTE, NAMES, VIEW_TITLES, Table, metric_at, pairs_of
 from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN
+from starhop.live.baselines import LIVE_BASELINES
 from starhop.logs.dataset import Dataset
-from starhop.sessions import EVENTS
+from starhop.sessions import EVENTS, Examples
+from starhop.support.progress import SILENT, Progress
 
 _SESSIONS = 8
 _MOST_LINES = 10
 
 
-def evaluation_report(model: Model, data: Dataset, result: Evaluation, command: str | None = None) -> Report:
+def evaluation_report(
+    model: Model, data: Dataset, result: Evaluation, command: str | None = None, progress: Progress = SILENT
+) -> Report:
+    """For a live result, this also scores the frozen model and the live baselines."""
     facts = model.facts
     rankings = {"papers": result.papers, "new_items": result.new_items}
     scored = {view: one for view, one in rankings.items() if len(one.ranks)}
     view = result.view if result.view in scored else "papers"
     sections = [
         _scores(result, scored),
+        *([_rivals(model, data, result, scored, view, progress)] if result.live else []),
         _slices(result, view),
-        _sessions(model, data, scored[view], view, max(result.ks)),
+        _sessions(model, data, scored[view], view, max(result.ks), result.live),
     ]
     notes = [
         f"Starhop {metadata.version('starhop')}, recipe {facts.recipe}, seed {facts.seed}. "
@@ -42,7 +50,8 @@ def evaluation_report(model: Model, data: Dataset, result: Evaluation, command: 
         *facts.notes,
         f"Settings: {pairs_of(facts.settings)}.",
     ]
-    title = f"The model {facts.model} on {result['sessions']:,} sessions that it has not seen"
+    name = f"{facts.model}, live," if result.live else facts.model
+    title = f"The model {name} on {result['sessions']:,} sessions that it has not seen"
     subtitle = f"Version {model.version}" if model.version else ""
     return Report(title, subtitle, command, sections, notes)
 
@@ -51,15 +60,46 @@ def _scores(result: Evaluation, rankings: dict[str, Ranking]) -> Section:
     def points(metric: str) -> Iterator[Point]:
         for view in sorted(rankings, key=lambda view: view != result.view):
             for k in result.ks:
-                each = gains(rankings[view].ranks, k)[metric]
-                reach = interval(each[None], rankings[view].examples.sessions)
-                yield Point(f"{view.replace('_', ' ')}, K = {k}", float(each.mean()), reach)
+                yield _point(f"{view.replace('_', ' ')}, K = {k}", rankings[view], metric, k)
 
     svg = plots.rows({NAMES[metric]: list(points(metric)) for metric in TESTED}, bars=True)
     plot = Plot("evaluate-scores", "Scores in percent. Lines are 95% intervals over sessions.", svg)
     header, *rows = result.table()
-    table = Table("Scores in percent", [NAMES.get(name, name) for name in header], rows)
-    return Section("Scores", " ".join(remarks(result)), [plot], [table])
+    title = "Live scores" if result.live else "Scores"
+    table = Table(f"{title} in percent", [NAMES.get(name, name) for name in header], rows)
+    return Section(title, " ".join(remarks(result)), [plot], [table])
+
+
+def _point(label: str, ranking: Ranking, metric: str, k: int) -> Point:
+    each = gains(ranking.ranks, k)[metric]
+    return Point(label, float(each.mean()), interval(each[None], ranking.examples.sessions))
+
+
+def _rivals(
+    model: Model, data: Dataset, result: Evaluation, views: Iterable[str], plotted: str, progress: Progress
+) -> Section:
+    """The live scores beside those of the frozen model and of the live baselines, on the same examples."""
+    name, depth = model.facts.model, max(result.ks)
+    frozen = evaluate(model, data, depth, progress=progress)
+    both = {
+        f"{name}, live": [result.papers, result.new_items],
+        f"{name}, frozen": [frozen.papers, frozen.new_items],
+        **{one: replayed(runtime_of(model), data, depth, progress, one) for one in LIVE_BASELINES},
+    }
+    rivals = {view: {label: own[at] for label, own in both.items()} for at, view in enumerate(VIEWS)}
+    panels = {
+        metric_at(metric, depth): [_point(*rival, metric, depth) for rival in rivals[plotted].items()]
+        for metric in TESTED
+    }
+    caption = f"{VIEW_TITLES[plotted]}. Lines are 95% intervals over sessions."
+    plot = Plot("evaluate-live", caption, plots.rows(panels, bars=True))
+    columns = {f"{metric}@{k}": metric_at(metric, k) for k in result.ks for metric in TESTED}
+    tables = []
+    for view in sorted(views, key=lambda view: view != plotted):
+        scores = {label: figures(ranking, result.ks) for label, ranking in rivals[view].items()}
+        rows = [[label, *(percent(own[key]) for key in columns)] for label, own in scores.items()]
+        tables.append(Table(VIEW_TITLES[view], ["model", *columns.values()], rows))
+    return Section("Live, frozen and the live baselines", LIVE_NOTE, [plot], tables)
 
 
 def _slices(result: Evaluation, view: str) -> Section:
@@ -77,16 +117,17 @@ def _slices(result: Evaluation, view: str) -> Section:
     return Section("Slices", plots=[plot], tables=list(slice_tables(result)))
 
 
-def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int) -> Section:
-    """The lists come from the list builder, as the ranks did, so that the two agree."""
+def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int, live: bool) -> Section:
     runtime, repeats, rng = runtime_of(model), view == "papers", np.random.default_rng(0)
     shuffled = rng.permutation(len(ranking.ranks))
     firsts = np.unique(ranking.examples.sessions[shuffled], return_index=True)[1]
     chosen = shuffled[np.sort(firsts)[:_SESSIONS]]
-    lists = runtime.builder.top(ranking.examples.take(chosen).compact(), Rules(min(k, _MOST_LINES), repeats))
+    drawn = ranking.examples.take(chosen)
+    lists = _lists(runtime, data, drawn, Rules(min(k, _MOST_LINES), repeats), live)
     # The ranking's examples are in the model's rows, which cannot name the items that it lacks.
     examples = held_out_examples(runtime.boundary, data)
-    examples = examples.take(np.searchsorted(examples.ends, ranking.examples.ends[chosen]))
+    same = (examples.sessions == drawn.sessions[:, None]) & (examples.lengths == drawn.lengths[:, None])
+    examples = examples.take(same.argmax(1))
 
     def item(name: str, event: int = 0) -> dict[str, Any]:
         unknown = runtime.items.rows([name])[0] == UNKNOWN
@@ -105,11 +146,27 @@ def _sessions(model: Model, data: Dataset, ranking: Ranking, view: str, k: int) 
             ],
             "target": item(data.items.ids[target], event(end)),
             "outcome": f"Rank {rank}." if rank else f"Not in the top {k}.",
-            "listed": [item(runtime.items.ids[row]) for row in listed if row != NO_ITEM],
+            "listed": [item(name) for name in listed],
         }
         for start, end, target, rank, listed in zip(
-            examples.starts, examples.ends, examples.targets, ranking.ranks[chosen], lists.items, strict=True
+            examples.starts, examples.ends, examples.targets, ranking.ranks[chosen], lists, strict=True
         )
     ]
     text = f"Drawn at random from the held-out examples, hits and misses alike. {VIEW_TITLES[view]}."
+    if live:
+        text += " Each list is the one of its moment in the replay."
     return Section("Some sessions", text, sessions=sessions)
+
+
+def _lists(model: Runtime, data: Dataset, examples: Examples, rules: Rules, live: bool) -> list[list[str]]:
+    """The ids listed for each example. They come from the code that gave the ranks, so that the two agree."""
+    if live:
+        replay, stage = live_replay(model, data)
+        replay = replay.take(np.isin(replay.examples.ends, examples.ends))
+        (lists,) = replay.lister(lambda _: stage)(slice(0, len(examples)), [rules])
+        by_end = dict(zip(replay.examples.ends, lists.items, strict=True))
+        listed = [by_end[end] for end in examples.ends]
+    else:
+        listed = list(model.builder.top(examples.compact(), rules).items)
+    ids = [*model.items.ids, *model.rows_of(data.items.ids)[1]]
+    return [[ids[row] for row in rows if row != NO_ITEM] for rows in listed]
