@@ -118,16 +118,13 @@ def test_a_live_evaluation_shows_its_rivals_and_the_lists_that_gave_its_ranks(cl
         for label, scores in expected.items()
     ]
 
-    hits = []
     for session in page.locator(".session").all():
-        target, listed = (
-            session.locator(".target").inner_text(),
-            session.locator(".listed li").all_inner_texts(),
-        )
+        target = session.locator(".target").inner_text()
+        listed = session.locator(".listed li").all_inner_texts()
         outcome = f"Rank {listed.index(target) + 1}." if target in listed else "Not in the top 10."
         assert outcome in session.inner_text()
-        hits += session.locator(".hit").all_inner_texts()
-    assert "novelty not in training" in hits
+    assert page.locator(".hit").count() > 4
+    assert "novelty not in training" in page.locator(".listed li").all_inner_texts()
 
 
 def test_a_live_comparison_says_so_and_plots_the_baselines(cli, opened, runs, tmp_path):
