@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import socket
@@ -62,12 +63,12 @@ def running(arguments, log, workers, environment, launcher):
 @pytest.fixture
 def start(tmp_path):
     """Starts the real command on a free loopback port."""
+    numbers = itertools.count()
     with ExitStack() as stack:
 
         def start(*arguments, workers=1, launcher=STARHOP, **environment):
-            return stack.enter_context(
-                running(arguments, tmp_path / "server.log", workers, environment, launcher)
-            )
+            log = tmp_path / f"server-{next(numbers)}.log"
+            return stack.enter_context(running(arguments, log, workers, environment, launcher))
 
         yield start
 

@@ -2,10 +2,13 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator, Sequence
+import math
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +22,7 @@ from starhop.serving.metrics import Metrics
 from starhop.serving.schemas import ErrorResponse
 from starhop.serving.watcher import ModelWatcher
 
+_SECONDS_BETWEEN_COMPLAINTS = 10
 _log = logging.getLogger("uvicorn.error")
 
 
@@ -51,7 +55,7 @@ def create_app(
         exception_handlers={
             RequestValidationError: _bad_request,
             SettingsError: _impossible_request,
-            JournalError: _journal_down,
+            JournalError: _journal_down(),
         },
     )
     app.state.watcher = watcher
@@ -76,7 +80,7 @@ async def _bad_request(request: Request, error: RequestValidationError) -> Respo
     """Names the first problem. FastAPI's own answer would echo the input, which may be huge or not JSON."""
     problem = error.errors()[0]
     place = place_of(problem["loc"])
-    detail = f"{place}: {problem['msg']}."
+    detail = f"{place}: {problem['msg'].removeprefix('Value error, ')}."
     if isinstance(error.body, bytes):
         detail = "Send the body as JSON, with the header Content-Type: application/json."
     return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
@@ -86,11 +90,19 @@ async def _impossible_request(request: Request, error: SettingsError) -> Respons
     return Response(json.dumps({"detail": str(error)}), 422, media_type="application/json")
 
 
-async def _journal_down(request: Request, error: JournalError) -> Response:
-    """The cause names a file or a host, so it goes to the log alone."""
-    _log.error("%s", error)
-    detail = "The journal is unavailable. Send this again later: an event with an id counts once."
-    return Response(json.dumps({"detail": detail}), 503, {"Retry-After": "1"}, "application/json")
+def _journal_down() -> Callable[[Request, JournalError], Coroutine[Any, Any, Response]]:
+    """The cause names a file or a host, so it goes to the log alone, and seldom: that disk may be full."""
+    logged = -math.inf
+
+    async def answer(request: Request, error: JournalError) -> Response:
+        nonlocal logged
+        if time.monotonic() - logged >= _SECONDS_BETWEEN_COMPLAINTS:
+            logged = time.monotonic()
+            _log.error("Events and changes to items are refused. %s", error)
+        detail = "The journal is unavailable. Send this again later: an event with an id counts once."
+        return Response(json.dumps({"detail": detail}), 503, {"Retry-After": "1"}, "application/json")
+
+    return answer
 
 
 def _describe_token(app: FastAPI) -> None:

@@ -1,7 +1,9 @@
 """The service's endpoints."""
 
+import asyncio
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib import resources
 from typing import Annotated, Any
@@ -18,6 +20,7 @@ from starhop.serving.metrics import Metrics
 from starhop.serving.watcher import ModelWatcher, Served
 
 Length = Annotated[int, Query(ge=1, le=schemas.MAX_K)]
+_WRITING_THREADS = 40
 _PAGE = {
     "/": ("index.html", "text/html"),
     "/page.js": ("page.js", "text/javascript"),
@@ -77,22 +80,25 @@ def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None
         503: {"model": schemas.ErrorResponse, "description": "The journal is down or full."}
     }
 
+    # Threads of their own, so that writes which wait for a hung journal keep no list waiting.
+    writers = ThreadPoolExecutor(_WRITING_THREADS, "journal writer")
+
     def live() -> LiveModel:
         if found := watcher.served.live:
             return found
         raise HTTPException(404, "This server stores nothing. Start it with --journal FILE.")
 
     @app.post("/events", responses=unavailable)
-    def events(request: schemas.EventsRequest) -> Receipt:
+    async def events(request: schemas.EventsRequest) -> Receipt:
         """Store clicks. They are on disk before the answer, and in every worker's lists within a second."""
-        receipt = live().record(request.events)
+        receipt = await asyncio.wrap_future(writers.submit(live().record, request.events))
         metrics.recorded(receipt.accepted, receipt.duplicates)
         return receipt
 
     @app.patch("/items", responses=unavailable)
-    def change_items(request: schemas.ItemsRequest) -> Receipt:
+    async def change_items(request: schemas.ItemsRequest) -> Receipt:
         """Change the stock, the price or any other field of some items, or add items."""
-        return live().update_items(request.items)
+        return await asyncio.wrap_future(writers.submit(live().update_items, request.items))
 
 
 def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:

@@ -127,6 +127,11 @@ def _check_journal(folder: Path, journal: str | None, keep: str | None) -> None:
     # One that is down is reported by the workers, which serve without it until it is back.
     with suppress(JournalUnavailableError), open_journal(journal, create=True) as opened:
         opened.identity()
+        if "://" in journal:
+            from starhop.live.journal.in_redis import RedisJournal
+
+            for risk in opened.risks() if isinstance(opened, RedisJournal) else ():
+                print(f"Warning: {risk}", file=sys.stderr)
 
 
 def _free_address(host: str, port: int) -> str:

@@ -49,6 +49,8 @@ class ModelWatcher:
     ) -> None:
         self._folder, self._code, self._journal, self._on_reload = folder, code, journal, on_reload
         self._tried = self._state()
+        self._waiting: object = None
+        """The state of the folder whose model waits for the journal."""
         self.served = self._load(keep, patient=True)
 
     @property
@@ -66,8 +68,10 @@ class ModelWatcher:
             if (manifest.version, manifest.catalogue_time) == (old.version, old.catalogue_time):
                 return
             self.served = self._load(None, patient=False)
-        except JournalUnavailableError:  # Without the journal, the new model would list what has sold out.
-            self._tried = set()
+        except JournalUnavailableError as error:  # Without it, the new model would list what has sold out.
+            if state != self._waiting:
+                _log.error("Still serving model %s until the journal is back. %s", old.version, error)
+            self._tried, self._waiting = set(), state
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
             _log.error("Still serving model %s. %s", old.version, error)
             self._on_reload(False)
@@ -102,6 +106,8 @@ class ModelWatcher:
         finally:
             stop.set()
             thread.join()
+            if self.served.live:
+                self.served.live.close()
 
     def _state(self) -> set[tuple[str, int, int, int]]:
         try:

@@ -1,15 +1,17 @@
 """A journal in a Redis or Valkey stream, for several machines."""
 
 import json
+import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError
 from redis.retry import Retry
 
 from starhop.errors import JournalError, JournalUnavailableError
@@ -52,6 +54,13 @@ for at = last + 1, #ARGV, 2 do
 end
 return stored
 """
+# Redis runs this when it is out of memory too, and then refuses the same commands in a transaction.
+_DELETE = """
+redis.call('XDEL', KEYS[1], unpack(ARGV))
+redis.call('HDEL', KEYS[2], unpack(ARGV))
+"""
+_MISTAKES = ("DB index is out of range", "WRONGTYPE")
+"""Replies that waiting does not change."""
 
 
 class RedisJournal(Journal):
@@ -60,6 +69,8 @@ class RedisJournal(Journal):
     def __init__(self, url: str, create: bool) -> None:
         try:
             parts = urlsplit(url)
+            if not parts.hostname or not re.fullmatch(r"/?\d*", parts.path):
+                raise ValueError  # redis-py would fall back on localhost, or on database 0.
             self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
             self._redis: Any = redis.Redis.from_url(
                 url,
@@ -68,7 +79,9 @@ class RedisJournal(Journal):
                 socket_connect_timeout=_SECONDS_TO_WAIT,
                 retry=Retry(NoBackoff(), 0),  # A second try could store an event twice.
             )
-        except ValueError:
+            pool = self._redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # Checks the URL's options without connecting.
+        except (ValueError, TypeError):
             raise JournalError("A journal in Redis is named as redis://HOST:PORT/DATABASE.") from None
         self._append, self._create, self._checked = self._redis.register_script(_APPEND), create, False
 
@@ -105,19 +118,35 @@ class RedisJournal(Journal):
 
     def expire(self, keep: int | None = None) -> None:
         with self._connected() as client:
-            if keep:
-                client.hset(_FACTS, "keep", keep)
             seconds, microseconds = client.time()
-            oldest = max(seconds * 10**6 + microseconds - int(client.hget(_FACTS, "keep") or DEFAULT_KEEP), 0)
+            age = keep or int(client.hget(_FACTS, "keep") or DEFAULT_KEEP)
+            oldest = max(seconds * 10**6 + microseconds - age, 0)
             while old := client.xrange(_STREAM, max=oldest // 1000, count=ENTRIES_AT_ONCE):
                 _delete(client, [name for name, _ in old])
             client.zremrangebyscore(_IDS, 0, oldest)
+            if keep:  # Last, because a full Redis takes it only once there is room.
+                client.hset(_FACTS, "keep", keep)
 
     def erase(self, entries: Sequence[Entry]) -> None:
         with self._connected() as client:
             for entry in entries:
                 _delete(client, [_stream_id(entry.position)])
                 client.zrem(_IDS, entry.body.get("id", ""))
+
+    def risks(self) -> list[str]:
+        """The ways in which this Redis is set up to lose acknowledged events, as far as it will say."""
+        facts: dict[str, Any] = {}
+        with self._connected() as client, suppress(redis.ResponseError):  # Hosted ones may refuse to say.
+            facts |= client.info()
+            facts |= client.config_get("appendfsync")
+        found = []
+        if facts.get("aof_enabled") == 0:
+            found.append("A restart of Redis loses the events since its last snapshot. Set appendonly yes.")
+        elif facts.get("appendfsync", "always") != "always":
+            found.append("A crash of Redis can lose the newest events. Set appendfsync always.")
+        if facts.get("maxmemory") and facts.get("maxmemory_policy", "").startswith("allkeys"):
+            found.append("When Redis is full, it may delete the journal. Set maxmemory-policy noeviction.")
+        return found
 
     def close(self) -> None:
         self._redis.close()
@@ -144,6 +173,8 @@ class RedisJournal(Journal):
         except redis.AuthenticationError as error:
             raise JournalError(f"The journal {self.name} refused the password: {error}") from error
         except redis.RedisError as error:
+            if isinstance(error, NoPermissionError) or any(words in str(error) for words in _MISTAKES):
+                raise JournalError(f"Redis cannot hold a journal at {self.name}: {error}") from error
             raise JournalUnavailableError(f"The journal {self.name} is unavailable: {error}") from error
 
 
@@ -163,4 +194,4 @@ def _entries(client: Any, found: list[tuple[str, dict[str, Any]]]) -> list[Entry
 
 
 def _delete(client: Any, names: list[str]) -> None:
-    client.pipeline().xdel(_STREAM, *names).hdel(_BODIES, *names).execute()
+    client.eval(_DELETE, 2, _STREAM, _BODIES, *names)

@@ -1,5 +1,6 @@
 """A journal in one SQLite file, for the workers of one machine."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -28,6 +29,7 @@ from starhop.sessions import wall_clock
 
 _APPLICATION_ID = int.from_bytes(b"Shop")
 _SECONDS_TO_WAIT = 5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
 _SCHEMA = (
     """CREATE TABLE entries (
         position INTEGER PRIMARY KEY AUTOINCREMENT, received INTEGER NOT NULL, kind TEXT NOT NULL,
@@ -87,11 +89,12 @@ class SqliteJournal(Journal):
         return {(item, field): (received, json.loads(value)) for item, field, received, value in rows}
 
     def expire(self, keep: int | None = None) -> None:
+        if keep:
+            with self._transaction() as database:
+                database.execute("UPDATE facts SET keep = ?", [keep])
         deleted = ENTRIES_AT_ONCE
         while deleted == ENTRIES_AT_ONCE:  # In short transactions, between which events are stored.
             with self._transaction() as database:
-                if keep:
-                    database.execute("UPDATE facts SET keep = ?", [keep])
                 deleted = database.execute(_EXPIRE, [wall_clock(), ENTRIES_AT_ONCE]).rowcount
 
     def erase(self, entries: Sequence[Entry]) -> None:
@@ -141,12 +144,10 @@ class SqliteJournal(Journal):
             self._locks[writes].release()
 
     def _connect(self) -> sqlite3.Connection:
-        path = self._path
-        if not (path.is_file() or (self._create and path.parent.is_dir() and not path.exists())):
-            raise JournalError(f"There is no journal at {self.name}, and none can be made there.")
-        if not path.exists():
-            os.close(os.open(path, os.O_CREAT, 0o600))
-        database = sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False)
+        self._require_file()
+        database = sqlite3.connect(
+            self._path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+        )
         with ExitStack() as on_failure:
             on_failure.callback(database.close)
             database.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
@@ -157,6 +158,23 @@ class SqliteJournal(Journal):
             require_readable(self.name, database.execute("PRAGMA user_version").fetchone()[0])
             on_failure.pop_all()
         return database
+
+    def _require_file(self) -> None:
+        """Of all that can keep a journal from being made, only a lack of room may pass by itself."""
+        path = self._path
+        try:
+            if self._create and not path.exists():
+                os.close(os.open(path, os.O_CREAT, 0o600))
+            if path.is_dir():
+                raise JournalError(f"{path} is a folder. A journal is a file, such as journal.db.")
+            if not path.is_file():
+                raise JournalError(f"There is no journal at {self.name}.")
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise
+            raise JournalError(f"Cannot keep a journal at {self.name}: {error.strerror}.") from error
+        if not os.access(path, (os.R_OK | os.W_OK) if self._create else os.R_OK):
+            raise JournalError(f"This user may not use the journal {self.name}. Change its owner or mode.")
 
     def _unavailable(self, cause: str) -> JournalUnavailableError:
         return JournalUnavailableError(f"The journal {self.name} is unavailable: {cause}.")
