@@ -255,7 +255,7 @@ def test_acknowledged_events_outlast_a_killed_server(start, recent_folder, tmp_p
 
 @dataclass
 class Replicas:
-    """Two servers on one Redis. The first waits long for an answer. The second started while Redis was down."""
+    """Two servers on one Redis. The first waits long for it, and the second started while it was down."""
 
     redis: RedisServer
     servers: list[Server]
