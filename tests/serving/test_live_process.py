@@ -301,6 +301,7 @@ def test_a_server_that_starts_while_redis_is_down_lists_and_then_catches_up(repl
     assert replicas.while_down["events"].status_code == 503
     assert replicas.while_down["list"] == [item.id for item in frozen.items]
     assert f"{replicas.redis.url} is unavailable" in second.log.read_text()
+    assert "ERROR:    Lists go on without the newest events." in second.log.read_text()
     second.wait_until(lambda: not answer(second, session="early-0")["fallback"])
     replicas.agree_after("late")
 

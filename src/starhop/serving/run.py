@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
+from uvicorn.config import LOGGING_CONFIG
 
 from starhop.api.arguments import span
 from starhop.errors import JournalUnavailableError, SettingsError
@@ -74,6 +75,7 @@ def serve(
         }
     )
     announce(f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
+    loggers = LOGGING_CONFIG["loggers"] | {"starhop": LOGGING_CONFIG["loggers"]["uvicorn"]}
     uvicorn.run(
         f"{__name__}:worker_app",
         factory=True,
@@ -81,6 +83,7 @@ def serve(
         port=port,
         workers=workers,
         http=LimitedProtocol,
+        log_config=LOGGING_CONFIG | {"loggers": loggers},
         access_log=False,  # Its lines would hold the items that visitors look at.
         server_header=False,
         ws="none",

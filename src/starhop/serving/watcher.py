@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -127,7 +128,17 @@ def warm_model(folder: Path, code: str | None) -> Model:
 
 
 def warm_live_code(model: Model) -> None:
-    item = runtime_of(model).items.ids[0]
-    live = starhop.live(model)
-    live.record([{"session": "any", "item": item}])
-    live.recommend(session="any", repeats=True, explain=True)
+    """Run, in memory, what the first event and the first added item would otherwise have to compile."""
+    runtime, live, added = runtime_of(model), starhop.live(model), uuid.uuid4().hex
+    item = runtime.items.ids[0]
+
+    def ask() -> None:
+        for clicks in [], [item], [item, added]:
+            live.recommend(clicks)
+        live.recommend(session="any", repeats=True, explain=True)
+
+    live.record([{"session": "any", "item": item}, {"session": "any", "item": added}])
+    ask()
+    if runtime.catalogue:
+        live.update_items([{"id": added, "available": True}])
+        ask()
