@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from starhop.api import arguments
-from starhop.errors import LogError
+from starhop.api.evaluate import require_times
 from starhop.experiments.comparisons.figures import summarise
 from starhop.experiments.comparisons.tables import comparison_notes, comparison_tables
 from starhop.experiments.experiment import Experiment, ExperimentOptions
@@ -94,8 +94,8 @@ def compare(
     ks = arguments.list_lengths(k)
     tune = arguments.whole("tune", tune, 0, MOST_TRIALS)
     split = experiment.split()
-    if live and split.data.sessions.times is None:
-        raise LogError("--live replays clicks in time order, and this data has no times.")
+    if live:
+        require_times(split.data)
     sessions = {view: own.sessions for view, own in experiment.whole.examples.items()}
     runner = experiment.runner(ks)
     searches: dict[str, Any] = {}
