@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
+from uvicorn.config import LOGGING_CONFIG
 
 from starhop.api.arguments import span
 from starhop.errors import JournalUnavailableError, SettingsError
@@ -74,6 +75,7 @@ def serve(
         }
     )
     announce(f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
+    loggers = LOGGING_CONFIG["loggers"] | {"starhop": LOGGING_CONFIG["loggers"]["uvicorn"]}
     uvicorn.run(
         f"{__name__}:worker_app",
         factory=True,
@@ -81,6 +83,7 @@ def serve(
         port=port,
         workers=workers,
         http=LimitedProtocol,
+        log_config=LOGGING_CONFIG | {"loggers": loggers},
         access_log=False,  # Its lines would hold the items that visitors look at.
         server_header=False,
         ws="none",
@@ -127,6 +130,11 @@ def _check_journal(folder: Path, journal: str | None, keep: str | None) -> None:
     # One that is down is reported by the workers, which serve without it until it is back.
     with suppress(JournalUnavailableError), open_journal(journal, create=True) as opened:
         opened.identity()
+        if "://" in journal:
+            from starhop.live.journal.in_redis import RedisJournal
+
+            for risk in opened.risks() if isinstance(opened, RedisJournal) else ():
+                print(f"Warning: {risk}", file=sys.stderr)
 
 
 def _free_address(host: str, port: int) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -49,6 +50,8 @@ class ModelWatcher:
     ) -> None:
         self._folder, self._code, self._journal, self._on_reload = folder, code, journal, on_reload
         self._tried = self._state()
+        self._waiting: object = None
+        """The state of the folder whose model waits for the journal."""
         self.served = self._load(keep, patient=True)
 
     @property
@@ -66,8 +69,10 @@ class ModelWatcher:
             if (manifest.version, manifest.catalogue_time) == (old.version, old.catalogue_time):
                 return
             self.served = self._load(None, patient=False)
-        except JournalUnavailableError:  # Without the journal, the new model would list what has sold out.
-            self._tried = set()
+        except JournalUnavailableError as error:  # Without it, the new model would list what has sold out.
+            if state != self._waiting:
+                _log.error("Still serving model %s until the journal is back. %s", old.version, error)
+            self._tried, self._waiting = set(), state
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
             _log.error("Still serving model %s. %s", old.version, error)
             self._on_reload(False)
@@ -102,6 +107,8 @@ class ModelWatcher:
         finally:
             stop.set()
             thread.join()
+            if self.served.live:
+                self.served.live.close()
 
     def _state(self) -> set[tuple[str, int, int, int]]:
         try:
@@ -121,7 +128,17 @@ def warm_model(folder: Path, code: str | None) -> Model:
 
 
 def warm_live_code(model: Model) -> None:
-    item = runtime_of(model).items.ids[0]
-    live = starhop.live(model)
-    live.record([{"session": "any", "item": item}])
-    live.recommend(session="any", repeats=True, explain=True)
+    """Run, in memory, what the first event and the first added item would otherwise have to compile."""
+    runtime, live, added = runtime_of(model), starhop.live(model), uuid.uuid4().hex
+    item = runtime.items.ids[0]
+
+    def ask() -> None:
+        for clicks in [], [item], [item, added]:
+            live.recommend(clicks)
+        live.recommend(session="any", repeats=True, explain=True)
+
+    live.record([{"session": "any", "item": item}, {"session": "any", "item": added}])
+    ask()
+    if runtime.catalogue:
+        live.update_items([{"id": added, "available": True}])
+        ask()
