@@ -264,4 +264,6 @@ def test_a_day_far_below_the_usual_volume_of_its_span_is_refused(cli, busy, tmp_
 def test_a_stray_time_in_a_stored_window_is_put_right_by_the_next_update():
     times = LOG.sessions.times + 200 * DAY * (LOG.sessions.owners == 599)
     model = starhop.train(part(replace(LOG, sessions=replace(LOG.sessions, times=times)), 0, 600), "item-knn")
+    for name in "window.aliases", "window.forgotten":  # As in format 2.
+        del runtime_of(model).contents.arrays[name]
     assert update(model, part(LOG, 600)).facts.cutoff == LOG.sessions.times.max() + 1

@@ -116,9 +116,8 @@ def test_no_click_at_or_after_a_targets_time_reaches_its_list(model, resolution)
 def test_a_replay_over_http_gives_the_lists_of_evaluate(shop, shop_folder, tmp_path, repeats):
     ids = [*shop.items.ids, "launched"]
     model = starhop.load(shop_folder)
-    launched = (shop.sessions.times > model.facts.cutoff) & (
-        shop.sessions.clicks == shop.sessions.counts(0).argmax()
-    )
+    best_sellers = np.argsort(-shop.sessions.counts(0))[:8]
+    launched = (shop.sessions.times > model.facts.cutoff) & np.isin(shop.sessions.clicks, best_sellers)
     log = replace(
         shop,
         items=ItemIndex(ids),

@@ -64,6 +64,7 @@ def forget(
         _from_folder(folder, role, name, hash_ids([]), code, result)
     else:
         with open_journal(journal) as opened:
+            opened.identity()  # An unavailable journal stops this before the folder changes.
             sessions = {name} if role == "session" else _sessions_of(name, opened)
             # The journal goes last: after a crash, it still tells a second run whose the sessions are.
             visitors = _from_folder(folder, role, name, hash_ids(sessions), code, result)

@@ -150,6 +150,8 @@ def _follow(follower: Follower, age: int | None, stop: threading.Event) -> None:
                 if time.monotonic() - expired >= _SECONDS_BETWEEN_EXPIRIES:
                     journal.expire(age)
                     expired, age = time.monotonic(), None
+                if problem:
+                    _log.warning("The journal is back, and lists follow it again.")
                 problem = ""
             except Exception as error:  # Whatever fails, lists go on, and so must this.
                 if not problem:

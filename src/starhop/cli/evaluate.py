@@ -48,7 +48,8 @@ def evaluate(
     if report or plots:
         from starhop.experiments.reports.of_evaluation import evaluation_report
 
-        shared.save_report(evaluation_report(model, log, result, shared.command_line()).save, report, plots)
+        made = evaluation_report(model, log, result, shared.command_line(), progress)
+        shared.save_report(made.save, report, plots)
 
 
 def print_evaluation(result: "Evaluation", slices: bool = False) -> None:
