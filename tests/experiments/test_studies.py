@@ -8,7 +8,7 @@ import torch
 from scipy import stats
 
 import starhop
-from starhop.api import fitting
+from starhop.api import validation
 from starhop.api.model import runtime_of
 from starhop.datasets.benchmark import Benchmark
 from starhop.errors import SettingsError
@@ -192,13 +192,13 @@ def test_the_curve_has_each_epoch_and_ends_at_the_validation_score(study):
 
 
 def test_the_curve_leaves_out_the_time_spent_on_validation(study, tmp_path, monkeypatch):
-    validations, rank_examples = [], fitting.rank_examples
+    validations, rank_examples = [], validation.rank_examples
 
     def counted(*arguments, **options):
         validations.append(None)
         return rank_examples(*arguments, **options)
 
-    monkeypatch.setattr(fitting, "rank_examples", counted)
+    monkeypatch.setattr(validation, "rank_examples", counted)
     # On these clocks, validation is all that takes time.
     monkeypatch.setattr(stopwatch, "_clocks", lambda: stopwatch.Elapsed(len(validations), len(validations)))
     settings = TINY | {"epochs": 2, "patience": 2}

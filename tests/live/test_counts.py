@@ -61,7 +61,7 @@ def test_a_session_with_stray_dates_does_not_move_the_clock(days):
         stream([[0, 1]] * 4, first=200),
     )
     assert features(counts, [0], "steps_1h") == {1: 20}
-    assert features(counts, [0], "clicks_1h").get(2) == (1 if days > 0 else None)
+    assert features(counts, [2], "clicks_1h").get(3) == (1 if days > 0 else None)
 
 
 def test_a_context_has_counts_of_its_own():

@@ -76,7 +76,8 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
         lambda *arguments: asked.append(arguments) or ranking_examples(*arguments),
     )
     model = train(shop)
-    ((_, earlier, examples, _),) = asked
+    (_, earlier, examples, _), (_, before_validation, validated, _) = asked
+    assert len(before_validation.sessions) == validated.sessions.min() > examples.sessions.max()
     starts = shop.sessions.times[shop.sessions.offsets[:-1]]
     assert len(earlier.sessions) <= examples.sessions.min()
     assert earlier.sessions.times.max() <= starts[examples.sessions.min()]

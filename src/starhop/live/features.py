@@ -340,11 +340,11 @@ def _prior(features: Floats, totals: Floats, drift: float, lift: float) -> float
     place, frozen = features[_PLACE], 0.001
     if features[_LISTED]:  # Half by its place and half by its score, whose scale differs between models.
         frozen += np.sqrt(0.03 / (place + 2) * np.exp(-min(features[_GAP], 2 * np.log(place) + 1)))
-    popular = 0.0
-    for column, weight in (0, 0.7), (2, 0.3):
-        popular += (
-            weight * max(features[_CLICKS + column] - _DISCOUNT, 0) / (totals[0, column] + _PRIOR_CLICKS)
-        )
+    quick = max(features[_CLICKS] - _DISCOUNT, 0) / (totals[0, 0] + _PRIOR_CLICKS)
+    slow = max(features[_CLICKS + 2] - _DISCOUNT, 0) / (totals[0, 2] + _PRIOR_CLICKS)
+    popular = 0.7 * quick + 0.3 * slow
+    if features[_UNTRAINED]:  # The frozen list can say nothing of it, so its share of the clicks stands in.
+        frozen += slow
     stale = min(0.1 + 2 * drift, 0.95)
     steps = 0.0
     for column, weight in (

@@ -84,6 +84,7 @@ class Ranker:
         """What each of `NAMES` adds to each row's score. A constant is left over.
 
         In the correction, that is how far the score falls if the feature takes its mean over these rows.
+        What the features do only together is shared out in proportion.
         """
         rows, columns = features.shape
         result = np.zeros(features.shape)
@@ -93,5 +94,9 @@ class Ranker:
         if self.correction:
             varied = np.where(np.eye(columns, dtype=np.bool_), features.mean(0), features[:, None])
             without = corrections(self.correction, varied.reshape(-1, columns)).reshape(rows, columns)
-            result += corrections(self.correction, features)[:, None] - without
+            whole = corrections(self.correction, features)
+            falls = whole[:, None] - without
+            rest = whole - corrections(self.correction, features.mean(0, keepdims=True)) - falls.sum(1)
+            sizes = np.abs(falls) + 1e-12
+            result += falls + rest[:, None] * sizes / sizes.sum(1, keepdims=True)
         return result
