@@ -8,6 +8,7 @@ from starhop.errors import StarhopError
 if TYPE_CHECKING:
     from starhop.api.evaluate import Evaluation, evaluate
     from starhop.api.forget import forget
+    from starhop.api.lists.placements import read_placements
     from starhop.api.live import LiveModel, live
     from starhop.api.load import load, rollback
     from starhop.api.model import Model
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from starhop.api.train import train
     from starhop.api.update import update
     from starhop.experiments.comparisons.compare import compare
+    from starhop.experiments.impact.measure import impact
     from starhop.experiments.studies.study import study
     from starhop.experiments.tuning.tune import tune
 
@@ -29,10 +31,12 @@ __all__ = [
     "compare",
     "evaluate",
     "forget",
+    "impact",
     "live",
     "load",
     "read_items",
     "read_log",
+    "read_placements",
     "rollback",
     "status",
     "study",
@@ -59,6 +63,8 @@ _HOMES = {
     "LiveModel": "api.live",
     "forget": "api.forget",
     "status": "api.status",
+    "read_placements": "api.lists.placements",
+    "impact": "experiments.impact.measure",
 }
 
 

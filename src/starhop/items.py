@@ -4,7 +4,7 @@ import numbers
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,16 @@ UNKNOWN = -1
 CATEGORY, BRAND, GROUP = range(3)
 PADDING = " \t\n\r\0\xa0\u200b\u3000\ufeff"
 """What is trimmed from an id."""
+
+
+class ItemRows(Protocol):
+    """The items that a request can name and a list can hold."""
+
+    def __len__(self) -> int: ...
+
+    def rows(self, ids: Iterable[str]) -> Ints: ...
+
+    def ids_of(self, rows: list[int]) -> list[str]: ...
 
 
 class ItemIndex:
@@ -44,6 +54,9 @@ class ItemIndex:
         if item.isascii() or item in self._rows:
             return self._rows.get(item, UNKNOWN)
         return self._composed_rows.get(_composed(item), UNKNOWN)
+
+    def ids_of(self, rows: list[int]) -> list[str]:
+        return [self.ids[row] for row in rows]
 
     def take(self, rows: Ints) -> "ItemIndex":
         """A new index of these rows, in this order."""

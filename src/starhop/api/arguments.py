@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from starhop.errors import SettingsError, suggestions
@@ -27,6 +28,11 @@ def run(seed: int, threads: int | None, device: str, progress: bool | Progress) 
     if device not in DEVICES:
         raise SettingsError(f"There is no device {device!r}. {suggestions(device, DEVICES)}")
     return Run(whole("seed", seed, 0), thread_count(threads), device, progress=watcher(progress))
+
+
+def run_like(run: Run, facts: Facts) -> Run:
+    """For going on with a model."""
+    return replace(run, repeats=facts.view == "papers", baskets=bool(facts.reading.get("baskets")))
 
 
 def thread_count(threads: int | None) -> int:

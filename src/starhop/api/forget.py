@@ -9,6 +9,7 @@ import numpy as np
 
 from starhop.api import arguments
 from starhop.api.load import assemble
+from starhop.api.orders import with_orders
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
@@ -39,6 +40,8 @@ class Forgotten:
     model: int = 0
     previous_model: int = 0
     journal: int = 0
+    orders: int = 0
+    """Whole orders, of those that were given beside the clicks."""
     notes: list[str] = field(default_factory=list)
     """What remains."""
 
@@ -70,12 +73,14 @@ def forget(
             visitors = _from_folder(folder, role, name, hash_ids(sessions), code, result)
             entries = [
                 entry
-                for entry in _events(opened)
-                if entry.body["session"] in sessions or hash_id(entry.body["session"]) in visitors
+                for entry in opened.entries()
+                if (own := entry.body.get("session"))
+                and entry.kind != "item"
+                and (own in sessions or hash_id(own) in visitors)
             ]
             opened.erase(entries)
             opened.append([Record("erasure", {})])
-            result.journal = len(entries)
+            result.journal = sum(entry.kind == "event" for entry in entries)
             result.notes += filter(None, [opened.leftovers])
     result.notes.append(_WEIGHTS)
     return result
@@ -104,8 +109,12 @@ def _from_folder(
             if model and (window := model.window):
                 counts[at] = int(window.sessions.lengths[np.isin(window.visitors, visitors)].sum())
                 # Sessions that have left the window may still be among the evidence, which has no ids.
-                if len(visitors) or model.clicks.sum() > len(window.sessions.clicks):
-                    written[at] = write_data(folder, _without(model, window, visitors))
+                orders, buyer = model.orders, hash_ids([user_alias(name) if role == "user" else name])
+                theirs = orders.belong_to(np.append(visitors, buyer)) if orders else np.zeros(0, np.bool_)
+                result.orders = max(result.orders, int(theirs.sum()))
+                if len(visitors) or theirs.any() or model.clicks.sum() > len(window.sessions.clicks):
+                    contents = _without(model, window, np.union1d(visitors, buyer) if orders else visitors)
+                    written[at] = write_data(folder, with_orders(contents, orders and orders.without(theirs)))
         assert written[0]
         commit(folder, written[0], written[1])
     result.model, result.previous_model = counts
@@ -134,7 +143,7 @@ def _without(model: Runtime, window: Window, visitors: Ints) -> Contents:
     rest = window.without(visitors, until)
     if not rest.sessions.example_count:
         raise SettingsError("These are all the clicks that the model has. Delete its folder.")
-    run = replace(arguments.run(facts.seed, None, "cpu", False), repeats=facts.view == "papers")
+    run = arguments.run_like(arguments.run(facts.seed, None, "cpu", False), facts)
     contents = learn(model, nothing_new(model, rest), model.feed, model.keep, run, UpdateReport())
     unchanged = {name: getattr(facts, name) for name in ("cutoff", "holdout", "updates")}
     learned = {"trained_sessions": np.setdiff1d(model.boundary.trained, visitors)}

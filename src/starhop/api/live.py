@@ -4,27 +4,33 @@ import logging
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 from starhop.api import arguments
 from starhop.api.arguments import Events
 from starhop.api.following.follower import Follower
+from starhop.api.lists.kinds import Context, ListKinds
+from starhop.api.lists.visit import Visit
 from starhop.api.load import load
 from starhop.api.model import Model, runtime_of
-from starhop.api.results import Recommendation
-from starhop.catalogue.request import Ids, Request
+from starhop.api.runtime import Runtime
+from starhop.catalogue.request import Ids
 from starhop.errors import JournalError, JournalUnavailableError, SettingsError
 from starhop.items import texts, tidy
 from starhop.live.events import Event, ItemChange, checked, event_records
-from starhop.live.journal.base import Record
+from starhop.live.journal.base import ENTRIES_AT_ONCE, Record
 from starhop.live.journal.in_memory import MemoryJournal
 from starhop.live.journal.places import Place, open_journal
+from starhop.live.shown import MODEL_ARM, list_record
 
 _SECONDS_BETWEEN_READS = 0.05
 _SECONDS_BETWEEN_EXPIRIES = 60
+MOST_UNSTORED_LISTS = 20_000
+"""While the journal is down. The oldest give way."""
 _log = logging.getLogger("starhop")
 
 
@@ -35,12 +41,13 @@ class Receipt:
     """Events whose id the journal had already."""
 
 
-class LiveModel:
+class LiveModel(ListKinds):
     """Made by `starhop.live`. Several threads may use one."""
 
     def __init__(self, model: Model, follower: Follower) -> None:
         self._model, self._follower = model, follower
         self._stop = threading.Event()
+        self._unstored: deque[Record] = deque(maxlen=MOST_UNSTORED_LISTS)
         self._thread: threading.Thread | None = None
         weakref.finalize(self, self._stop.set)
 
@@ -64,31 +71,32 @@ class LiveModel:
         """Change the catalogue at once. Each item has its `id` and the fields that changed."""
         return self._store(self._follower.stock.records(checked(ItemChange, "items", items)))
 
-    def recommend(
-        self,
-        clicks: Ids | None = None,
-        k: int = 10,
-        *,
-        session: str | int | None = None,
-        context: Mapping[str, str | int | None] | None = None,
-        events: Events | None = None,
-        explain: bool = False,
-        **request: Unpack[Request],
-    ) -> Recommendation:
-        """As `Model.recommend`. Without `clicks`, it takes those recorded for `session`, and their types.
+    def record_list(self, session: str | int, items: Ids, placement: str, arm: str = MODEL_ARM) -> str:
+        """Note that a session was shown these items, for `starhop.impact`. Returns the list's id.
 
-        `context`, such as {"region": "north"}, is by default that of the session's last event.
+        It is stored within a second, and no caller waits for that. A crash may lose it.
         """
+        record = list_record(tidy(texts([session], "session")[0]), texts(items, "items"), placement, arm)
+        if self._thread:
+            self._unstored.append(record)
+        return str(record.body["list"])
+
+    @property
+    def _current(self) -> Runtime:
+        return self._follower.stock.model
+
+    def _visit(
+        self, clicks: Ids | None, events: Events | None, session: str | int | None, context: Context | None
+    ) -> Visit:
         if clicks is None and (session is None or events is not None):
             raise SettingsError("Give clicks, with their events if they have any, or a session.")
-        if not isinstance(context, Mapping | None):
+        if context is not None and not isinstance(context, Mapping):
             raise SettingsError(f'context must map names to values, such as {{"region": {context!r}}}.')
         if (state := self._follower.state) is None:
-            return self.model.recommend(
-                () if clicks is None else clicks, k, events=events, explain=explain, **request
-            )
-        name = None if session is None else tidy(texts([session], "session")[0])
-        return state.recommend(clicks, events, name, context, k, request, explain)
+            return Visit.of(self._current, () if clicks is None else clicks, events)
+        return state.visit(
+            clicks, events, None if session is None else tidy(texts([session], "session")[0]), context
+        )
 
     def close(self) -> None:
         """Stop following the journal, and close it."""
@@ -132,7 +140,9 @@ def following(model: Model, place: Place | None, keep: str | None, patient: bool
             raise
     result = LiveModel(model, follower)
     if place is not None:
-        result._thread = threading.Thread(target=_follow, args=[follower, age, result._stop], daemon=True)
+        result._thread = threading.Thread(
+            target=_follow, args=[follower, age, result._unstored, result._stop], daemon=True
+        )
         result._thread.start()
     return result
 
@@ -141,15 +151,24 @@ def newest_event(model: LiveModel) -> int | None:
     return model._follower.newest_event
 
 
-def _follow(follower: Follower, age: int | None, stop: threading.Event) -> None:
-    expired, problem = -float("inf"), ""
+def most_shown(model: LiveModel, placement: str | None, k: int) -> tuple[int, list[tuple[str, int]]]:
+    """The lists since the model's cut-off, and the items that were in most of them."""
+    return model._follower.shown.top(placement, k)
+
+
+def _follow(follower: Follower, age: int | None, lists: deque[Record], stop: threading.Event) -> None:
+    expired, problem, batch = -float("inf"), "", list[Record]()
     with follower.journal as journal:
         while True:
+            is_last = stop.is_set()
             try:
                 follower.catch_up()
                 if time.monotonic() - expired >= _SECONDS_BETWEEN_EXPIRIES:
                     journal.expire(age)
                     expired, age = time.monotonic(), None
+                while batch := batch or [lists.popleft() for _ in range(min(len(lists), ENTRIES_AT_ONCE))]:
+                    journal.append(batch)
+                    batch = []
                 if problem:
                     _log.warning("The journal is back, and lists follow it again.")
                 problem = ""
@@ -157,5 +176,5 @@ def _follow(follower: Follower, age: int | None, stop: threading.Event) -> None:
                 if not problem:
                     _log.error("Lists go on without the newest events. %s", error)
                 problem = str(error)
-            if stop.wait(_SECONDS_BETWEEN_READS):
+            if is_last or (stop.wait(_SECONDS_BETWEEN_READS) and not (lists or batch)):
                 return

@@ -2,24 +2,27 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from starhop.api.arguments import Events
-from starhop.api.explain import explained
+from starhop.api.lists.kinds import Context, ListKinds
+from starhop.api.lists.visit import Visit
 from starhop.api.results import Recommendation
 from starhop.api.runtime import Runtime
 from starhop.api.save import save
 from starhop.catalogue.request import Ids, Request
-from starhop.items import UNKNOWN, texts
+from starhop.catalogue.rules import resolve
+from starhop.errors import SettingsError
+from starhop.inference.list_builder import known_clicks
+from starhop.items import texts
 
 if TYPE_CHECKING:
     from starhop.api.updating.guards import UpdateReport
 
 
-class Model:
+class Model(ListKinds):
     """Made by `starhop.train`, `starhop.update` and `starhop.load`. Several threads may use one."""
 
     def __init__(self, runtime: Runtime, report: "UpdateReport | None" = None) -> None:
@@ -34,25 +37,16 @@ class Model:
         trained = self.facts.trained
         return f"Model({self.facts.model}, {trained.items:,} items, trained on {trained.sessions:,} sessions)"
 
-    def recommend(
-        self,
-        clicks: Ids,
-        k: int = 10,
-        *,
-        events: Events | None = None,
-        explain: bool = False,
-        **request: Unpack[Request],
-    ) -> Recommendation:
-        """The k items most likely to be clicked after `clicks`, which are given oldest first.
+    @property
+    def _current(self) -> Runtime:
+        return self._runtime
 
-        `events` gives each click's type, such as "cart". `explain` adds each item's reasons and each click's
-        weight. The session's own items are left out unless `repeats` is set. `exclude` and `only` take ids.
-        `categories`, `brands`, `min_price`, `max_price` and `max_per_category` need a catalogue.
-        """
-        runtime = self._runtime
-        (asked, unknown), rules = runtime.prefixes([clicks], [events]), runtime.rules(k, request)
-        (result,) = runtime.answers(asked, unknown, rules)
-        return explained(runtime, result, asked, rules.repeats) if explain else result
+    def _visit(
+        self, clicks: Ids | None, events: Events | None, session: str | int | None, context: Context | None
+    ) -> Visit:
+        if clicks is None:
+            raise SettingsError("Give clicks. A session's id can stand for them only with a journal.")
+        return Visit.of(self._runtime, clicks, events)
 
     def recommend_many(
         self,
@@ -67,35 +61,35 @@ class Model:
         asked, unknown = runtime.prefixes(
             sessions, [None] * len(sessions) if events is None else list(events)
         )
-        return runtime.answers(asked, unknown, runtime.rules(k, request))
-
-    def similar(self, item: str | int, k: int = 10, **request: Unpack[Request]) -> Recommendation:
-        """The items with the nearest vectors. Without SGNN-HN, or for a new item, those that follow it.
-
-        It takes the rules of `recommend`.
-        """
-        runtime = self._runtime
-        asked, unknown = runtime.prefixes([texts([item], "item")], [None])
-        builder, nearest = runtime.builder, runtime.predictor.nearest
-        if nearest and (asked.clicks < len(runtime.contents.ids)).all():
-            builder = replace(builder, predictor=nearest)
-        return runtime.answers(asked, unknown, runtime.rules(k, request), builder)[0]
+        resolved = resolve(request, k, runtime.item_facts, runtime.items)
+        lists, known = (
+            runtime.builder.top(asked, resolved.rules),
+            known_clicks(asked, runtime.builder.readable),
+        )
+        return [
+            runtime.answer(runtime.items, lists, at, resolved, unknown[at], not length)
+            for at, length in enumerate(known.lengths.tolist())
+        ]
 
     def title(self, item: str | int) -> str | None:
         """From the catalogue, where it has one."""
         (row,) = self._runtime.items.rows(texts([item], "item"))
-        return None if row == UNKNOWN else self._runtime.title(row)
+        return self._runtime.title(row)
 
-    def search(self, text: str, k: int = 20) -> list[str]:
-        """The ids of the items whose id and title hold every word of the text, most popular first."""
+    def fields(self, item: str | int, names: Iterable[str]) -> dict[str, Any]:
+        """What the catalogue has for an item in these columns, as the rule `fields` gives it."""
+        runtime, ids = self._runtime, texts([item], "item")
+        resolved = resolve(Request(fields=names), 1, runtime.item_facts, runtime.items)
+        return runtime.listed(runtime.items.rows(ids).tolist(), [0], ids, resolved)[0].fields or {}
+
+    def search(self, text: str, k: int = 20, offset: int = 0) -> list[str]:
+        """The ids of the items whose id and title hold every word of the text, most popular first.
+
+        Case and accents are ignored. The first `offset` matches are skipped.
+        """
         runtime = self._runtime
-        words, ids = text.casefold().split(), runtime.items.ids
-
-        def matches(row: int) -> bool:
-            name = f"{ids[row]} {runtime.title(row) or ''}" if runtime.catalogue else ids[row]
-            return all(map(name.casefold().__contains__, words))
-
-        return [ids[row] for row in islice(filter(matches, runtime.builder.lately.order), k)]
+        places = list(islice(runtime.search.matches(text), offset, offset + k))
+        return runtime.items.ids_of(runtime.builder.lately.order[places].tolist())
 
     def save(
         self, folder: str | os.PathLike[str], *, replaces: str | None = None, force: bool = False

@@ -1,15 +1,18 @@
 """Training over a model: what the new one takes from the folder, and what is refused beforehand."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from starhop.api.save import Origin, held_feed, require_enough
-from starhop.arrays import Floats
+from starhop.arrays import Floats, within
 from starhop.catalogue.catalogue import SMALLEST_COVERAGE, coverage
 from starhop.catalogue.changes import count_changes, describe_changes, judge_catalogue
 from starhop.catalogue.feed import Feed
-from starhop.errors import LogError, UpdateError
+from starhop.errors import LogError, MissingModelError, UpdateError
+from starhop.history.orders import Orders
 from starhop.store.manifest import Manifest
+from starhop.store.read import read_contents
 from starhop.store.write import held_manifests
 
 
@@ -46,3 +49,12 @@ class Predecessor:
                 "Give a new one with --items, or drop it with --no-items."
             )
         return feed
+
+    def orders(self) -> Orders | None:
+        """None also if the model is damaged."""
+        with suppress(MissingModelError):
+            if self.manifest.orders:
+                return Orders.restored(
+                    within(read_contents(self.origin.folder, self.manifest).arrays, "orders")
+                )
+        return None

@@ -48,7 +48,7 @@ def _with_journal(
     if log:
         options = {
             "like": log.reading,
-            **{name: options[name] for name in {"threads", "progress"} & options.keys()},
+            **{name: options[name] for name in {"threads", "progress", "carry"} & options.keys()},
         }
     with open_journal(place) as journal:
         events = read_journal(journal, after, options)

@@ -15,6 +15,8 @@ class Item:
     """With `explain`, the strongest first."""
     title: str | None = None
     """From the catalogue, if the model has one."""
+    fields: dict[str, Any] | None = None
+    """The catalogue's columns that were asked for. A missing value is None."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Recommendation:
     """Whether no click was known, so that the list is what is popular lately."""
     clicks: list[Click] | None = None
     """With `explain`, the known clicks, oldest first. Empty for a model without a network."""
+    unmatched: list[str] | None = None
+    """If the request named something that no item has: each rule with the name, such as `brands: Acne`."""
 
     def as_dict(self) -> dict[str, Any]:
         """As JSON values, without the fields that were not asked for."""

@@ -2,26 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from starhop.api.arguments import Events, event_numbers
 from starhop.api.results import Item, Recommendation
 from starhop.api.save import Origin
-from starhop.arrays import Floats, Ints, within
+from starhop.arrays import Ints, within
 from starhop.catalogue.catalogue import Catalogue
 from starhop.catalogue.cold_start import ColdStart
-from starhop.catalogue.request import Ids, Request
-from starhop.catalogue.rules import rules_of
+from starhop.catalogue.likeness import Likeness, Similar
+from starhop.catalogue.request import Ids
+from starhop.catalogue.rules import ItemFacts, Resolved
+from starhop.catalogue.search import TextSearch
 from starhop.errors import SettingsError
+from starhop.history.orders import Orders
 from starhop.history.split import Boundary
 from starhop.history.window import Keep, Window
-from starhop.inference.list_builder import ListBuilder, known_clicks
-from starhop.inference.lists import NO_ITEM, Rules
+from starhop.inference.item_vectors import Nearest
+from starhop.inference.list_builder import ListBuilder
+from starhop.inference.lists import NO_ITEM, Lists
 from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
-from starhop.items import UNKNOWN, ItemIndex, texts
+from starhop.items import UNKNOWN, ItemIndex, ItemRows, texts
 from starhop.live.journal.bookmark import Bookmark
+from starhop.ranking.bought_together import BoughtTogether
+from starhop.ranking.trending import Trending
 from starhop.sessions import Prefixes, Sessions
 from starhop.store.checkpoints import Checkpoints
 from starhop.store.contents import CATALOGUE, Contents
@@ -45,7 +52,11 @@ class Runtime:
         """The training clicks on each item."""
         self.predictor = predictor
         """Of the trained items."""
-        self.builder = ListBuilder(self.predictor, Popularity(np.pad(lately, (0, len(cold_items)))))
+        self.builder = ListBuilder(
+            self.predictor,
+            Popularity(np.pad(lately, (0, len(cold_items)))),
+            baskets=bool(self.facts.reading.get("baskets")),
+        )
         if catalogue := self.catalogue:
             self.predictor = self.predictor.with_attributes(catalogue.attributes)
             self.builder = replace(
@@ -65,6 +76,52 @@ class Runtime:
         """Format 1 has none."""
         arrays = within(self.contents.arrays, "window")
         return Window.restored(arrays) if arrays else None
+
+    @property
+    def orders(self) -> Orders | None:
+        """Those that were given beside the clicks."""
+        arrays = within(self.contents.arrays, "orders")
+        return Orders.restored(arrays) if arrays else None
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.catalogue.attributes if self.catalogue else None, self.predictor.embeddings)
+
+    @cached_property
+    def similar(self) -> Predictor:
+        """Without embeddings, the items that follow one stand in for those that visitors treat alike."""
+        behaviour = Nearest(self.likeness.vectors) if self.likeness.vectors else self.predictor
+        return (
+            Similar(self.likeness, behaviour, self.clicks, len(self.contents.ids))
+            if self.catalogue
+            else behaviour
+        )
+
+    @cached_property
+    def together(self) -> Predictor:
+        if orders := self.orders:
+            return BoughtTogether(orders, self.items)
+        if window := self.window:
+            return BoughtTogether(Orders.of_window(window, self.contents.ids), self.items)
+        raise SettingsError(
+            "A model of format 1 keeps no orders. Train again, or give `starhop update` --orders."
+        )
+
+    @cached_property
+    def trending(self) -> Predictor:
+        window = self.window
+        return Trending.of_sessions(window.sessions if window else None, self.builder.lately.weights)
+
+    @cached_property
+    def search(self) -> TextSearch:
+        """Of the items from the most popular down."""
+        ids, order = self.items.ids, self.builder.lately.order.tolist()
+        return TextSearch([f"{ids[row]} {self.title(row) or ''}" for row in order])
+
+    @cached_property
+    def item_facts(self) -> ItemFacts:
+        pairs = self.likeness.pairs if self.catalogue or self.likeness.vectors else None
+        return ItemFacts(self.catalogue, self.builder.lately.weights, pairs)
 
     @property
     def bookmark(self) -> Bookmark:
@@ -101,26 +158,30 @@ class Runtime:
         rows[unknown] = len(self.items) + np.arange(len(unknown))
         return rows, [ids[at] for at in unknown.tolist()]
 
-    def rules(self, k: int, request: Request) -> Rules:
-        return rules_of(request, k, self.catalogue, len(self.items), self.items.rows)
-
-    def answers(
-        self, asked: Prefixes, unknown: list[list[str]], rules: Rules, builder: ListBuilder | None = None
-    ) -> list[Recommendation]:
-        known, lists = known_clicks(asked, self.builder.readable), (builder or self.builder).top(asked, rules)
+    def listed(self, rows: list[int], scores: list[float], ids: list[str], asked: Resolved) -> list[Item]:
+        """The rows may be any that a request can name, or `UNKNOWN`."""
+        if (catalogue := self.catalogue) is None:
+            return list(map(Item, ids, scores))
+        titles, size = catalogue.titles, len(catalogue.titles)
+        columns = [catalogue.columns.values(key, rows) for key in asked.fields.values()]
+        fields = (dict(zip(asked.fields, values, strict=True)) for values in zip(*columns, strict=True))
         return [
-            Recommendation(self.listed(lists.items[at], lists.scores[at]), unknown[at], not length)
-            for at, length in enumerate(known.lengths.tolist())
+            Item(item, score, None, titles[row] if 0 <= row < size else None, next(fields, None))
+            for item, score, row in zip(ids, scores, rows, strict=True)
         ]
 
-    def listed(self, rows: Ints, scores: Floats) -> list[Item]:
-        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-        return [
-            Item(self.items.ids[row], score, None, self.title(row)) for row, score in pairs if row != NO_ITEM
-        ]
+    def answer(
+        self, items: ItemRows, lists: Lists, at: int, asked: Resolved, unknown: list[str], fallback: bool
+    ) -> Recommendation:
+        """From one of the lists."""
+        rows = [row for row in lists.items[at].tolist() if row != NO_ITEM]
+        listed = self.listed(rows, lists.scores[at, : len(rows)].tolist(), items.ids_of(rows), asked)
+        return Recommendation(listed, unknown, fallback, None, asked.unmatched or None)
 
     def title(self, row: int) -> str | None:
-        return self.catalogue.title(row) if self.catalogue else None
+        return (
+            self.catalogue.titles[row] if self.catalogue and 0 <= row < len(self.catalogue.titles) else None
+        )
 
     def name(self, row: int) -> str:
         return self.title(row) or self.items.ids[row]

@@ -12,6 +12,7 @@ from starhop.api import arguments
 from starhop.api.fitting import BASELINES, count_events, fit, run_key, saved_arrays
 from starhop.api.load import assemble
 from starhop.api.model import Model
+from starhop.api.orders import first_orders, with_orders
 from starhop.api.predecessor import Predecessor
 from starhop.api.read import as_data, as_feed, with_changes
 from starhop.catalogue.attributes import attributes_for
@@ -34,6 +35,7 @@ def train(
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
     items: Any = None,
+    orders: Any = None,
     holdout: str | None = None,
     repeats: bool = False,
     min_count: int = 1,
@@ -59,12 +61,14 @@ def train(
     `watch` is called with a network's validation figures after each epoch. `live=False` saves the time
     of fitting and scoring the live ranker.
 
+    `orders`, for `together`, is a log whose sessions are orders.
+
     `items` is a catalogue: what `read_items` returns, or anything that it reads. `keep` is the most clicks
     that the model remembers for `update`, or an age such as "90d". `checkpoints` names the folder that the
     model will be saved to: a run that was killed then goes on where it was.
 
-    `over` names that folder too. Its catalogue is then learned from, unless `items` is another or False, and
-    data that looks broken beside its model is refused before training, unless `force` is set.
+    `over` names that folder too. Its catalogue and orders are then carried over, unless others or False are
+    given, and data that looks broken beside its model is refused before training, unless `force` is set.
     """
     spec = registry.specify(model, recipe, settings)
     run = arguments.run(seed, threads, device, progress)
@@ -72,10 +76,14 @@ def train(
     data = as_data(data, seed=seed, threads=threads, progress=run.progress)
     feed = as_feed(items, old.origin.feed if old else None, False, threads, data.items.ids)
     run = replace(run, repeats=repeats or data.scores_repeats, processes=processes or run.processes)
+    run = replace(run, baskets=bool(data.reading.get("baskets")))
     history = training_history(data, holdout, arguments.whole("min_count", min_count, 1))
     sessions, ids = history.sessions, history.items.ids
     limits = Keep(default_size(sessions)) if keep is None else arguments.window_limits(keep)
     window = first_window(history, data, limits)
+    bought, orders_reading = first_orders(
+        orders, old, ids, history.boundary.cutoff if holdout else None, threads
+    )
     if old or feed:
         lately = recent_clicks(sessions)
         if feed:
@@ -126,7 +134,8 @@ def train(
         fitted.recommender, fitted.live_ranker, sessions, len(ids), window, history.boundary.trained
     )
     # Built from its arrays, as `load` would, so that saving cannot change a list.
-    trained = assemble(with_catalogue(Contents(facts, ids, arrays), feed), spec.code)
+    contents = with_orders(Contents(facts, ids, arrays), bought and bought.trimmed(limits), orders_reading)
+    trained = assemble(with_catalogue(contents, feed), spec.code)
     trained.origin = old.origin if old else None
     trained.checkpoints = run.checkpoints
     return Model(trained)

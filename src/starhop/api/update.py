@@ -1,12 +1,12 @@
 """An update from start to end: measure what is new, refuse it or learn it, and line the catalogue up."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from starhop.api import arguments
 from starhop.api.load import assemble, load
 from starhop.api.model import Model, runtime_of
+from starhop.api.orders import new_orders, read_orders, with_orders
 from starhop.api.read import as_data, as_feed, with_changes
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
@@ -17,7 +17,8 @@ from starhop.catalogue.changes import count_changes, judge_catalogue
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import merged
 from starhop.errors import LogError, SettingsError, UpdateError
-from starhop.history.window import Keep
+from starhop.history.orders import Orders
+from starhop.history.window import MOST_CLICKS, Keep
 from starhop.logs.dataset import Dataset
 from starhop.models.base import Run
 from starhop.store.contents import Contents
@@ -29,6 +30,7 @@ def update(
     data: Any = None,
     *,
     items: Any = None,
+    orders: Any = None,
     merge: bool = False,
     force: bool = False,
     keep: int | str | None = None,
@@ -38,13 +40,14 @@ def update(
 ) -> Model:
     """A model that has also learned the new clicks in a log or a journal, or has a new catalogue, or both.
 
+    `orders` join those that the model has.
     With `merge`, `items` may be a part of the catalogue: some of its items, or some of its columns.
     The given model, or folder, is left as it is. The result's `report` says what was found. Past the limits
     in docs/updating.md this raises `UpdateError`, unless `force` is set.
     """
     old = runtime_of(model if isinstance(model, Model) else load(model))
     facts, earlier = old.facts, old.feed
-    if data is None and items is None and keep is None:
+    if data is None and items is None and orders is None and keep is None:
         raise SettingsError("There is nothing to update with. Give a log, or a catalogue as --items.")
     limits = old.keep if keep is None else arguments.window_limits(keep)
     run = arguments.run((facts.seed + facts.updates + 1) % 2**31, threads, device, progress)
@@ -60,7 +63,13 @@ def update(
     )
     if log and log.test is not None:
         raise LogError("An update takes logs, and not a benchmark folder.")
-    contents, report = _apply(old, log, feed, force, limits, replace(run, repeats=facts.view == "papers"))
+    order_log = None if orders is None else read_orders(orders, facts.orders_reading, threads)
+    bought = new_orders(order_log, old.items.ids) if order_log else None
+    contents, report = _apply(old, log, feed, force, limits, arguments.run_like(run, facts))
+    if bought or contents.identity is None:
+        contents = with_orders(
+            contents, _orders(old, bought, limits), order_log.reading if order_log else None
+        )
     updated = assemble(contents, old.code)
     updated.origin = old.origin
     return Model(updated, report)
@@ -93,6 +102,14 @@ def _apply(
         _measure(feed, contents, report)
         contents = with_catalogue(contents, feed)
     return contents, report
+
+
+def _orders(model: Runtime, added: Orders | None, keep: Keep) -> Orders | None:
+    orders, window = model.orders, model.window
+    if added:
+        added = added.without(added.belong_to(window.forgotten[:, 0] if window else added.keys[:0]))
+        orders = orders.joined(added) if orders else added
+    return orders.trimmed(keep if keep.clicks else Keep(MOST_CLICKS)) if orders else None
 
 
 def _measure(feed: Feed, contents: Contents, report: UpdateReport) -> None:

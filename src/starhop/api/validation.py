@@ -97,4 +97,6 @@ class Validator:
         )
 
     def _builder(self, predictor: Predictor, items: int | None) -> ListBuilder:
-        return ListBuilder(predictor, Popularity(self._lately[:items]), codes=self._codes)
+        return ListBuilder(
+            predictor, Popularity(self._lately[:items]), codes=self._codes, baskets=self._run.baskets
+        )

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import cached_property
 
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, offsets_of, spans, under, within
-from starhop.catalogue.attributes import codes_of, describe
+from starhop.catalogue.attributes import describe
+from starhop.catalogue.columns import ItemColumns
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.neighbours import NearestItems, find_nearest
 from starhop.errors import LogError
 from starhop.inference.lists import NO_ITEM
-from starhop.items import UNKNOWN, Attributes, ItemIndex
+from starhop.items import Attributes, ItemIndex
 from starhop.logs.formats.table import listing
 from starhop.models.base import Arrays
 from starhop.store.contents import CATALOGUE, Contents
@@ -36,13 +38,13 @@ class Catalogue:
         """The trained item that a click on each row is read as, or `NO_ITEM`."""
         self.unavailable = ~np.append(self.feed.available, False)[self.places]
         """Items that are missing from the catalogue too."""
-        self.categories, self.brands = (
-            codes_of(self.feed.categories)[0],
-            codes_of(self.feed.brands)[0],
-        )
+        self.columns = ItemColumns(self.feed, self.places, self.attributes.prices, self.unavailable)
 
-    def title(self, row: int) -> str | None:
-        return None if self.places[row] == UNKNOWN else self.feed.titles[self.places[row]] or None
+    @cached_property
+    def titles(self) -> list[str | None]:
+        """Of each row."""
+        titles = [*self.feed.titles, ""]
+        return [titles[place] or None for place in self.places.tolist()]
 
 
 def stored_feed(arrays: Arrays, time: int) -> Feed:

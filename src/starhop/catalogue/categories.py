@@ -9,6 +9,7 @@ from contextlib import suppress
 from starhop.logs.names import plain_name
 
 BAR = "|"
+_DOT_OR_SLASH = re.compile(r"\s*/\s*|(?<=\S)\.(?=\S)")
 
 
 def plain(text: str) -> str:
@@ -21,6 +22,12 @@ def split_categories(text: str, separator: str) -> list[str]:
     parts = re.split(rf"(?<!\\){re.escape(separator)}", text) if separator else [text]
     names = (part.replace("\\" + separator, separator).strip() if separator else part for part in parts)
     return [*dict.fromkeys(name for name in names if name)]
+
+
+def levels_of(category: str) -> list[str]:
+    """From the top down, in their plain form. Where `>` separates them, a level may hold dots and slashes."""
+    text = plain(category)
+    return [level.strip() for level in text.split(">")] if ">" in text else _DOT_OR_SLASH.split(text)
 
 
 def without_brackets(texts: list[str]) -> list[str]:

@@ -66,6 +66,7 @@ class ColdStart(Predictor):
                 min(max(one.k, DEPTH) + longest, trained),
                 True,
                 None if one.blocked is None else one.blocked[:trained],
+                None if one.among is None else one.among[one.among < trained],
             )
             for one in views
         ]

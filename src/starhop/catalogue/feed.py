@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from starhop.arrays import Floats, Mask
-from starhop.catalogue.categories import plain, split_categories
+from starhop.catalogue.categories import split_categories
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,15 +44,6 @@ class Feed:
     def categories_in(self, text: str) -> list[str]:
         """Those that one of `categories` names."""
         return split_categories(text, self.category_separator)
-
-    @cached_property
-    def cells_by_category(self) -> dict[str, list[str]]:
-        """For each category, the values of `categories` that name it, all in their plain form."""
-        found: dict[str, list[str]] = {}
-        for text in dict.fromkeys(self.categories):
-            for name in self.categories_in(text):
-                found.setdefault(plain(name), []).append(plain(text))
-        return found
 
     def values_by_role(self) -> dict[str, list[Any]]:
         """Each item's value for each role that has a column. A missing one is empty text."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from starhop.catalogue.availability import WITHDRAWING, says_available
 from starhop.catalogue.cells import Cells, says
-from starhop.catalogue.exports.export import GENERAL, Export
+from starhop.catalogue.exports.export import GENERAL, CatalogueExport
 from starhop.catalogue.names import CATALOGUE_NAMES, SALE_NAMES, is_group_name, is_key_name, looks_like
 from starhop.catalogue.prices import read_prices
 from starhop.errors import LogError
@@ -28,7 +28,7 @@ _WITHOUT = {
 class RoleChooser:
     table: SourceTable
     cells: Cells
-    export: Export
+    export: CatalogueExport
     notes: list[str]
 
     def choose(

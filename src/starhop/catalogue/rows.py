@@ -10,7 +10,7 @@ import numpy as np
 
 from starhop.arrays import Ints, Mask
 from starhop.catalogue.cells import Cells
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 from starhop.catalogue.exports.known import recognise
 from starhop.catalogue.names import CATALOGUE_NAMES, is_group_name
 from starhop.catalogue.roles import RoleChooser
@@ -45,7 +45,7 @@ class FeedRows:
 
     cells: Cells
     roles: Roles
-    export: Export
+    export: CatalogueExport
     chosen: Collection[str]
     """The roles that the user named a column for, which is then read as it stands."""
 

@@ -1,82 +1,172 @@
-"""From a request to the items that its list may hold."""
+"""Checks a request, and puts it in a model's rows."""
 
 import math
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from starhop.arrays import Ints, Mask
+from starhop.arrays import Floats, Ints, Mask
 from starhop.catalogue.catalogue import Catalogue
-from starhop.catalogue.categories import plain
+from starhop.catalogue.columns import Key
+from starhop.catalogue.filters import blocked_items, matching, names_in
 from starhop.catalogue.request import RULES, Request
+from starhop.catalogue.request_schema import KINDS, NESTED, first_problem
 from starhop.errors import SettingsError, suggestions
+from starhop.inference.arrangement import AS_RANKED, Arrangement
 from starhop.inference.lists import Rules
-from starhop.items import BRAND, CATEGORY, texts
+from starhop.items import UNKNOWN, ItemRows
+
+_ARRANGING = frozenset(["max_per_category", "max_per_brand", "boost", "pin", "diversity", "novelty"])
+_NOVELTY_REACH = 10
+_DEEPEST = 5
 
 
-def rules_of(
-    request: Request, k: int, catalogue: Catalogue | None, items: int, rows: Callable[[list[str]], Ints]
-) -> Rules:
-    """For a model of this many items, whose ids `rows` looks up."""
+class ItemFacts(NamedTuple):
+    """What a model knows of its items, for the rules to go by."""
+
+    catalogue: Catalogue | None
+    popularity: Floats
+    likeness: Callable[[Ints], Floats] | None
+
+
+class Resolved(NamedTuple):
+    rules: Rules
+    fields: dict[str, Key]
+    unmatched: list[str]
+    """Each a rule, and a name in it that no item has."""
+    boosts: Floats | None = None
+    """Each item's factor."""
+
+
+def resolve(request: Request, k: int, facts: ItemFacts, items: ItemRows) -> Resolved:
     if not isinstance(k, numbers.Integral) or k < 1:
         raise SettingsError(f"k must be a whole number of at least 1, not {k!r}.")
-    _check(request, catalogue)
-    blocked = None if catalogue is None else _blocked(request, catalogue)
-    if blocked is not None and len(blocked) < items:  # Items known from their live clicks alone.
-        blocked = np.concatenate([blocked, np.ones(items - len(blocked), np.bool_)])
-    only, exclude = request.get("only"), request.get("exclude")
-    excluded = [] if exclude is None else texts(exclude, "exclude")
-    if excluded or only is not None:
-        named = np.full(items + 1, only is not None)  # Unknown ids land in the last place.
-        named[rows(texts(() if only is None else only, "only"))] = False
-        named[rows(excluded)] = True
-        blocked = named[:-1] if blocked is None else blocked | named[:-1]
-    return Rules(min(int(k), items), bool(request.get("repeats")), blocked, request.get("max_per_category"))
+    catalogue, k = facts.catalogue, min(int(k), len(items))
+    given, unmatched = _checked(request, catalogue), list[str]()
+    blocked = blocked_items(cast(Request, given), catalogue, items, unmatched)
+    names = names_in(given["fields"], "fields") if "fields" in given else []
+    fields = {name: catalogue.columns.key(name, "fields") for name in names} if catalogue else {}
+    arrangement, boosts = AS_RANKED, None
+    if any(given[name] for name in _ARRANGING & given.keys()):
+        boosts = _boosts(given["boost"], catalogue, items, unmatched) if given.get("boost") else None
+        pins = _pins(given.get("pin", ()), k, blocked, items, unmatched)
+        arrangement = _arrangement(given, facts, boosts, pins)
+    return Resolved(
+        Rules(k, bool(given.get("repeats")), blocked, None, arrangement), fields, unmatched, boosts
+    )
 
 
-def _blocked(request: Request, catalogue: Catalogue) -> Mask:
-    blocked, (codes, prices, *_) = catalogue.unavailable, catalogue.attributes
-    for name, wanted, known, column in (
-        ("categories", request.get("categories"), catalogue.categories, CATEGORY),
-        ("brands", request.get("brands"), catalogue.brands, BRAND),
-    ):
-        if wanted is not None:
-            allowed = np.zeros(len(known) + 1, np.bool_)
-            names = _names(wanted, name)
-            if column == CATEGORY:
-                names += [cell for one in names for cell in catalogue.feed.cells_by_category.get(one, ())]
-            allowed[[known[one] for one in names if one in known]] = True
-            blocked = blocked | ~allowed[codes[:, column]]
-    if (lowest := request.get("min_price")) is not None:
-        blocked = blocked | ~(prices >= lowest)
-    if (highest := request.get("max_price")) is not None:
-        blocked = blocked | ~(prices <= highest)
-    return blocked
+def _arrangement(
+    given: Mapping[str, Any], facts: ItemFacts, boosts: Floats | None, pins: tuple[tuple[int, int], ...]
+) -> Arrangement:
+    novelty, diversity, popularity = given.get("novelty", 0), given.get("diversity", 0), facts.popularity
+    if diversity and facts.likeness is None:
+        raise SettingsError("diversity needs a catalogue or item embeddings, and this model has neither.")
+    usual = popularity[popularity > 0].mean() if novelty else 1
+
+    def factors(rows: Ints) -> Floats:
+        own = np.where(rows < len(popularity), popularity[np.minimum(rows, len(popularity) - 1)], 0)
+        found: Floats = np.maximum(own / usual, 1) ** (-2 * novelty)
+        return found if boosts is None else found * boosts[rows]
+
+    reach = 1 if boosts is None else max(boosts.max(), 1) / min(boosts.min(), 1)
+    return Arrangement(
+        given.get("max_per_category"),
+        given.get("max_per_brand"),
+        factors if novelty or boosts is not None else None,
+        float(reach) * (_NOVELTY_REACH if novelty else 1),
+        diversity,
+        facts.likeness,
+        pins,
+    )
 
 
-def _check(request: Request, catalogue: Catalogue | None) -> None:
+def _boosts(
+    boosts: Sequence[Any], catalogue: Catalogue | None, items: ItemRows, unmatched: list[str]
+) -> Floats:
+    """Several on one item multiply."""
+    factors = np.ones(len(items))
+    for boost in boosts:
+        if boost.where:
+            _require_column("boost with where", "id", catalogue)
+            assert catalogue
+            factors[np.flatnonzero(matching(boost.where, catalogue, "boost", unmatched))] *= boost.factor
+        elif (row := items.rows([str(boost.id)])[0]) == UNKNOWN:
+            unmatched.append(f"boost: {boost.id}")
+        else:
+            factors[row] *= boost.factor
+    return factors
+
+
+def _pins(
+    pins: Sequence[Any], k: int, blocked: Mask | None, items: ItemRows, unmatched: list[str]
+) -> tuple[tuple[int, int], ...]:
+    """A pin never lists an item that the rules leave out, such as one that has sold out."""
+    for name in "id", "position":
+        if len({str(getattr(pin, name)) for pin in pins}) < len(pins):
+            raise SettingsError(f"pin has the same {name} twice.")
+    places: dict[int, int] = {}
+    for pin, row in zip(pins, items.rows([str(pin.id) for pin in pins]).tolist(), strict=True):
+        if row == UNKNOWN or (blocked is not None and blocked[row]):
+            unmatched.append(f"pin: {pin.id}")
+        elif pin.position <= k:
+            places[row] = pin.position - 1
+    return tuple(sorted((place, row) for row, place in places.items()))
+
+
+def _checked(request: Request, catalogue: Catalogue | None) -> dict[str, Any]:
+    """The rules that are given, with the nested ones as their schemas."""
+    given: dict[str, Any] = {}
     for name, value in request.items():
         if name not in RULES:
             raise SettingsError(f"There is no rule {name!r}. {suggestions(name, ['k', 'events', *RULES])}")
         if value is None:
             continue
         rule = RULES[name]
-        if rule.role and (catalogue is None or rule.role not in catalogue.feed.columns):
-            raise SettingsError(
-                f"{name} needs a catalogue with a {rule.role} column, and this model has none. "
-                "Add one with `starhop update MODEL --items FILE`."
-            )
+        if rule.role:
+            _require_column(name, rule.role, catalogue)
         if rule.kind == "price" and not (isinstance(value, numbers.Real) and not math.isnan(value)):
             raise SettingsError(f"{name} must be a number, not {value!r}.")
         if rule.kind == "count" and not (isinstance(value, numbers.Integral) and int(value) >= 1):
             raise SettingsError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if rule.kind == "dial" and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+            raise SettingsError(f"{name} must be a number from 0 to 1, not {value!r}.")
+        try:
+            given[name] = (
+                _adapter(rule.kind).validate_python(_as_json(value)) if rule.kind in NESTED else value
+            )
+        except ValidationError as error:
+            raise SettingsError(first_problem(error.errors(), name)) from None
     lowest, highest = request.get("min_price"), request.get("max_price")
     if lowest is not None and highest is not None and lowest > highest:
         raise SettingsError(f"min_price ({lowest:g}) is above max_price ({highest:g}).")
+    return given
 
 
-def _names(given: Iterable[str], name: str) -> list[str]:
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-        raise SettingsError(f"{name} must be a list of names, such as [{given!r}].")
-    return [plain(str(one)) for one in given]
+def _require_column(rule: str, role: str, catalogue: Catalogue | None) -> None:
+    if catalogue is None or role not in catalogue.feed.columns:
+        column = "" if role == "id" else f" with a {role} column"
+        raise SettingsError(
+            f"{rule} needs a catalogue{column}, and this model has none. "
+            "Add one with `starhop update MODEL --items FILE`."
+        )
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(KINDS[kind], config={"strict": True})
+
+
+def _as_json(value: Any, depth: int = _DEEPEST) -> Any:
+    """Python's callers may give tuples, sets and NumPy's values."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if not depth or isinstance(value, str | bytes | BaseModel) or not hasattr(value, "__iter__"):
+        return value
+    if isinstance(value, Mapping):
+        return {key: _as_json(one, depth - 1) for key, one in value.items()}
+    return [_as_json(one, depth - 1) for one in value]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from starhop.cli.evaluate import print_evaluation
+from starhop.cli.lists import print_recommendation
 from starhop.cli.output import JsonOption, print_json, remark, say
-from starhop.cli.recommend import print_recommendation
 from starhop.cli.serve import HOST, Port
 from starhop.cli.train import print_training
 
@@ -27,43 +27,59 @@ LAUNCHED, LAUNCH_VISITS = "Solar Camping Lantern", 20
 
 
 def demo(
-    serve: Annotated[bool, typer.Option("--serve", help="Then serve the shop, and open its page.")] = False,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then serve its storefront and its console.")
+    ] = False,
     port: Port = 8000,
     as_json: JsonOption = False,
 ) -> None:
     """Simulate a small shop, train on it, and show scores and recommendations."""
     import starhop
-    from starhop.datasets.shop import write_shop
+    from starhop.datasets.shop import write_shop, write_shop_items
     from starhop.support.scratch import scratch_folder
 
     with scratch_folder() as folder:
         path = Path(folder, "shop.csv")
-        write_shop(path)
-        log = starhop.read_log(path)
+        write_shop(path, events=serve)
+        write_shop_items(folder / "items.csv", links=True)
+        log, items = starhop.read_log(path), starhop.read_items(folder / "items.csv") if serve else None
     remark(f"Training on a simulated shop of {len(log.items):,} products and {len(log.sessions):,} visits.")
-    model = starhop.train(log, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
+    model = starhop.train(log, items=items, holdout="4d", settings={"dim": 32, "batch_size": 128}, threads=1)
     _show(model, log, as_json)
     if serve:
         _serve(model, port)
 
 
 def _serve(model: "Model", port: int) -> None:
+    from starhop.datasets.shop import PLACEMENTS
     from starhop.serving.run import serve
     from starhop.support.scratch import scratch_folder
 
     def announce(url: str) -> None:
-        remark(f"The simulated shop is at {url} until you press Ctrl-C.")
-        threading.Timer(2, webbrowser.open, [url]).start()
+        remark(f"The simulated shop is at {url}shop, and its console at {url} until you press Ctrl-C.")
+        threading.Timer(2, webbrowser.open, [f"{url}shop"]).start()
 
     with scratch_folder() as folder:
         model.save(folder / "model")
-        serve(folder / "model", HOST, port, announce=announce, journal=str(folder / "journal.db"))
+        placements, journal = folder / "placements.toml", str(folder / "journal.db")
+        placements.write_text(PLACEMENTS, "utf-8")
+        serve(
+            folder / "model",
+            HOST,
+            port,
+            announce=announce,
+            journal=journal,
+            placements=placements,
+            storefront=True,
+        )
 
 
 def _launch(model: "Model") -> "Recommendation":
     import starhop
 
     live = starhop.live(model)
+    if model.title(VISITS[1][0]):
+        live.update_items([{"id": LAUNCHED, "title": LAUNCHED}])
     clicks = [*VISITS[1], LAUNCHED]
     live.record({"session": visit, "item": item} for visit in range(LAUNCH_VISITS) for item in clicks)
     return live.recommend(VISITS[1], 3, explain=True)

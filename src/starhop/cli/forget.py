@@ -33,5 +33,7 @@ def forget(
         + "; from ".join(f"{place}: {count:,}" for place, count in places.items())
         + "."
     )
+    if result.orders:
+        say(f"Orders removed: {result.orders:,}.")
     for note in result.notes:
         say(note)

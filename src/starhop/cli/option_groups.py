@@ -3,31 +3,23 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
-
-import typer
-
-from starhop.catalogue.request import RULES, Rule
+from typing import Any
 
 Command = Callable[..., None]
 
-_KINDS: dict[str, tuple[Any, str | None]] = {
-    "flag": (bool, None),
-    "ids": (list[str], "ID"),
-    "names": (list[str], "NAME"),
-    "price": (float, "PRICE"),
-    "count": (int, "N"),
-}
 
-
-def option_group(group: str, annotations: Mapping[str, Any]) -> Callable[[Command], Command]:
+def option_group(
+    group: str, annotations: Mapping[str, Any], parse: Callable[[dict[str, Any]], Any] = dict
+) -> Callable[[Command], Command]:
     """Replace a command's parameter `group` by these options, and pass it those that the user gave."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapped(**arguments: Any) -> None:
             given = {name: arguments.pop(name, None) for name in annotations}
-            command(**arguments, **{group: {name: one for name, one in given.items() if one is not None}})
+            command(
+                **arguments, **{group: parse({name: one for name, one in given.items() if one is not None})}
+            )
 
         signature = inspect.signature(command, eval_str=True)
         parameters = [parameter for parameter in signature.parameters.values() if parameter.name != group]
@@ -40,12 +32,3 @@ def option_group(group: str, annotations: Mapping[str, Any]) -> Callable[[Comman
         return wrapped
 
     return decorate
-
-
-def _annotation(rule: Rule) -> Any:
-    kind, metavar = _KINDS[rule.kind]
-    ending = " Repeatable." if kind == list[str] else ""
-    return Annotated[kind | None, typer.Option(rule.option, metavar=metavar, help=rule.meaning + ending)]
-
-
-with_rules = option_group("request", {name: _annotation(rule) for name, rule in RULES.items()})

@@ -42,6 +42,15 @@ ItemsColumns = Annotated[
     typer.Option("--items-column", metavar="ROLE=NAME", help="A column of the catalogue. Repeatable."),
 ]
 ItemsEncoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a catalogue that is not UTF-8.")]
+OrdersFile = Annotated[
+    str | None, typer.Option("--orders", metavar="FILE", help="Orders, a row for each line, for `together`.")
+]
+OrdersColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--orders-column", metavar="ROLE=NAME", help="Of the orders: order, item, user or time. Repeatable."
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Go on although the new data looks broken.")]
 Keep = Annotated[
     str | None,
@@ -56,10 +65,14 @@ def catalogue_columns(items: str | None, pairs: list[str] | None, encoding: str 
     """What --items-column says, by role."""
     if items is None and (pairs or encoding):
         raise SettingsError("--items-column and --items-encoding go with --items FILE.")
+    return _by_role(pairs, "--items-column", "id=sku")
+
+
+def _by_role(pairs: list[str] | None, option: str, example: str) -> dict[str, str]:
     columns = {}
     for role, equals, name in (pair.partition("=") for pair in pairs or []):
         if not equals:
-            raise SettingsError(f"--items-column is written ROLE=NAME, such as id=sku, not {role!r}.")
+            raise SettingsError(f"{option} is written ROLE=NAME, such as {example}, not {role!r}.")
         columns[role.strip()] = name.strip()
     return columns
 
@@ -99,4 +112,32 @@ def read_data(data: list[str], tell: Callable[[str], None] = remark, **options: 
     log = starhop.read_log(data, **options)
     for line in log.remarks():
         tell(line)
+    return log
+
+
+def read_order_file(
+    path: str | None,
+    pairs: list[str] | None,
+    like: dict[str, Any],
+    threads: int | None,
+    tell: Callable[[str], None],
+) -> "Dataset | None":
+    from starhop.api.orders import read_orders
+
+    columns = _by_role(pairs, "--orders-column", "order=number")
+    if columns.keys() - {"order", "item", "user", "time"} or (columns and path is None):
+        raise SettingsError(
+            "--orders-column goes with --orders FILE, and its roles are order, item, user and time."
+        )
+    if path is None:
+        return None
+    log = read_orders(
+        path,
+        like,
+        threads,
+        **{"session" if role == "order" else role: name for role, name in columns.items()},
+    )
+    tell(f"The orders: {len(log.sessions):,}, with {len(log.sessions.clicks):,} lines.")
+    if log.dropped:
+        tell(log.remarks()[0])
     return log

@@ -1,5 +1,6 @@
 """`starhop serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -35,6 +36,14 @@ def serve(
     keep: Annotated[
         str | None, typer.Option(metavar="90d", help="Change the age at which the journal deletes events.")
     ] = None,
+    placements: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.toml", help="Named lists. The file is read again when it changes."),
+    ] = None,
+    public: Annotated[
+        bool,
+        typer.Option("--public", help="Let anyone ask for placements and send events, and nothing else."),
+    ] = False,
     code: options.Code = None,
 ) -> None:
     """Serve a model over HTTP, and follow its folder. STARHOP_TOKEN, if set, is the bearer token."""
@@ -43,4 +52,17 @@ def serve(
     def announce(url: str) -> None:
         remark(f"Serving {folder} at {url}")
 
-    serve(folder, host, port, workers, origins or [], code, announce, allowed_hosts or [], journal, keep)
+    serve(
+        folder,
+        host,
+        port,
+        workers,
+        origins or [],
+        code,
+        announce,
+        allowed_hosts or [],
+        journal,
+        keep,
+        placements,
+        public,
+    )

@@ -34,6 +34,8 @@ def train(
     items: options.Items = None,
     items_columns: options.ItemsColumns = None,
     items_encoding: options.ItemsEncoding = None,
+    orders: options.OrdersFile = None,
+    orders_columns: options.OrdersColumns = None,
     no_items: Annotated[
         bool, typer.Option("--no-items", help="Drop the catalogue of the model in the folder.")
     ] = False,
@@ -86,12 +88,17 @@ def train(
             tell(describe_changes(count_changes(earlier, feed)))
         elif earlier and not no_items:
             tell(f"The catalogue in {output} is carried over. --no-items drops it.")
+        if old and old.manifest.orders and orders is None:
+            tell(f"The orders in {output} are carried over. --orders none drops them.")
         trained = starhop.train(
             log,
             name,
             recipe=recipe,
             settings=settings,
             items=False if no_items else feed,
+            orders=False
+            if orders == "none"
+            else options.read_order_file(orders, orders_columns, {}, threads, tell),
             holdout=holdout,
             repeats=repeats,
             min_count=min_count,

@@ -26,6 +26,8 @@ def update(
     items: options.Items = None,
     items_columns: options.ItemsColumns = None,
     items_encoding: options.ItemsEncoding = None,
+    orders: options.OrdersFile = None,
+    orders_columns: options.OrdersColumns = None,
     merge: Annotated[
         bool, typer.Option("--merge", help="The catalogue file has only some items or columns.")
     ] = False,
@@ -71,6 +73,7 @@ def update(
         old,
         log,
         items=feed,
+        orders=options.read_order_file(orders, orders_columns, old.facts.orders_reading, threads, tell),
         merge=merge,
         force=force,
         keep=keep,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
 from pathlib import Path
+from urllib.parse import quote
 
 from starhop.sessions import EVENTS
 
@@ -22,6 +23,29 @@ AISLES = (
 )
 """Within an aisle, visitors tend to move from each product to the next."""
 AISLE_NAMES = ("Coffee", "Tea", "Camping", "Cycling", "Office", "Running", "Garden", "Cooking")
+
+PLACEMENTS = """\
+[home]
+kind = "next"
+k = 6
+max_per_category = 3
+fields = ["title", "price", "link", "image"]
+
+[trending]
+kind = "trending"
+k = 6
+fields = ["title", "price", "link", "image"]
+
+[similar]
+kind = "similar"
+k = 6
+fields = ["title", "price", "link", "image"]
+
+[together]
+kind = "together"
+k = 3
+fields = ["title", "price", "link", "image"]
+"""
 
 _OPENING = datetime(2026, 3, 1, tzinfo=UTC)
 _DAYS = 28
@@ -45,7 +69,7 @@ def write_shop(path: Path, sessions: int = 6000, seed: int = 0, events: bool = F
                 time += timedelta(seconds=rng.randint(5, 120))
 
 
-def write_shop_items(path: Path) -> None:
+def write_shop_items(path: Path, links: bool = False) -> None:
     """Write the simulated shop's catalogue as CSV. The styles of one product make a group."""
     rng = random.Random(0)
     rows: list[list[str]] = []
@@ -56,6 +80,9 @@ def write_shop_items(path: Path) -> None:
             rows.append([title, title, category, style, price, availability, name])
     with path.open("w", newline="", encoding="utf-8") as file:
         header = ["id", "title", "category", "brand", "price", "availability", "group"]
+        if links:  # Those of the demo's storefront.
+            header += ["link", "image"]
+            rows = [[*row, f"/shop?item={quote(row[0])}", f"/picture?of={quote(row[0])}"] for row in rows]
         csv.writer(file).writerows([header, *rows])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
 from starhop.inference.lists import Lists, Rules, any_above, may_list, offer, sort_heap, top_of_row
-from starhop.inference.predictor import Predictor
+from starhop.inference.predictor import Explained, Predictor, Reason
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel, vector_kernel
 
@@ -77,6 +77,13 @@ class Nearest(Predictor):
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         vectors = self.item_vectors.vectors(prefixes.clicks[prefixes.ends - 1])
         return Queries(self.item_vectors, prefixes, vectors).top(rules)
+
+    def reasons(self, asked: Explained) -> list[list[Reason]]:
+        return [[browsed_like(asked.name(asked.prefixes[0][-1]))] for _ in asked.listed]
+
+
+def browsed_like(name: str) -> Reason:
+    return Reason("similar", f"Clicked in sessions like those with {name}.")
 
 
 @kernel

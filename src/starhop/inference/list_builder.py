@@ -1,4 +1,4 @@
-"""What stands between a caller's sessions and any model: unknown clicks, the fallback list and variety."""
+"""What stands between a caller's sessions and any model: unknown clicks, the fallback list and the rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,23 +8,21 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, offsets_of
 from starhop.inference.lists import Lists, Rules
+from starhop.inference.merchandising import arranged, deepened, is_plain
+from starhop.inference.order_free import InTurns, rarest_last
 from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
-from starhop.inference.variety import deepened, varied
-from starhop.items import CATEGORY, GROUP, UNKNOWN
+from starhop.items import GROUP, UNKNOWN
 from starhop.sessions import DAY, Prefixes, Sessions, SomePrefixes
 
-_HALF_LIFE_SHARE = 0.1
-_LONGEST_HALF_LIFE = 7 * DAY
 
-
-def recent_clicks(sessions: Sessions, items: int = 0) -> Floats:
-    """The sessions with each item. One counts half once a tenth of the log, or a week, has gone by."""
+def recent_clicks(sessions: Sessions, items: int = 0, share: float = 0.1, longest: int = 7 * DAY) -> Floats:
+    """The sessions with each item. One counts half once this share of the log, or that time, has gone by."""
     totals, later = np.zeros(max(items, int(sessions.clicks.max()) + 1)), len(sessions) - 1
     for part in sessions.parts():
-        halvings = (later - part.owners) / (_HALF_LIFE_SHARE * len(sessions))
+        halvings = (later - part.owners) / (share * len(sessions))
         if part.times is not None:
-            halvings = np.maximum(halvings, (sessions.now - part.times) / _LONGEST_HALF_LIFE)
+            halvings = np.maximum(halvings, (sessions.now - part.times) / longest)
         firsts = part.first_visits()
         totals += np.bincount(part.clicks[firsts], 0.5 ** halvings[firsts], len(totals))
         later -= len(part)
@@ -54,6 +52,8 @@ class ListBuilder:
     """So many items, the last ones, can be listed but say nothing as clicks."""
     codes: Ints | None = None
     """The catalogue's, as in `Attributes`. They may go on to rows that are unknown to the model."""
+    baskets: bool = False
+    """Whether the order of a session's clicks means nothing."""
 
     @property
     def items(self) -> int:
@@ -67,34 +67,39 @@ class ListBuilder:
     def groups(self) -> Ints | None:
         return groups_of(self.codes)
 
+    def in_order(self, prefixes: Prefixes) -> Prefixes:
+        """As the model is to read them."""
+        return rarest_last(prefixes, self.lately.places) if self.baskets else prefixes
+
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self.tops(prefixes, [rules])[0]
 
     def tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         """Unknown clicks are skipped. A prefix with no other gets what is popular lately."""
-        known = known_clicks(prefixes, self.readable)
-        own_unreadable = self.unreadable and known is not prefixes
-        capped = any(rules.max_per_category for rules in views)
-        if self.codes is None or not (self.groups is not None or capped or own_unreadable):
+        known = known_clicks(self.in_order(prefixes), self.readable)
+        own_unreadable = self.unreadable and len(known.clicks) != len(prefixes.clicks)
+        if all(is_plain(rules, bool(self.groups is not None or own_unreadable)) for rules in views):
             return self.plain(known, views)
 
         def ask(rows: slice, rules: Rules) -> Lists:
             return self.plain(known.take(rows), [rules])[0]
 
         firsts = self.plain(known, [deepened(rules, self.items) for rules in views])
-        kinds = self.codes[:, GROUP], self.codes[:, CATEGORY]
         return [
-            varied(first, ask, prefixes, rules, *kinds, self.items)
+            arranged(first, ask, prefixes, rules, self.codes, self.items)
             for first, rules in zip(firsts, views, strict=True)
         ]
 
     def plain(self, known: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         """For prefixes of readable clicks, and without the rules that go by what else is in a list."""
-        fallback = known.starts == known.ends
+        fallback, predictor = (
+            known.starts == known.ends,
+            InTurns(self.predictor) if self.baskets else self.predictor,
+        )
         if len(known) and not fallback.any():
-            return self.predictor.tops(known, views)
+            return predictor.tops(known, views)
         found = [Lists.empty(len(known), rules.k) for rules in views]
-        for chosen, source in (fallback, self.lately), (~fallback, self.predictor):
+        for chosen, source in (fallback, self.lately), (~fallback, predictor):
             if chosen.any():
                 for lists, some in zip(found, source.tops(known.take(chosen), views), strict=True):
                     lists.items[chosen], lists.scores[chosen] = some

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
+from starhop.inference.arrangement import AS_RANKED, Arrangement
 from starhop.sessions import Prefixes
 from starhop.support.jit import inline, kernel
 
@@ -23,7 +24,9 @@ class Rules:
     """Whether the prefix's own items may be listed."""
     blocked: Mask | None = None
     """For each item, whether it must be left out."""
-    max_per_category: int | None = None
+    among: Ints | None = None
+    """All the items that are not blocked, where each of them must go through every stage of the model."""
+    arrangement: Arrangement = AS_RANKED
     """Applied by the list builder, after the model."""
 
     @property

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from starhop.arrays import Ints
 from starhop.inference.lists import Lists, Rules
@@ -11,11 +11,14 @@ from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.sessions import Prefixes, SomePrefixes
 
+if TYPE_CHECKING:
+    from starhop.inference.item_vectors import ItemVectors
+
 
 @dataclass(frozen=True)
 class Reason:
     kind: str
-    """network, follows, together, neighbours, repeat, popularity, attributes, new, live or model."""
+    """Such as network, follows, popularity or pin."""
     text: str
     contribution: float | None = None
     """How much this raised the item's score over the average candidate's, where a ranker scored it."""
@@ -49,8 +52,8 @@ class Predictor(ABC):
         return None
 
     @property
-    def nearest(self) -> "Predictor | None":
-        """Lists the items most like the last click, if the model has a measure of that."""
+    def embeddings(self) -> "ItemVectors | None":
+        """Of the trained items, if their cosine is a measure of likeness."""
         return None
 
     def with_attributes(self, attributes: Attributes) -> Self:

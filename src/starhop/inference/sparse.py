@@ -6,9 +6,11 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
 from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list, offer, sort_heap
-from starhop.inference.predictor import Predictor
+from starhop.inference.predictor import Explained, Predictor, Reason
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
+
+POPULAR_LATELY = Reason("popularity", "Popular lately.")
 
 
 class SparseScores(NamedTuple):
@@ -31,6 +33,9 @@ class Popularity(Predictor):
         """The most popular items that the rules allow."""
         nothing = SparseScores(np.zeros(len(prefixes) + 1, np.int64), np.zeros(0, np.int32), np.zeros(0))
         return self.complete(nothing, prefixes, rules)
+
+    def reasons(self, asked: Explained) -> list[list[Reason]]:
+        return [[POPULAR_LATELY] for _ in asked.listed]
 
     def complete(self, scores: SparseScores, prefixes: Prefixes, rules: Rules) -> Lists:
         """The scored items, then popular ones with scores below 0. No two scores of a list are equal."""

@@ -8,8 +8,8 @@ import numpy as np
 from starhop.arrays import Array, Floats, Ints, within
 from starhop.graphs.build import Graphs, build_graphs
 from starhop.inference.index import Index, IndexedQueries
-from starhop.inference.item_vectors import ItemVectors, Nearest, Queries
-from starhop.inference.predictor import Predictor, Scorer
+from starhop.inference.item_vectors import ItemVectors, Queries
+from starhop.inference.predictor import Scorer
 from starhop.sessions import EVENTS, Prefixes, SomePrefixes
 from starhop.support.fast_math import sigmoid, tanh
 from starhop.support.jit import kernel, vector_kernel
@@ -90,8 +90,8 @@ class StarEncoder(Scorer):
         return prefixes.chunks(_PREFIXES_AT_ONCE)
 
     @property
-    def nearest(self) -> Predictor:
-        return Nearest(self.item_vectors)
+    def embeddings(self) -> ItemVectors:
+        return self.item_vectors
 
 
 def restore(settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> StarEncoder | None:

@@ -1,5 +1,8 @@
 """Counts of the latest clicks, which fade with time."""
 
+import threading
+from collections.abc import Sequence
+
 import numpy as np
 
 from starhop.arrays import Floats, Ints
@@ -8,18 +11,18 @@ from starhop.inference.lists import Lists
 from starhop.live import counting, features
 from starhop.live.features import Moments, Numbering
 from starhop.live.stream import Stream
-from starhop.live.tables import Tables
+from starhop.live.tables import ITEM_HALF_LIVES, MOST_NEW_ITEMS, Tables
 
 _NONE = np.zeros(0, np.int64)
 _NO_STREAM = Stream(_NONE, _NONE, _NONE, np.zeros(0, np.int8), _NONE)
 
 
 class LiveCounts:
-    """One thread at a time may use it."""
+    """Threads take turns at it."""
 
     def __init__(self, trained: int, gap: int | None, warm_up: Stream | None) -> None:
         """For a model of this many trained items, whose log was cut into sessions at pauses over `gap`."""
-        self.trained = trained
+        self.trained, self.lock = trained, threading.RLock()
         self._tables, self._pause = Tables.empty(trained), gap or LONGEST_PAUSE
         self.add(warm_up or _NO_STREAM)
         hours = self._tables.clock.hours
@@ -29,7 +32,8 @@ class LiveCounts:
     def add(self, stream: Stream) -> Ints:
         """Returns each click's row: a trained item's own, or `trained` plus its place among the new items."""
         rows = np.empty(len(stream.times), np.int64)
-        counting.count(self._tables, stream, 0, len(rows), self._pause, rows)
+        with self.lock:
+            counting.count(self._tables, stream, 0, len(rows), self._pause, rows)
         return rows
 
     def replay(self, stream: Stream) -> None:
@@ -40,9 +44,25 @@ class LiveCounts:
         """Each moment's candidates, padded to one width, and their features, end to end."""
         done, self._done = self._done, max(self._done, int(moments.positions[-1]))
         replayed = self._stream, done, self._pause, self._rows
-        return features.gather(self._tables, numbering, moments, frozen, *replayed)
+        with self.lock:
+            return features.gather(self._tables, numbering, moments, frozen, *replayed)
 
     def session(self, visitor: int, numbering: Numbering) -> tuple[Ints, Ints, int]:
         """A session's newest clicks, their types, and the context of the last."""
-        rows, events, context = counting.session_clicks(self._tables, visitor, self._pause)
-        return features.listed_rows(numbering, self._tables.items.keys, rows), events, context
+        with self.lock:
+            rows, events, context = counting.session_clicks(self._tables, visitor, self._pause)
+            return features.listed_rows(numbering, self._tables.items.keys, rows), events, context
+
+    def faded(self, numbering: Numbering, half_lives: Sequence[float]) -> Floats:
+        """The sessions with each row of lists, at each of some of `ITEM_HALF_LIVES`."""
+        keys, _, counts, seen, *_ = self._tables.items
+        found = np.zeros((len(half_lives), numbering.known + MOST_NEW_ITEMS))
+        with self.lock:
+            rows = np.flatnonzero(seen[:, 0])
+            listed, hours = (
+                features.listed_rows(numbering, keys, rows),
+                self._tables.clock.hours[0] - seen[rows, 1],
+            )
+            for own, half_life in zip(found, half_lives, strict=True):
+                own[listed] = counts[rows, ITEM_HALF_LIVES.index(half_life)] * 0.5 ** (hours / half_life)
+        return found

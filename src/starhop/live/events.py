@@ -17,6 +17,7 @@ from pydantic import (
     ValidationError,
 )
 
+from starhop.catalogue.request_schema import MAX_ID_LENGTH, first_problem
 from starhop.errors import SettingsError
 from starhop.items import tidy
 from starhop.live.journal.base import Record
@@ -24,9 +25,7 @@ from starhop.logs.events import event_number
 from starhop.logs.names import plain_name
 from starhop.sessions import EVENTS, wall_clock
 
-MAX_ID_LENGTH = 2048
 MAX_CONTEXT_FIELDS = 16
-_MEMBERS = ("constrained-str", "int", "bool")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -98,14 +97,8 @@ def checked(kind: type[_Sent], name: str, sent: Iterable[_Sent | Mapping[str, An
     try:
         found: list[_Sent] = _LISTS[kind].validate_python(sent)
     except ValidationError as error:
-        problem: Any = error.errors()[0]
-        raise SettingsError(f"{place_of((name, *problem['loc']))}: {problem['msg']}.") from None
+        raise SettingsError(first_problem(error.errors(), name)) from None
     return found
-
-
-def place_of(parts: Iterable[Any]) -> str:
-    """The path to a bad value, without pydantic's names for the members of a union."""
-    return ".".join(str(part)[:40] for part in parts if part not in _MEMBERS and "[" not in str(part))
 
 
 def event_records(events: list[Event], kept_types: Iterable[str]) -> list[Record]:

@@ -45,11 +45,10 @@ class LiveExamples:
             for first in range(0, len(replay.times), _EXAMPLES_OF_A_DRAW):
                 chosen = slice(first, first + _EXAMPLES_OF_A_DRAW)
                 examples = replay.examples.take(chosen)
-                (frozen,) = stage.frozen(examples.compact(), frozen_views(Rules(1)))
+                prefixes, moments = replay.moments(chosen, stage)
+                (frozen,) = stage.frozen(prefixes, frozen_views(Rules(1)))
                 shown = np.where(rng.random(len(shares)) < _HIDDEN_SHARE, np.float32(0), shares)
-                items, features = counts.candidates(
-                    stage.numbering._replace(shares=shown), replay.moments(chosen), frozen
-                )
+                items, features = counts.candidates(stage.numbering._replace(shares=shown), moments, frozen)
                 sizes, is_target = (items != NO_ITEM).sum(1), items == examples.targets[:, None]
                 answered = is_target.any(1)
                 features = features[np.repeat(answered, sizes)]

@@ -12,7 +12,7 @@ from starhop.live.counts import LiveCounts
 from starhop.live.features import Moments, Numbering
 from starhop.live.stage import LiveStage, frozen_views
 from starhop.live.stream import Stream
-from starhop.sessions import Examples, Sessions
+from starhop.sessions import Examples, Prefixes, Sessions
 
 
 @dataclass(frozen=True)
@@ -71,20 +71,20 @@ class Replay:
         counts.replay(self.stream)
         return counts
 
-    def moments(self, chosen: slice) -> Moments:
-        prefixes = self.examples.take(chosen).compact()
-        return Moments(
-            prefixes.clicks, prefixes.starts, prefixes.ends, self.contexts[chosen], self.positions[chosen]
-        )
+    def moments(self, chosen: slice, stage: LiveStage) -> tuple[Prefixes, Moments]:
+        """Some of the examples, as the stage's model reads them."""
+        own = stage.builder.in_order(self.examples.take(chosen).compact())
+        return own, Moments(own.clicks, own.starts, own.ends, self.contexts[chosen], self.positions[chosen])
 
     def lister(self, stage_at: Callable[[int], LiveStage]) -> Lister:
         """It must be asked for the examples in their order. `stage_at` gives the stage from an example on."""
         counts = self.counts()
 
         def lists(chosen: slice, views: Sequence[Rules]) -> list[Lists]:
-            prefixes, stage = self.examples.take(chosen).compact(), stage_at(chosen.start)
+            stage = stage_at(chosen.start)
+            prefixes, moments = self.moments(chosen, stage)
             frozen = stage.frozen(prefixes, frozen_views(max(views, key=lambda rules: rules.repeats)))
-            proposals = stage.scored(*counts.candidates(stage.numbering, self.moments(chosen), frozen[0]))
+            proposals = stage.scored(*counts.candidates(stage.numbering, moments, frozen[0]))
             return [stage.lists(prefixes, proposals, rules, frozen[-1]) for rules in views]
 
         return lists

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,7 @@ import numpy as np
 from starhop.arrays import Floats, Ints
 from starhop.inference.list_builder import ListBuilder, known_clicks
 from starhop.inference.lists import NO_ITEM, Lists, Rules, allowed, best_candidates, fill
-from starhop.inference.variety import deepened, varied
-from starhop.items import CATEGORY, GROUP, UNKNOWN
+from starhop.inference.merchandising import arranged, deepened, is_plain
 from starhop.live.features import COLUMN, DEPTH, Numbering
 from starhop.live.tables import MOST_NEW_ITEMS
 from starhop.ranking.perceptron import Perceptron, corrections
@@ -66,6 +64,7 @@ class LiveStage:
                 min(rules.k, builder.items),
                 rules.repeats,
                 None if rules.blocked is None else rules.blocked[: builder.items],
+                None if rules.among is None else rules.among[rules.among < builder.items],
             )
             for rules in views
         ]
@@ -90,25 +89,18 @@ class LiveStage:
                 fill(lists, best_candidates(*self.frozen(some, [longer])[0], some, rules))
             return lists
 
-        if self.builder.groups is None and not rules.max_per_category:
+        if is_plain(rules, self.builder.groups is not None):
             return ask(slice(None), rules)
-        return varied(
-            ask(slice(None), deepened(rules, self.items)), ask, prefixes, rules, *self._kinds, self.items
+        codes = None if self.builder.codes is None else self.builder.codes[: self.numbering.known]
+        return arranged(
+            ask(slice(None), deepened(rules, self.items)), ask, prefixes, rules, codes, self.items
         )
-
-    @cached_property
-    def _kinds(self) -> tuple[Ints, Ints]:
-        """The group and the category of every row."""
-        assert self.builder.codes is not None
-        codes = np.full((self.items, 3), UNKNOWN, self.builder.codes.dtype)
-        known = self.builder.codes[: self.numbering.known]
-        codes[: len(known)] = known
-        return codes[:, GROUP], codes[:, CATEGORY]
 
 
 def frozen_views(rules: Rules) -> list[Rules]:
     """What the model is asked: for candidates, and with repeats also where the session's items stand."""
-    return [Rules(DEPTH, repeats, rules.blocked) for repeats in ([False, True] if rules.repeats else [False])]
+    views = [False, True] if rules.repeats else [False]
+    return [Rules(DEPTH, repeats, rules.blocked, rules.among) for repeats in views]
 
 
 def _with_own_items(

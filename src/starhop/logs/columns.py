@@ -65,6 +65,17 @@ def context_columns(table: SourceTable, options: Options, findings: Findings) ->
     return texts
 
 
+def carried_columns(table: SourceTable, options: Options) -> list[str]:
+    """SQL for the text of each."""
+    texts = []
+    for name in options.carry:
+        column = only(table, "carried column", named(table, name, by_number=True), "--carry")
+        if column is None or column.type == NESTED:
+            raise LogError(f"--carry {name}: {table.name} has no such column. {_contents(table)}")
+        texts.append(column.id_text)
+    return texts
+
+
 def column_names(table: SourceTable, roles: Roles, options: Options) -> dict[str, str]:
     """What `choose_columns` needs to make the same choice again."""
     keywords = {role: name.lower() for role, name in options.named_columns.items() if _is_keyword(role, name)}

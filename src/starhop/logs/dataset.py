@@ -1,7 +1,7 @@
 """What a log and a benchmark have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
@@ -27,6 +27,8 @@ class Dataset(ABC):
     reading: dict[str, Any]
     item_changes: Mapping[tuple[str, str], tuple[int, Any]] = MappingProxyType({})
     """Those that came with the clicks: by item id and field, the time and the value of the latest."""
+    carried: Mapping[str, Sequence[str | None]] = MappingProxyType({})
+    """By session id, the last value of each column that the reader was asked to carry."""
 
     @abstractmethod
     def take(self, places: Ints) -> Self:

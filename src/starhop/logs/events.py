@@ -50,6 +50,7 @@ _NOT_INTEREST = {
     reasons.SHARE: name_set("product_shared cart_shared product_reviewed"),
 }
 _REASONS = {name: reason for reason, names in _NOT_INTEREST.items() for name in names}
+REMOVALS = _NOT_INTEREST[reasons.REMOVAL]
 
 
 def event_number(name: str) -> int | None:

@@ -1,6 +1,6 @@
 """A log once it has been read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -32,6 +32,7 @@ class Log(Dataset):
     """Decisions made while reading that the user should hear of, a sentence each."""
     user_ids: Array | None = None
     """What `Sessions.users` stands for. An unknown user's is empty."""
+    carried: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
 
     test = None
     scores_repeats = False

@@ -85,6 +85,7 @@ class Options:
     query: str | None
     robots: str | None
     stray_times: str | None
+    carry: Sequence[str] = ()
 
     @classmethod
     def checked(

@@ -1,6 +1,7 @@
 """`read_log`: from files and tables to clean sessions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from starhop.logs.findings import Findings
 from starhop.logs.grouping import id_array
 from starhop.logs.log import Log
 from starhop.logs.options import KEEP, Options
-from starhop.logs.ordering import arrange, cut_long_sessions, oldest_row_first, to_sessions
+from starhop.logs.ordering import Clicks, arrange, cut_long_sessions, oldest_row_first, to_sessions
 from starhop.logs.outliers import without_robots, without_stray_times
+from starhop.logs.rows import NOTHING, Rows
 from starhop.logs.staging import read_rows
 from starhop.sessions import DAY, Sessions
 from starhop.support import spill
@@ -37,6 +39,7 @@ def read_log(
     robots: str | None = None,
     stray_times: str | None = None,
     context: str | Sequence[str] | None = None,
+    carry: Sequence[str] = (),
     threads: int | None = None,
     progress: Progress = SILENT,
 ) -> Log:
@@ -56,6 +59,7 @@ def read_log(
         query: A DuckDB SELECT from the table `log` that gives one row a click.
         robots, stray_times: "keep" keeps what is otherwise dropped under these reasons.
         context: Up to four columns, such as region or device, within which live lists count popularity.
+        carry: Columns whose last value in each session is kept, as text.
         threads: For DuckDB. By default one a core.
 
     Raises:
@@ -66,6 +70,7 @@ def read_log(
     options = Options.checked(
         like, seed, events, time_format, gap, encoding, query, robots, stray_times, context, **columns
     )
+    options = replace(options, carry=carry)
     findings = Findings(options.first_reading())
     rows = keep_clicks(read_rows([source, *more], options, findings, progress, threads), options, findings)
     rows = oldest_row_first(rows, findings)
@@ -74,6 +79,7 @@ def read_log(
     cut_long_sessions(clicks, findings)
     sessions, items, places = to_sessions(rows, clicks, clicks.times[clicks.starts])
     user_ids = id_array(rows.user.names) if rows.user and rows.session else None
+    carried = _last_values(rows, clicks)
     del rows  # The names of its sessions can take gigabytes.
     if findings.reading.gap is None and _mostly_last_days(sessions):
         findings.notes.append("Most sessions last over a day. --gap 30m would cut them into visits.")
@@ -88,9 +94,21 @@ def read_log(
         findings.reading.to_json(),
         tuple(findings.notes),
         user_ids,
+        carried,
     )
     log = log if options.stray_times == KEEP else without_stray_times(log)
     return log if options.robots == KEEP else without_robots(log)
+
+
+def _last_values(rows: Rows, clicks: Clicks) -> dict[str, Sequence[str | None]]:
+    columns = []
+    for labels in (one[clicks.rows] for one in rows.carried):
+        filled = np.where(
+            labels.where(lambda text: text.lower() not in NOTHING), np.arange(len(clicks.rows)), -1
+        )
+        lasts = np.maximum.reduceat(filled, np.flatnonzero(clicks.starts))
+        columns.append([None if at < 0 else labels.names[labels.codes[at]] for at in lasts.tolist()])
+    return dict(zip(clicks.ids, zip(*columns, strict=True), strict=False))
 
 
 def _mostly_last_days(sessions: Sessions) -> bool:

@@ -115,6 +115,7 @@ class Rows:
     order: Floats | None = None
     """Infinite where it is empty."""
     context: Ints | None = None
+    carried: tuple[Labels, ...] = ()
 
     def __len__(self) -> int:
         return len(self.digest)
@@ -127,10 +128,10 @@ class Rows:
         return visitor
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Rows":
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        columns = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "carried"}
         taken: dict[str, Any] = {
             name: one[rows] if isinstance(one, Labels) else gather(one, rows)
             for name, one in columns.items()
             if one is not None
         }
-        return replace(self, **taken)
+        return replace(self, **taken, carried=tuple(labels[rows] for labels in self.carried))

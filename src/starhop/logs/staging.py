@@ -10,7 +10,7 @@ import numpy as np
 
 from starhop.arrays import Ints
 from starhop.errors import LogError
-from starhop.logs.columns import Roles, choose_columns, column_names, context_columns
+from starhop.logs.columns import Roles, carried_columns, choose_columns, column_names, context_columns
 from starhop.logs.contexts import context_codes
 from starhop.logs.database import Database, blaming, open_database
 from starhop.logs.empty_columns import empty_roles
@@ -156,6 +156,10 @@ def _selection(part: _Part, options: Options) -> str:
         f"(hash({', '.join(others) or 0}) >> 32)::UINTEGER AS digest",
         *(f"coalesce({roles[role].id_text}, '') AS {role}_name" for role in _LABELS if role in roles),
         *(f"coalesce({text}, '') AS context{at}_name" for at, text in enumerate(context)),
+        *(
+            f"coalesce({text}, '') AS carried{at}_name"
+            for at, text in enumerate(carried_columns(table, options))
+        ),
     ]
     source = table.sql
     if "order" in roles:
@@ -195,6 +199,8 @@ def _fetch(database: Database, parts: list[_Part], options: Options, findings: F
         columns["context"] = context_codes(
             [_labels(database, one, *_number(database, one, total)) for one in context]
         )
+    carried = (f"carried{at}" for at in range(len(options.carry)))
+    columns["carried"] = tuple(_labels(database, one, *_number(database, one, total)) for one in carried)
     faults = {BROKEN: broken}
     for role in ("item", "session" if "session" in columns else "user"):
         faults[lost_digits(role)] = columns[role].rounded()

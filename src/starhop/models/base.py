@@ -39,6 +39,8 @@ class Run:
     progress: Progress = SILENT
     processes: ProcessGroup = field(default_factory=ProcessGroup)
     checkpoints: Checkpoints | None = None
+    baskets: bool = False
+    """Whether the order of a session's clicks means nothing."""
 
 
 class Validate(Protocol):

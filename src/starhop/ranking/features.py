@@ -34,6 +34,7 @@ from starhop.support.jit import kernel
 MAX_CLICKS = 50
 """The newest clicks of a prefix that the evidence is gathered for."""
 MOST_OWN = 20
+NO_EXTRA: Ints = np.zeros(0, np.int32)
 
 _NO_EVENTS = np.zeros(0, np.int8)
 _SCORE, _GAP, _RANK, _SHARE = (COLUMN[f"network_{name}"] for name in ("score", "gap", "rank", "share"))
@@ -105,10 +106,14 @@ def find_candidates(
     scored: Scored,
     settings: CandidateSettings,
     attributes: Attributes | None = None,
+    extra: Ints = NO_EXTRA,
 ) -> Candidates:
-    """They do not depend on a request's rules, so excluding one item never reorders the others."""
+    """They do not depend on a request's rules, so excluding one item never reorders the others.
+
+    The `extra` items come last in every row, even those that it has already, and change nothing before them.
+    """
     proposed = scored.top(Rules(settings.from_network)).items
-    shape = len(prefixes), settings.width
+    shape = len(prefixes), settings.width + len(extra)
     items, features = (
         np.full(shape, NO_ITEM, np.int32),
         np.zeros((*shape, feature_count(evidence, attributes)), np.float32),
@@ -121,7 +126,7 @@ def find_candidates(
     )
     clicks, bounds = prefixes.clicks, (prefixes.starts, prefixes.ends)
     tallies = walks.own_tallies(len(evidence.item_features))
-    _gather(evidence, tallies, clicks, *bounds, proposed, limits, items, features)
+    _gather(evidence, tallies, clicks, *bounds, proposed, extra, limits, items, features)
     _add_network(scored.at(items), items, features)
     if len(evidence.event_rates):
         events = _NO_EVENTS if prefixes.events is None else prefixes.events
@@ -139,6 +144,7 @@ def _gather(
     starts: Ints,
     ends: Ints,
     proposed: Ints,
+    extra: Ints,
     limits: tuple[int, int, int, int],
     items: Ints,
     features: Floats,
@@ -154,6 +160,8 @@ def _gather(
         total = walks.walk_neighbours(evidence, own, ages, compared, similar, tallies)
         voted = _most_voted(tallies, prefix, read[0, 0], total, from_neighbours)
         count = _merge(proposed[row], voted, own[:MOST_OWN], items[row])
+        items[row, count : count + len(extra)] = extra
+        count += len(extra)
         _describe(evidence, tallies, read, total, voted, items[row, :count], features[row])
         _describe_session(prefix, len(own), items[row, :count], features[row])
         walks.clear(tallies)

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from starhop.arrays import Floats, Mask
-from starhop.inference.lists import Lists, Rules, best_candidates, fill
+from starhop.arrays import Floats, Ints, Mask
+from starhop.inference.item_vectors import ItemVectors
+from starhop.inference.lists import NO_ITEM, Lists, Rules, best_candidates, fill
 from starhop.inference.predictor import Explained, Predictor, Reason, Scorer, by_view
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.ranking.evidence import Evidence
-from starhop.ranking.features import Candidates, CandidateSettings, find_candidates
+from starhop.ranking.features import NO_EXTRA, Candidates, CandidateSettings, find_candidates
 from starhop.ranking.ranker import Ranker
 from starhop.ranking.reasons import ranker_reasons
 from starhop.sessions import Prefixes
@@ -39,8 +40,8 @@ class Reranker(Predictor):
         return self.network
 
     @property
-    def nearest(self) -> Predictor | None:
-        return self.network.nearest
+    def embeddings(self) -> ItemVectors | None:
+        return self.network.embeddings
 
     def with_attributes(self, attributes: Attributes) -> Self:
         return replace(self, attributes=attributes)
@@ -50,8 +51,8 @@ class Reranker(Predictor):
         ranked = self.ranked(candidates, asked.repeats)
         return ranker_reasons(self.ranker, candidates.items[ranked], candidates.features[ranked], asked)
 
-    def candidates(self, prefixes: Prefixes, scored: Scored) -> Candidates:
-        return find_candidates(self.evidence, prefixes, scored, self.settings, self.attributes)
+    def candidates(self, prefixes: Prefixes, scored: Scored, extra: Ints = NO_EXTRA) -> Candidates:
+        return find_candidates(self.evidence, prefixes, scored, self.settings, self.attributes, extra)
 
     def ranked(self, candidates: Candidates, repeats: bool) -> Mask:
         """The candidates that the ranker orders."""
@@ -59,7 +60,10 @@ class Reranker(Predictor):
 
     def _tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         scored, repeats = self.network.scored(prefixes), any(rules.repeats for rules in views)
-        candidates = self.candidates(prefixes, scored)
+        candidates = self.candidates(prefixes, scored, NO_EXTRA if views[0].among is None else views[0].among)
+        if views[0].among is not None:
+            usual = candidates.present.sum(1, keepdims=True) - len(views[0].among)
+            candidates.items[np.arange(candidates.items.shape[1]) < usual] = NO_ITEM
         ranked = self.ranked(candidates, repeats)
         scores = np.full(ranked.shape, -np.inf)
         scores[ranked] = self.ranker.scores(candidates.features[ranked])

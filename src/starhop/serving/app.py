@@ -14,12 +14,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 
+from starhop.catalogue.request_schema import first_problem
 from starhop.errors import JournalError, SettingsError
-from starhop.live.events import place_of
 from starhop.serving import routes
 from starhop.serving.guard import OPEN_PATHS, RequestGuard
+from starhop.serving.list_routes import add_lists
 from starhop.serving.metrics import Metrics
+from starhop.serving.placement_routes import add_placements
 from starhop.serving.schemas import ErrorResponse
+from starhop.serving.storefront import add_storefront
 from starhop.serving.watcher import ModelWatcher
 
 _SECONDS_BETWEEN_COMPLAINTS = 10
@@ -35,10 +38,13 @@ def create_app(
     relay_address: str | None = None,
     journal: str | None = None,
     keep: str | None = None,
+    placements: str | None = None,
+    public: bool = False,
+    storefront: bool = False,
 ) -> FastAPI:
     """`hosts` are patterns for the public names that it answers to."""
     metrics = Metrics(relay_address)
-    watcher = ModelWatcher(folder, code, journal, keep, metrics.reloaded)
+    watcher = ModelWatcher(folder, code, journal, keep, placements, metrics)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -59,15 +65,18 @@ def create_app(
         },
     )
     app.state.watcher = watcher
-    routes.add_recommending(app, watcher, metrics)
+    add_lists(app, watcher, metrics)
+    add_placements(app, watcher, metrics)
     routes.add_recording(app, watcher, metrics)
     routes.add_facts(app, watcher, metrics)
     routes.add_page(app)
-    app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), metrics=metrics)
-    if origins:
+    if storefront:
+        add_storefront(app)
+    app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), public=public, metrics=metrics)
+    if origins or public:
         app.add_middleware(
             CORSMiddleware,
-            allow_origins=origins,
+            allow_origins=origins or ["*"],
             allow_methods=["GET", "POST", "PATCH"],
             allow_headers=["Authorization"],
         )
@@ -78,9 +87,7 @@ def create_app(
 
 async def _bad_request(request: Request, error: RequestValidationError) -> Response:
     """Names the first problem. FastAPI's own answer would echo the input, which may be huge or not JSON."""
-    problem = error.errors()[0]
-    place = place_of(problem["loc"])
-    detail = f"{place}: {problem['msg'].removeprefix('Value error, ')}."
+    detail = first_problem(list(error.errors()))
     if isinstance(error.body, bytes):
         detail = "Send the body as JSON, with the header Content-Type: application/json."
     return Response(json.dumps({"detail": detail}), 422, media_type="application/json")

@@ -1,9 +1,10 @@
 """What every request passes first: its host, the token, the limit on its size, and the clock."""
 
 import hmac
+import re
 import time
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,13 +13,23 @@ from starhop.serving.hosts import is_allowed
 from starhop.serving.metrics import Metrics
 from starhop.serving.schemas import MAX_BODY_BYTES
 
-OPEN_PATHS = {"/", "/page.js", "/graph.js", "/page.css", "/health", "/openapi.json"}
+CONSOLE_PATHS = ("/", "/console.js", "/server.js", "/elements.js", "/rules.js", "/graph.js", "/page.css")
+OPEN_PATHS = {*CONSOLE_PATHS, "/widget.js", "/health", "/openapi.json"}
 """These need no token. They hold nothing of the model but its version."""
+_PUBLIC_PATH = re.compile(r"/events|/placements/[^/]+|/widget\.js|/health")
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
 
 
+def is_trusted(request: Request) -> bool:
+    """Whether it may see and say more than the public may."""
+    return bool(request.scope["trusted"])
+
+
 class RequestGuard:
-    def __init__(self, app: ASGIApp, token: str | None, hosts: tuple[str, ...], metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, token: str | None, hosts: tuple[str, ...], public: bool, metrics: Metrics
+    ) -> None:
+        self._public = public
         self._app = app
         self._token = token
         self._hosts = hosts
@@ -54,14 +65,20 @@ class RequestGuard:
         if not is_allowed(headers.get("host", ""), self._hosts):
             detail = "The server does not answer to the name in the Host header. Give it --allow-host NAME."
             return JSONResponse({"detail": detail}, 400)
-        if self._token is not None and scope["path"] not in OPEN_PATHS:
-            scheme, _, token = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(
-                token.encode("latin-1"), self._token.encode()
-            ):
+        scope["trusted"], path = self._has_token(headers) if self._token else not self._public, scope["path"]
+        if not (scope["trusted"] or (self._public and _PUBLIC_PATH.fullmatch(path))):
+            if self._token is None:
+                return JSONResponse({"detail": "Only placements and events are public."}, 404)
+            if path not in OPEN_PATHS:
                 detail = "Send the server's token in the header Authorization: Bearer TOKEN."
                 return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")
         if length.isdecimal() and int(length) > MAX_BODY_BYTES:
             return JSONResponse({"detail": _TOO_LARGE}, 413)
         return None
+
+    def _has_token(self, headers: Headers) -> bool:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and hmac.compare_digest(
+            token.encode("latin-1"), str(self._token).encode()
+        )

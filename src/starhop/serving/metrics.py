@@ -1,7 +1,7 @@
 """Prometheus metrics. No label holds anything that a visitor sent."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
@@ -26,6 +26,9 @@ class Metrics:
 
         self._requests = counter("requests", "HTTP requests.", "route", "status")
         self._reloads = counter("reloads", "Attempts of a worker to switch to a new model.", "outcome")
+        self._placements = counter(
+            "placement_reloads", "Attempts to take a changed placements file.", "outcome"
+        )
         self._events = counter("events", "Events received.", "outcome")
         self._seconds = Histogram(
             "starhop_request_seconds", "Time to answer.", ["route"], buckets=_BUCKETS, registry=self._registry
@@ -43,7 +46,7 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def listed(self, version: str | None, clicks: list[str | int], result: Recommendation) -> None:
+    def listed(self, version: str | None, clicks: Sequence[str | int], result: Recommendation) -> None:
         unknown = set(result.unknown)
         amounts = 1, result.fallback, len(clicks), sum(str(click) in unknown for click in clicks)
         for counter, amount in zip(self._by_version, amounts, strict=True):
@@ -55,6 +58,9 @@ class Metrics:
 
     def reloaded(self, succeeded: bool) -> None:
         self._reloads.labels("switched" if succeeded else "refused").inc()
+
+    def reloaded_placements(self, succeeded: bool) -> None:
+        self._placements.labels("switched" if succeeded else "refused").inc()
 
     def text(self, status: Status) -> bytes:
         """The sums over all workers, and this one's ages."""

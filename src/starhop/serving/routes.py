@@ -1,78 +1,30 @@
-"""The service's endpoints."""
+"""The endpoints that record events, state facts and hand out the pages' files."""
 
 import asyncio
-import json
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib import resources
 from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Query, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import FastAPI, HTTPException, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from starhop.api.live import LiveModel, Receipt
-from starhop.api.model import Model, runtime_of
-from starhop.errors import SettingsError
+from starhop.api.model import runtime_of
 from starhop.serving import schemas
+from starhop.serving.guard import CONSOLE_PATHS, is_trusted
+from starhop.serving.list_routes import as_json, titles_of
 from starhop.serving.metrics import Metrics
-from starhop.serving.watcher import ModelWatcher, Served
+from starhop.serving.public_events import PublicEvents
+from starhop.serving.watcher import ModelWatcher
 
-Length = Annotated[int, Query(ge=1, le=schemas.MAX_K)]
 _WRITING_THREADS = 40
-_PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/graph.js": ("graph.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
+_FILE_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def add_recommending(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
-    def answer(served: Served, request: schemas.RecommendRequest) -> dict[str, Any]:
-        asked, model = dict(vars(request)), served.model
-        if served.live:
-            result = served.live.recommend(**asked)
-        elif request.clicks is None:
-            raise SettingsError(
-                "body.clicks: Field required. A session's id can stand for it only with --journal."
-            )
-        else:
-            del asked["session"], asked["context"]
-            result = model.recommend(**asked)
-        metrics.listed(model.version, request.clicks or [], result)
-        return {**result.as_dict(), "version": model.version, **_titles(model, request.clicks or [])}
-
-    @app.post("/recommend", response_model=schemas.ListResponse)
-    async def recommend(request: schemas.ExplainableRequest) -> Response:
-        """The items that one session is most likely to click next."""
-        if request.explain:
-            return _json(await run_in_threadpool(answer, watcher.served, request))
-        # A plain answer takes less time than handing it to a thread and back.
-        return _json(answer(watcher.served, request))
-
-    @app.post("/recommend/batch", response_model=schemas.BatchResponse)
-    def recommend_batch(batch: schemas.BatchRequest) -> Response:
-        """Several requests, answered in order by one model."""
-        served = watcher.served
-        results = []
-        for place, request in enumerate(batch.requests):
-            try:
-                results.append(answer(served, request))
-            except SettingsError as error:
-                raise SettingsError(f"body.requests.{place}: {error}") from None
-        return _json({"results": results, "version": served.model.version})
-
-    @app.get("/similar", response_model=schemas.ListResponse)
-    def similar(request: Annotated[schemas.SimilarRequest, Query()]) -> Response:
-        """The items most like one item."""
-        model = watcher.model
-        return _json({**model.similar(**vars(request)).as_dict(), "version": model.version})
+_WIDGET_HEADERS = {"Cache-Control": "max-age=3600", "X-Content-Type-Options": "nosniff"}
 
 
 def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
@@ -83,15 +35,19 @@ def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None
     # Threads of their own, so that writes which wait for a hung journal keep no list waiting.
     writers = ThreadPoolExecutor(_WRITING_THREADS, "journal writer")
 
+    public = PublicEvents()
+
     def live() -> LiveModel:
         if found := watcher.served.live:
             return found
         raise HTTPException(404, "This server stores nothing. Start it with --journal FILE.")
 
     @app.post("/events", responses=unavailable)
-    async def events(request: schemas.EventsRequest) -> Receipt:
+    async def events(body: schemas.EventsRequest, request: Request) -> Receipt:
         """Store clicks. They are on disk before the answer, and in every worker's lists within a second."""
-        receipt = await asyncio.wrap_future(writers.submit(live().record, request.events))
+        model = live()
+        sent = body.events if is_trusted(request) else public.admitted(body.events, runtime_of(model.model))
+        receipt = await asyncio.wrap_future(writers.submit(model.record, sent))
         metrics.recorded(receipt.accepted, receipt.duplicates)
         return receipt
 
@@ -102,12 +58,15 @@ def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None
 
 
 def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
-    @app.get("/items", response_model_exclude_none=True)
-    def items(q: Annotated[str, Query(max_length=200)] = "", k: Length = 20) -> schemas.SearchResponse:
+    @app.get("/items", response_model=schemas.SearchResponse)
+    def items(query: Annotated[schemas.SearchQuery, Query()]) -> Response:
         """The items whose id and title hold every word of `q`, most popular first."""
         model = watcher.model
-        found = model.search(q, k)
-        return schemas.SearchResponse(items=found, **_titles(model, found))
+        found = model.search(query.q, query.k, query.offset)
+        answer = {"items": found, **titles_of(model, found)}
+        if query.fields:
+            answer["fields"] = {item: model.fields(item, query.fields) for item in found}
+        return as_json(answer)
 
     @app.get("/health")
     async def health() -> schemas.HealthResponse:
@@ -117,12 +76,15 @@ def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
     async def about() -> schemas.ModelResponse:
         """What the model is, what it learned from, and its validation score."""
         model = watcher.model
-        facts = model.facts.model_dump()
+        catalogue = runtime_of(model).catalogue
+        facts = model.facts.model_dump() | {"columns": [*catalogue.columns.names] if catalogue else []}
         if facts["cutoff"] is not None:
             facts["cutoff"] = (
                 datetime.fromtimestamp(0, UTC) + timedelta(microseconds=facts["cutoff"])
             ).isoformat()
-        return schemas.ModelResponse(version=str(model.version), **facts)
+        return schemas.ModelResponse(
+            version=str(model.version), live=watcher.served.live is not None, **facts
+        )
 
     @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
     def prometheus() -> Response:
@@ -131,24 +93,12 @@ def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
 
 
 def add_page(app: FastAPI) -> None:
-    def add(path: str, name: str, kind: str) -> None:
-        content = (resources.files("starhop.serving") / "page" / name).read_bytes()
-        app.get(path, include_in_schema=False)(
-            lambda: Response(content, headers=_PAGE_HEADERS, media_type=kind)
-        )
-
-    for path, (name, kind) in _PAGE.items():
-        add(path, name, kind)
+    for path in CONSOLE_PATHS:
+        add_file(app, path, path[1:] or "index.html")
+    add_file(app, "/widget.js", "widget.js", _WIDGET_HEADERS)
 
 
-def _titles(model: Model, ids: Iterable[str | int]) -> dict[str, dict[str, str]]:
-    return (
-        {"titles": {str(item): title for item in ids if (title := model.title(item))}}
-        if runtime_of(model).catalogue
-        else {}
-    )
-
-
-def _json(content: dict[str, Any]) -> Response:
-    """Skips FastAPI's second validation of what the model has just made."""
-    return Response(json.dumps(content), media_type="application/json")
+def add_file(app: FastAPI, path: str, name: str, headers: dict[str, str] = _PAGE_HEADERS) -> None:
+    content = (resources.files("starhop.serving") / "page" / name).read_bytes()
+    kind = _FILE_TYPES[name.rpartition(".")[2]]
+    app.get(path, include_in_schema=False)(lambda: Response(content, headers=headers, media_type=kind))

@@ -17,6 +17,7 @@ import uvicorn
 from uvicorn.config import LOGGING_CONFIG
 
 from starhop.api.arguments import span
+from starhop.api.lists.placements import read_placements
 from starhop.errors import JournalUnavailableError, SettingsError
 from starhop.live.journal.places import open_journal
 from starhop.serving.hosts import host_patterns
@@ -43,6 +44,9 @@ def serve(
     allowed_hosts: Sequence[str] = (),
     journal: str | None = None,
     keep: str | None = None,
+    placements: Path | None = None,
+    public: bool = False,
+    storefront: bool = False,
 ) -> None:
     """Returns after SIGTERM or Ctrl-C, once the requests in flight are answered."""
     token = os.environ.get(TOKEN_VARIABLE)
@@ -50,6 +54,8 @@ def serve(
         raise SettingsError(
             f"{TOKEN_VARIABLE} is set but empty. Give it a secret, or unset it to serve without one."
         )
+    if public and placements is None:
+        raise SettingsError("--public serves only placements and events. Give --placements FILE.toml too.")
     hosts = host_patterns(allowed_hosts)
     on_loopback = ipaddress.ip_address(_free_address(host, port)).is_loopback
     # On a network, other machines reach it by names that it cannot know.
@@ -60,6 +66,8 @@ def serve(
     _check_journal(folder, journal, keep)
     if journal is not None:
         warm_live_code(model)
+    if placements is not None:
+        read_placements(placements).check(model)
     del model
     # Uvicorn sends itself the signal again when it has finished, which by default would read as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -69,6 +77,9 @@ def serve(
             "code": code,
             "journal": journal,
             "keep": keep,
+            "placements": placements and str(placements.absolute()),
+            "public": public,
+            "storefront": storefront,
             "origins": [origin.rstrip("/") for origin in origins],
             "hosts": hosts,
             "relay_address": Relay().address if workers > 1 else None,

@@ -3,10 +3,11 @@
 import logging
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import starhop
 from starhop.api.live import LiveModel, following, newest_event
@@ -14,7 +15,11 @@ from starhop.api.model import Model, runtime_of
 from starhop.api.status import Status
 from starhop.errors import JournalUnavailableError
 from starhop.live.journal.places import open_journal
+from starhop.serving.placement_file import PlacementFile
 from starhop.store.read import read_manifest
+
+if TYPE_CHECKING:
+    from starhop.serving.metrics import Metrics
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _log = logging.getLogger("uvicorn.error")
@@ -46,13 +51,16 @@ class ModelWatcher:
         code: str | None,
         journal: str | None,
         keep: str | None,
-        on_reload: Callable[[bool], None],
+        placements: str | None,
+        metrics: "Metrics",
     ) -> None:
-        self._folder, self._code, self._journal, self._on_reload = folder, code, journal, on_reload
+        self._folder, self._code, self._journal, self._on_reload = folder, code, journal, metrics.reloaded
         self._tried = self._state()
         self._waiting: object = None
         """The state of the folder whose model waits for the journal."""
         self.served = self._load(keep, patient=True)
+        path = None if placements is None else Path(placements)
+        self.placements = PlacementFile(path, self.model, metrics.reloaded_placements)
 
     @property
     def model(self) -> Model:
@@ -99,6 +107,7 @@ class ModelWatcher:
         def follow() -> None:
             while not stop.wait(_SECONDS_BETWEEN_LOOKS):
                 self.refresh()
+                self.placements.refresh(self.model)
 
         thread = threading.Thread(target=follow, name="model watcher", daemon=True)
         thread.start()
@@ -124,6 +133,8 @@ def warm_model(folder: Path, code: str | None) -> Model:
     ids = runtime_of(model).items.ids
     for clicks in [], ids[:2], ids[-1:]:
         model.recommend(clicks, explain=True)
+    model.rank(ids[:1], ids[:3])
+    model.recommend(ids[:1], pin=[{"id": ids[-1], "position": 1}])
     return model
 
 

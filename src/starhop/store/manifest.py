@@ -75,6 +75,9 @@ class Facts(_Strict):
     """The most clicks in the window."""
     keep_age: int | None = None
     """The age of its oldest session at most, in microseconds."""
+    orders: int = 0
+    """The number that were given beside the clicks."""
+    orders_reading: dict[str, Any] = {}
     catalogue_reading: dict[str, Any] = {}
     """The options that the catalogue was read with."""
     catalogue_dropped: bool = False

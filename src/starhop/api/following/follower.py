@@ -3,18 +3,20 @@
 import threading
 
 from starhop.api.following.state import LiveState
-from starhop.api.following.stock import Stock
+from starhop.api.following.stock import ChangingCatalogue
 from starhop.api.runtime import Runtime
 from starhop.live.journal.base import ENTRIES_AT_ONCE, Entry, Journal
+from starhop.live.shown import ShownCounts
 
 
 class Follower:
     def __init__(self, model: Runtime, journal: Journal) -> None:
-        self.journal, self.stock = journal, Stock(model)
+        self.journal, self.stock = journal, ChangingCatalogue(model)
         self.state: LiveState | None = None
         """None until the journal has been reached."""
         self.newest_event: int | None = None
         """When the journal received it."""
+        self.shown = ShownCounts()
         self._bookmark, self._lock = model.bookmark, threading.Lock()
         self._position = 0
         self._by_time = True
@@ -39,7 +41,7 @@ class Follower:
         self._by_time, position = not bookmark.is_in(journal), bookmark.start(journal)
         newest = journal.newest()
         self.stock.apply(journal.item_changes())
-        state = LiveState(self.stock.model, has_events=not self._by_time)
+        state, self.shown = LiveState(self.stock.model, has_events=not self._by_time), ShownCounts()
         if event := journal.newest("event"):
             self.newest_event = event.received
         while newest and position < newest.position and (entries := journal.read(position)):
@@ -54,6 +56,7 @@ class Follower:
         state.add([one.body for one in events if not (self._by_time and self._bookmark.covers(one))])
         if events:
             self.newest_event = events[-1].received
+        self.shown.add(entry.body for entry in entries if entry.kind == "list")
         items = (entry for entry in entries if entry.kind == "item")
         self.stock.apply(
             {

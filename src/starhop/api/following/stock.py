@@ -15,12 +15,12 @@ from starhop.store.contents import CATALOGUE, Contents
 
 MOST_ADDED_ITEMS = 50_000
 """Between two updates."""
-_IN_PLACE = ("availability", "price")
+_LINED_UP = ("title", "category", "brand", "group")
 _PRICES = f"{CATALOGUE}.attributes.prices"
 
 
-class Stock:
-    """Stock and prices change in place. Any other change lines the catalogue up with the model again."""
+class ChangingCatalogue:
+    """Stock, prices and columns with no role change in place. For any other change it is lined up again."""
 
     def __init__(self, model: Runtime) -> None:
         self.model = self._saved = model
@@ -33,7 +33,7 @@ class Stock:
             raise SettingsError(
                 "This model has no catalogue. Add one with `starhop update MODEL --items FILE`."
             )
-        known = dict.fromkeys(["available", *_IN_PLACE[:1], *feed.columns, *feed.others])
+        known = dict.fromkeys(["available", "availability", *feed.columns, *feed.others])
         records = []
         for at, item in enumerate(items):
             body: dict[str, Any] = {name: value for name, value in item if value is not None}
@@ -77,7 +77,7 @@ class Stock:
         added = self._unknown([item for item, _ in changes]) - self._added
         self._added |= added
         model = self.model
-        if added or any(name not in _IN_PLACE for _, name in changes):
+        if added or any(name in _LINED_UP for _, name in changes):
             model, changes = self._lined_up(), self._changes
         elif model is saved:
             prices = {_PRICES: saved.contents.arrays[_PRICES].copy()}
@@ -85,15 +85,13 @@ class Stock:
         assert model.catalogue
         for (item, name), (_, value) in changes.items():
             (row,) = model.items.rows([item])
-            if name == "availability":
-                model.catalogue.unavailable[row] = not value
-            elif name == "price":
-                model.catalogue.attributes.prices[row] = value
+            if name not in _LINED_UP:
+                model.catalogue.columns.change(row, name, value)
         self.model = model
 
     def _lined_up(self) -> Runtime:
         assert self._saved.feed
-        texts = {key: change for key, change in self._changes.items() if key[1] not in _IN_PLACE}
+        texts = {key: change for key, change in self._changes.items() if key[1] in _LINED_UP}
         entries: ItemChanges = {(item, "availability"): (0, True) for item in self._added}
         return self._with(with_catalogue(self._saved.contents, changed(self._saved.feed, entries | texts)))
 

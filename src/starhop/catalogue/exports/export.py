@@ -23,7 +23,7 @@ def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Export:
+class CatalogueExport:
     name: str
     marks: tuple[str, ...]
     """A header that has all the names in one of these is the export's."""
@@ -45,4 +45,4 @@ class Export:
     """From the category column's texts, each row's categories and what separates them."""
 
 
-GENERAL = Export("", marks=())
+GENERAL = CatalogueExport("", marks=())

@@ -1,6 +1,6 @@
 """Tells which export a catalogue is."""
 
-from starhop.catalogue.exports.export import GENERAL, Export
+from starhop.catalogue.exports.export import GENERAL, CatalogueExport
 from starhop.catalogue.exports.magento import MAGENTO
 from starhop.catalogue.exports.merchant import MERCHANT
 from starhop.catalogue.exports.personalize import PERSONALIZE
@@ -13,5 +13,5 @@ from starhop.logs.names import has_marks
 EXPORTS = (RECBOLE, SHOPIFY, WOOCOMMERCE, MAGENTO, PRESTASHOP, MERCHANT, PERSONALIZE)
 
 
-def recognise(names: list[str]) -> Export:
+def recognise(names: list[str]) -> CatalogueExport:
     return next((export for export in EXPORTS if has_marks(export.marks, names)), GENERAL)

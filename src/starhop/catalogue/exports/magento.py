@@ -6,7 +6,7 @@ import numpy as np
 
 from starhop.arrays import Floats, Mask
 from starhop.catalogue.cells import Cells
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 from starhop.catalogue.families import Families
 from starhop.catalogue.sales import Pricing
 
@@ -45,7 +45,7 @@ def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
     )
 
 
-MAGENTO = Export(
+MAGENTO = CatalogueExport(
     "Magento",
     marks=(
         *(f"sku, {name}" for name in ("attribute_set_code", "store_view_code", "product_online")),

@@ -1,7 +1,7 @@
 """A Google Merchant Center feed, as delimited text, RSS or Atom."""
 
 from starhop.arrays import Floats
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 from starhop.catalogue.sales import Pricing
 
 
@@ -14,7 +14,7 @@ def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
     return pricing.during(pricing.amounts(cells.find("sale_price")), starts, ends)
 
 
-MERCHANT = Export(
+MERCHANT = CatalogueExport(
     "Google Merchant",
     marks=(
         *(f"id, title, {name}" for name in ("image_link", "item_group_id", "google_product_category")),

@@ -2,7 +2,7 @@
 
 from starhop.catalogue.categories import BAR
 from starhop.catalogue.cells import Cells
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 
 
 def _categories(cells: Cells, texts: list[str]) -> tuple[list[str], str]:
@@ -10,7 +10,7 @@ def _categories(cells: Cells, texts: list[str]) -> tuple[list[str], str]:
     return [BAR.join(filter(None, levels)) for levels in zip(texts, *lower, strict=True)], BAR
 
 
-PERSONALIZE = Export(
+PERSONALIZE = CatalogueExport(
     "Amazon Personalize",
     marks=("ITEM_ID, CATEGORY_L1", "ITEM_ID, GENRES, CREATION_TIMESTAMP", "ITEM_ID, GENRE_L2"),
     columns={"id": ("ITEM_ID",), "category": ("CATEGORY_L1", "GENRES")},

@@ -4,7 +4,7 @@ import numpy as np
 
 from starhop.arrays import Floats, Mask
 from starhop.catalogue.cells import Cells, says
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 from starhop.catalogue.sales import Pricing
 
 _WITH_TAX = ("Price (tax incl.)", "Price tax included", "Final price")
@@ -25,7 +25,7 @@ def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
     return pricing.during(np.round(reduced, 2), cells.texts("Discount from"), cells.texts("Discount to"))
 
 
-PRESTASHOP = Export(
+PRESTASHOP = CatalogueExport(
     "PrestaShop",
     marks=("Active (0/1)", *_WITH_TAX[:2], *_WITHOUT_TAX[:2], "Reference, Base price, Final price"),
     columns={

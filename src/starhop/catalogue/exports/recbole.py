@@ -4,7 +4,7 @@ import re
 
 from starhop.catalogue.categories import BAR, find_separator
 from starhop.catalogue.cells import Cells
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 
 _CATEGORIES = ("categories", "category", "genres", "genre", "class")
 
@@ -18,7 +18,7 @@ def _categories(cells: Cells, texts: list[str]) -> tuple[list[str], str]:
     return texts, " " if column and column.name.endswith("_seq") else BAR
 
 
-RECBOLE = Export(
+RECBOLE = CatalogueExport(
     "RecBole",
     marks=("item_id:token",),
     columns={"id": ("item_id",), "category": _CATEGORIES},

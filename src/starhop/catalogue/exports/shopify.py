@@ -4,7 +4,7 @@ import numpy as np
 
 from starhop.arrays import Mask
 from starhop.catalogue.cells import Cells, says
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 
 _HANDLE = ("Handle", "URL handle")
 _SKU = ("Variant SKU", "SKU")
@@ -25,7 +25,7 @@ def _sells_without_stock(cells: Cells) -> Mask:
     return untracked | says(cells.texts(*_POLICY), ("continue", "true", "yes"))
 
 
-SHOPIFY = Export(
+SHOPIFY = CatalogueExport(
     "Shopify",
     marks=(
         *(f"Handle, {names[0]}" for names in (_SKU, _PRICE, _QUANTITY)),

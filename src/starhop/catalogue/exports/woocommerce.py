@@ -2,7 +2,7 @@
 
 from starhop.arrays import Floats, Mask
 from starhop.catalogue.cells import Cells
-from starhop.catalogue.exports.export import Export
+from starhop.catalogue.exports.export import CatalogueExport
 from starhop.catalogue.families import Families
 from starhop.catalogue.sales import Pricing
 
@@ -24,7 +24,7 @@ def _sale_prices(pricing: Pricing, regular: Floats) -> Floats:
     return pricing.during(pricing.amounts(cells.find("Sale price")), *dates)
 
 
-WOOCOMMERCE = Export(
+WOOCOMMERCE = CatalogueExport(
     "WooCommerce",
     marks=(
         *(f"Regular price, {name}" for name in ("In stock?", "Published", "Date sale price ends")),

@@ -121,7 +121,11 @@ class Search:
                 step += 1
                 after_step(_merit(figures))
 
-        run = replace(self.experiment.run, repeats=self.split.repeats)
+        run = replace(
+            self.experiment.run,
+            repeats=self.split.repeats,
+            baskets=bool(self.split.data.reading.get("baskets")),
+        )
         return fit(
             spec, sessions, run, (), watch=watch, finish=False, attributes=attributes
         ).validation.figures

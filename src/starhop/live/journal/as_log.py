@@ -112,5 +112,6 @@ def after_log(log: Log, journal: JournalLog) -> JournalLog:
         dropped=dict(dropped),
         reading=log.reading | {"journal": journal.reading["journal"]},
         notes=log.notes + journal.notes,
+        carried={**log.carried, **journal.carried},
         user_ids=np.concatenate([np.array([""], object), *users]),
     )

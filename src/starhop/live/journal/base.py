@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 DEFAULT_KEEP = 90 * DAY
 ENTRIES_AT_ONCE = 2000
 
-Kind = Literal["event", "item", "erasure"]
+Kind = Literal["event", "item", "list", "erasure"]
 ItemChanges = dict[tuple[str, str], tuple[int, Any]]
 """By item id and field, the time and the value of the latest change."""
 

@@ -4,22 +4,23 @@ from dataclasses import replace
 
 from starhop.api.results import Click, Recommendation
 from starhop.api.runtime import Runtime
+from starhop.catalogue.rules import Resolved
 from starhop.inference.list_builder import known_clicks
 from starhop.inference.lists import NO_ITEM
 from starhop.inference.predictor import Explained, Reason
+from starhop.inference.sparse import POPULAR_LATELY
+from starhop.items import ItemRows
 from starhop.ranking.reasons import click_weights
 from starhop.sessions import Prefixes
-
-_POPULAR_LATELY = Reason("popularity", "Popular lately.")
 
 
 def explained(model: Runtime, result: Recommendation, asked: Prefixes, repeats: bool) -> Recommendation:
     """`asked` is the one session."""
-    catalogue, known = model.catalogue, known_clicks(asked, model.builder.readable)
+    catalogue, known = model.catalogue, known_clicks(model.builder.in_order(asked), model.builder.readable)
     listed = model.items.rows(item.id for item in result.items)
     is_cold = listed >= len(model.contents.ids)
     trained, weighted = listed[~is_cold], []
-    why = {row: [_POPULAR_LATELY] for row in trained.tolist()}
+    why = {row: [POPULAR_LATELY] for row in trained.tolist()}
     if len(trained) and not result.fallback:
         read = replace(known, clicks=catalogue.stand_ins[known.clicks]) if catalogue else known
         pairs = zip(read[0].tolist(), known[0].tolist(), strict=True)
@@ -36,3 +37,16 @@ def explained(model: Runtime, result: Recommendation, asked: Prefixes, repeats: 
             why[row] = [Reason("new", f"In the catalogue with no clicks yet{ending}")]
     items = [replace(item, reasons=why[row]) for item, row in zip(result.items, listed.tolist(), strict=True)]
     return replace(result, items=items, clicks=weighted)
+
+
+def with_rules_named(result: Recommendation, items: ItemRows, resolved: Resolved) -> Recommendation:
+    """A pin or a boost comes before the model's reasons."""
+    pinned, explained = {row for _, row in resolved.rules.arrangement.pins}, []
+    for item, row in zip(result.items, items.rows(one.id for one in result.items).tolist(), strict=True):
+        own = item.reasons or []
+        if row in pinned:
+            own = [Reason("pin", "Pinned here.")]
+        elif resolved.boosts is not None and row >= 0 and resolved.boosts[row] != 1:
+            own = [Reason("boost", f"Boosted by a factor of {resolved.boosts[row]:g}."), *own]
+        explained.append(replace(item, reasons=own))
+    return replace(result, items=explained)

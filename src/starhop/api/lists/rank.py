@@ -1,0 +1,97 @@
+"""Orders a caller's own items, such as a category page or search results, for a session."""
+
+import numbers
+from dataclasses import replace
+
+import numpy as np
+
+from starhop.api.lists.explain import with_rules_named
+from starhop.api.lists.visit import Visit
+from starhop.api.results import Recommendation
+from starhop.arrays import Ints
+from starhop.catalogue.request import Ids, Request
+from starhop.errors import SettingsError
+from starhop.inference.lists import NO_ITEM, Lists, Rules
+from starhop.inference.merchandising import reordered
+from starhop.inference.predictor import Reason
+from starhop.items import UNKNOWN, texts, tidy
+
+_UNKNOWN = Reason("unknown", "The model has never seen it, so it keeps its place.")
+_LEFT_OUT = Reason(
+    "rules", "It is unavailable, already seen or against a rule, so it comes after the others."
+)
+
+
+def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bool) -> Recommendation:
+    if not (isinstance(blend, numbers.Real) and 0 <= blend <= 1):
+        raise SettingsError(f"blend must be a number from 0 to 1, not {blend!r}.")
+    for name in "max_per_category", "max_per_brand":
+        if request.get(name) is not None:
+            raise SettingsError(
+                f"rank returns every id, so it takes no {name}. diversity moves alike items apart."
+            )
+    ids = _distinct(texts(items, "items"))
+    rows, resolved = visit.items.rows(ids), visit.resolve(max(len(ids), 1), request)
+    known = np.flatnonzero(rows != UNKNOWN)
+    listed = _by_model(visit, rows[known], resolved.rules)
+    places = np.arange(len(ids)) + len(ids)
+    sorter = np.argsort(rows)
+    places[sorter[np.searchsorted(rows, listed, sorter=sorter)]] = np.arange(len(listed))
+    order = _blended(known, places[known], blend)
+    fixed = {
+        place: int(at) for place, row in resolved.rules.arrangement.pins for at in np.flatnonzero(rows == row)
+    }
+    order = _with_fixed_places(order, np.flatnonzero(rows == UNKNOWN), fixed)
+    scores = (1 / np.arange(1, len(ids) + 1)).tolist()
+    found = visit.model.listed(rows[order].tolist(), scores, [ids[at] for at in order.tolist()], resolved)
+    unmatched = [*resolved.unmatched, *(f"items: {ids[at]}" for at in np.flatnonzero(rows == UNKNOWN))]
+    result = Recommendation(found, visit.unknown, visit.fallback, None, unmatched or None)
+    if not explain:
+        return result
+    by_model = [item for item, at in zip(found, order, strict=True) if places[at] < len(ids)]
+    result = visit.explained(replace(result, items=by_model), True)
+    reasons = {item.id: item.reasons for item in result.items}
+    found = [
+        replace(item, reasons=reasons.get(item.id, [_UNKNOWN if row == UNKNOWN else _LEFT_OUT]))
+        for item, row in zip(found, rows[order], strict=True)
+    ]
+    return with_rules_named(replace(result, items=found), visit.items, resolved)
+
+
+def _distinct(ids: list[str]) -> list[str]:
+    """Each as it is first spelled."""
+    firsts: dict[str, str] = {}
+    for item in ids:
+        firsts.setdefault(tidy(item), item)
+    return list(firsts.values())
+
+
+def _by_model(visit: Visit, rows: Ints, rules: Rules) -> Ints:
+    """The rows that the rules allow, best first."""
+    rows = rows if rules.blocked is None else rows[~rules.blocked[rows]]
+    if not len(rows):
+        return rows
+    blocked = np.ones(len(visit.items), np.bool_)
+    blocked[rows] = False
+    lists: Lists = visit.lists(Rules(len(rows), rules.repeats, blocked, np.sort(rows)))
+    listed: Ints = reordered(lists, rules.arrangement).items[0]
+    return listed[listed != NO_ITEM]
+
+
+def _blended(known: Ints, keys: Ints, blend: float) -> Ints:
+    """By the weighted geometric mean of an item's places in the order of `keys` and in the caller's."""
+    by_model = np.argsort(keys)
+    logs = np.log(np.arange(1, len(known) + 1))
+    return known[by_model[np.argsort((1 - blend) * logs + blend * logs[by_model], kind="stable")]]
+
+
+def _with_fixed_places(order: Ints, unknown: Ints, pins: dict[int, int]) -> Ints:
+    """An unknown id that a pin displaces takes the first free place."""
+    result = np.full(len(order) + len(unknown), UNKNOWN)
+    result[unknown] = unknown
+    result[list(pins)] = list(pins.values())
+    rest = np.concatenate([unknown, order])
+    placed = np.zeros(len(result), np.bool_)
+    placed[result[result != UNKNOWN]] = True
+    result[result == UNKNOWN] = rest[~placed[rest]]
+    return result

@@ -1,0 +1,1 @@
+"""What each placement earns, from the lists and the events in a journal."""
