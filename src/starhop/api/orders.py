@@ -36,7 +36,7 @@ def new_orders(log: Dataset, ids: Sequence[str]) -> Orders:
 def first_orders(
     source: Any, old: Predecessor | None, ids: Sequence[str], cutoff: int | None, threads: int | None
 ) -> tuple[Orders | None, dict[str, Any]]:
-    """Those given, or else the old model's, and how they were read. From a `cutoff` on they stay unseen."""
+    """Those given, or else the old model's, and how they were read. None is from the `cutoff` on."""
     orders, reading = None, {}
     if source is None and old:
         orders, reading = old.orders(), old.manifest.orders_reading

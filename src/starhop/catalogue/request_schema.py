@@ -1,6 +1,6 @@
 """A request as it comes from outside the program, over HTTP or in a file, and its limits."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model, model_validator
 
@@ -95,7 +95,9 @@ class _Length(StrictBody):
 
 
 if TYPE_CHECKING:
-    RulesBody, ListBody, ListQuery = StrictBody, _Length, _Length
+    RulesBody: TypeAlias = StrictBody
+    ListBody: TypeAlias = _Length
+    ListQuery: TypeAlias = _Length
 else:
     RulesBody = _with_rules("RulesBody", StrictBody)
     ListBody = _with_rules("ListBody", _Length)

@@ -99,7 +99,11 @@ class Orders:
         """With only the ids that some order has."""
         used, clicks = np.unique(self.lines.clicks, return_inverse=True)
         ids = np.frombuffer(json.dumps([self.ids[row] for row in used.tolist()]).encode(), np.uint8)
-        found = {"ids": ids, "clicks": clicks.astype(np.int32), "offsets": self.lines.offsets}
+        found: dict[str, Array] = {
+            "ids": ids,
+            "clicks": clicks.astype(np.int32),
+            "offsets": self.lines.offsets,
+        }
         found |= {"keys": self.keys, "customers": self.customers}
         return found if self.lines.times is None else found | {"times": self.lines.times}
 

@@ -70,5 +70,5 @@ def _fuse(offsets: Ints, found: Ints, found_scores: Floats, items: Ints, scores:
                 totals[item] = totals.get(item, 0.0) + (1 - 1e-6 * (turn - first)) / (place + _EASE)
         for item, total in totals.items():
             if item != NO_ITEM and total > scores[row, 0]:
-                offer(items[row], scores[row], item, total)
+                offer(items[row], scores[row], int(item), total)
         sort_heap(items[row], scores[row])

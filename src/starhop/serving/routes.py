@@ -77,7 +77,9 @@ def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
         """What the model is, what it learned from, and its validation score."""
         model = watcher.model
         catalogue = runtime_of(model).catalogue
-        facts = model.facts.model_dump() | {"columns": [*catalogue.columns.names] if catalogue else []}
+        facts: dict[str, Any] = model.facts.model_dump() | {
+            "columns": [*catalogue.columns.names] if catalogue else []
+        }
         if facts["cutoff"] is not None:
             facts["cutoff"] = (
                 datetime.fromtimestamp(0, UTC) + timedelta(microseconds=facts["cutoff"])

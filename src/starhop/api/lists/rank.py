@@ -82,7 +82,8 @@ def _blended(known: Ints, keys: Ints, blend: float) -> Ints:
     """By the weighted geometric mean of an item's places in the order of `keys` and in the caller's."""
     by_model = np.argsort(keys)
     logs = np.log(np.arange(1, len(known) + 1))
-    return known[by_model[np.argsort((1 - blend) * logs + blend * logs[by_model], kind="stable")]]
+    order: Ints = by_model[np.argsort((1 - blend) * logs + blend * logs[by_model], kind="stable")]
+    return known[order]
 
 
 def _with_fixed_places(order: Ints, unknown: Ints, pins: dict[int, int]) -> Ints:
