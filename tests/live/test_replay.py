@@ -78,7 +78,7 @@ def test_training_prints_what_the_next_day_gives_frozen_and_live(news, model):
     assert validation.live["recall@20"] == pytest.approx(live, abs=6)
     assert validation.figures["recall@20"] == pytest.approx(frozen, abs=15)
     assert validation.live["recall@20"] > validation.live_baselines["live-popularity"]["recall@20"] > frozen
-    assert (round(validation.hours), validation.frozen_days) == (24, 2)
+    assert validation.hours == pytest.approx(24, abs=1)
 
 
 def test_a_context_orders_the_list_of_a_visitor_with_no_click(news, model):

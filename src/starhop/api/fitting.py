@@ -15,7 +15,7 @@ from starhop.api.validation import Validator
 from starhop.arrays import Array, Ints, under
 from starhop.errors import TrainingError
 from starhop.evaluation.metrics import Figures
-from starhop.history.split import last_day, split_newest, validation_examples
+from starhop.history.split import split_newest, validation_examples
 from starhop.history.window import Window
 from starhop.inference.list_builder import recent_clicks
 from starhop.items import Attributes
@@ -28,7 +28,6 @@ from starhop.store.manifest import Validation
 from starhop.support import spill
 
 BASELINES = ("s-pop", "v-sknn")
-_CLICKS_FOR_THE_DAY_BEFORE, _FEWEST_FOR_THE_DAY_BEFORE = 150_000, 1000
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,29 @@ def fit(
         )
     split = split_newest(sessions, validation_examples(sessions), known_items)
     validator = Validator(sessions, split, run, known_items, attributes)
+
+    def baseline(name: str) -> Figures:
+        if known := validator.latest(recommender.validated.get(name)):
+            return known
+        simple = specify(name).build()
+        simple.fit(job.recent())
+        return validator.figures(simple)
+
     after_epoch = (lambda network, items: watch(validator.figures(network, items))) if watch else None
     job = Job(split.older, run, validator.merit, after_epoch, known_items, attributes)
-    validation, live_ranker = _validation(recommender, job, validator, baselines), None
+    recommender.fit(job)
+    frozen = validator.latest(recommender.validated.get("")) or validator.figures(recommender)
+    rivals = {name: baseline(name) for name in baselines}
+    live_ranker, live_figures, live_rivals = None, None, dict[str, Figures]()
     if live and validator.hours is not None:
-        live_ranker, figures, rivals = validator.live(
-            recommender, LIVE_BASELINES if validation.baselines else ()
-        )
-        validation = validation.model_copy(update={"live": figures, "live_baselines": rivals})
-        if run.processes.broadcast(validation.needs_live):
-            validation = _with_the_day_before(validation, spec, job)
+        live_ranker, live_figures, live_rivals = validator.live(recommender, LIVE_BASELINES if rivals else ())
+    validation = Validation(
+        figures=frozen,
+        baselines=rivals,
+        hours=validator.hours,
+        live=live_figures,
+        live_baselines=live_rivals,
+    )
     if finish:
         if split.by_time:
             recommender.review(job, split.newest)
@@ -85,53 +97,6 @@ def fit(
             "and may be optimistic."
         )
     return Fitted(recommender, validation, notes, live_ranker)
-
-
-def _validation(
-    recommender: Recommender[Any], job: Job, validator: Validator, baselines: Iterable[str]
-) -> Validation:
-    """Fit the model, and score it frozen."""
-
-    def baseline(name: str) -> Figures:
-        if known := validator.latest(recommender.validated.get(name)):
-            return known
-        simple = specify(name).build()
-        simple.fit(job.recent())
-        return validator.figures(simple)
-
-    recommender.fit(job)
-    figures = validator.latest(recommender.validated.get("")) or validator.figures(recommender)
-    return Validation(
-        figures=figures, baselines={name: baseline(name) for name in baselines}, hours=validator.hours
-    )
-
-
-def _with_the_day_before(last: Validation, spec: Spec, job: Job) -> Validation:
-    """On a fast-moving site a frozen score swings severalfold between days, so it is the mean of two.
-
-    The day before gets a model of its own, from only the latest clicks, as older ones say little there.
-    """
-    newest = last_day(job.sessions)
-    day, sessions = newest.example_count, job.sessions.newest(len(newest.clicks) + _CLICKS_FOR_THE_DAY_BEFORE)
-    if round(last.hours or 0) != 24 or min(day, sessions.example_count - day) < _FEWEST_FOR_THE_DAY_BEFORE:
-        return last
-    split, run = split_newest(sessions, day, job.items), replace(job.run, checkpoints=None)
-    validator = Validator(sessions, split, run, job.items, job.attributes)
-    earlier = Job(split.older, run, validator.merit, None, job.items, job.attributes)
-    before = _validation(spec.build(), earlier, validator, last.baselines)
-
-    def mean(own: Figures, other: Figures) -> Figures:
-        return {
-            name: value
-            if name == "examples" or value is None or other[name] is None
-            else (value + (other[name] or 0)) / 2
-            for name, value in own.items()
-        }
-
-    baselines = {name: mean(own, before.baselines[name]) for name, own in last.baselines.items()}
-    return last.model_copy(
-        update={"figures": mean(last.figures, before.figures), "baselines": baselines, "frozen_days": 2}
-    )
 
 
 def saved_arrays(

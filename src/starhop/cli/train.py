@@ -192,5 +192,3 @@ def print_training(facts: "Facts") -> None:
     )
     if validation.needs_live:
         say("Live is far ahead, because this site changes by the hour. Serve it with --journal FILE.")
-    if validation.frozen_days > 1:
-        say("Frozen scores swing from day to day here, so they are the means of that day and the one before.")

@@ -61,20 +61,15 @@ def validation_examples(sessions: Sessions) -> int:
     """
     total = sessions.example_count
     fewest = min(MOST_SCORED, round(total / 10))
-    if sessions.times is None:
+    if (times := sessions.times) is None:
         return fewest
-    day = last_day(sessions).example_count
+    first = bisect_left(
+        range(len(sessions)), sessions.now - DAY, key=lambda at: int(times[sessions.offsets[at]])
+    )
+    day = total - (int(sessions.offsets[first]) - first)
     # A whole day is worth more than its share: it is cut at the hour at which the model itself will be.
     spared = day if day <= _SHARE_FOR_A_DAY * total else round(_SHARE_FOR_LESS * total)
     return max(fewest, min(spared, _MOST_REPLAYED))
-
-
-def last_day(sessions: Sessions) -> Sessions:
-    """The sessions that start in it."""
-    times, offsets = sessions.times, sessions.offsets
-    assert times is not None
-    first = bisect_left(range(len(sessions)), sessions.now - DAY, key=lambda at: int(times[offsets[at]]))
-    return sessions.between(first, len(sessions))
 
 
 def ranker_examples(sessions: Sessions, share: float, most: int) -> int:

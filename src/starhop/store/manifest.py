@@ -25,8 +25,6 @@ class Validation(_Strict):
     baselines: dict[str, dict[str, int | float | None]]
     hours: float | None = None
     """The span of those sessions, where they were cut off by time."""
-    frozen_days: int = 1
-    """2 where `figures` and `baselines` are the means of that span and the day before it."""
     live: dict[str, int | float | None] | None = None
     """The score of a model that follows their clicks."""
     live_baselines: dict[str, dict[str, int | float | None]] = {}
