@@ -26,11 +26,12 @@ from starhop.live.tables import (
     context_identity,
     fading,
     find,
+    first_way,
     identity,
     pair_key,
 )
 from starhop.sessions import MOST_CONTEXTS
-from starhop.support.jit import inline, kernel
+from starhop.support.jit import inline, kernel, prefetch
 
 DEPTH = 50
 """The places of the frozen list that are candidates."""
@@ -237,6 +238,10 @@ def _hop(tables: Tables, own: Ints, listed: int, rows: Ints, size: int, features
                 if weight > weights[weakest]:
                     seeds[weakest], weights[weakest] = partners[anchor, place] - 1, weight
     weights[:_SEEDS] /= total
+    for seed in seeds[seeds != NOWHERE]:
+        for place in 0, LEADERS // 2:
+            prefetch(partners[seed], place)
+            prefetch(priorities[seed], place)
     shares = np.empty(LEADERS, np.float32)
     for at, seed in enumerate(seeds):
         if seed == NOWHERE:
@@ -278,6 +283,24 @@ def _pair_count(pairs: PairTable, place: int, column: int, now: float) -> float:
     return _faded(pairs.counts[place, column], now - pairs.hours[place], PAIR_HALF_LIVES[column])
 
 
+@inline
+def _prefetch_counts(tables: Tables, trained: int, anchors: Ints, rows: Ints) -> None:
+    """The tables are far larger than any cache, and a request reads them at random."""
+    keys, _, counts, seen, _, _ = tables.items
+    pair_keys, hours, pair_counts = tables.pairs
+    for row in rows:
+        if row != NOWHERE:
+            prefetch(counts, row)
+            prefetch(seen, row)
+            for anchor in anchors:
+                first = first_way(
+                    pair_keys, pair_key(identity(keys, trained, anchor), identity(keys, trained, row))
+                )
+                prefetch(pair_keys, first)
+                prefetch(hours, first)
+                prefetch(pair_counts, first)
+
+
 @kernel
 def _describe(tables: Tables, shares: Floats, own: Ints, context: int, rows: Ints, features: Floats) -> None:
     keys, _, counts, seen, totals, _ = tables.items
@@ -286,6 +309,7 @@ def _describe(tables: Tables, shares: Floats, own: Ints, context: int, rows: Int
     for at, anchor in enumerate(anchors):
         for to, column in enumerate((1, 3)):
             sizes[at, to] = _faded(counts[anchor, column], now - seen[anchor, 1], ITEM_HALF_LIVES[column])
+    _prefetch_counts(tables, trained, anchors, rows)
     within = np.zeros(MOST_CONTEXTS)
     for column in range(MOST_CONTEXTS):
         value = context_identity(context, column)

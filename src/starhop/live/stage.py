@@ -14,6 +14,7 @@ from starhop.live.features import COLUMN, DEPTH, Numbering
 from starhop.live.tables import MOST_NEW_ITEMS
 from starhop.ranking.perceptron import Perceptron, corrections
 from starhop.sessions import Prefixes
+from starhop.support.jit import kernel
 
 Scoring = Callable[[Floats], Floats]
 """From the features of candidates to their scores."""
@@ -24,12 +25,25 @@ _PRIOR, _LENGTH = COLUMN["prior"], COLUMN["length"]
 def ranker_scoring(ranker: Perceptron | None) -> Scoring:
     """The prior, corrected by the live ranker for sessions with a click, as all its examples had."""
 
-    def scores(features: Floats) -> Floats:
-        if ranker is None:
-            return features[:, _PRIOR]
-        return features[:, _PRIOR] + corrections(ranker, features) * (features[:, _LENGTH] > 0)
+    if ranker is None:
+        return lambda features: features[:, _PRIOR]
+    return lambda features: _corrected(ranker, features)
 
-    return scores
+
+@kernel
+def _corrected(ranker: Perceptron, features: Floats) -> Floats:
+    return features[:, _PRIOR] + corrections(ranker, features) * (features[:, _LENGTH] > 0)
+
+
+@kernel
+def _spread(items: Ints, scores: Floats) -> Floats:
+    """From one score for each candidate, end to end, to rows like those of `items`."""
+    spread, used = np.full(items.shape, -np.inf), 0
+    for row in range(len(items)):
+        size = np.count_nonzero(items[row] != NO_ITEM)
+        spread[row, :size] = scores[used : used + size]
+        used += size
+    return spread
 
 
 class Proposals(NamedTuple):
@@ -71,9 +85,7 @@ class LiveStage:
         return builder.plain(known_clicks(prefixes, builder.readable), own)
 
     def scored(self, items: Ints, features: Floats) -> Proposals:
-        scores = np.full(items.shape, -np.inf)
-        scores[items != NO_ITEM] = self.scoring(features)
-        return Proposals(items, scores, features)
+        return Proposals(items, _spread(items, self.scoring(features)), features)
 
     def lists(self, prefixes: Prefixes, proposals: Proposals, rules: Rules, repeating: Lists | None) -> Lists:
         """Where the rules allow repeats, `repeating` has the frozen lists that do."""

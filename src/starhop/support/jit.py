@@ -1,9 +1,12 @@
-"""The decorators for compiled loops."""
+"""The decorators for compiled loops, and what Numba lacks for them."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from starhop.support.jit_cache import cached
 
@@ -11,6 +14,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Leaves out the flags that assume finite values: divergence must still show as NaN.
 _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+_TO_READ, _INTO_EVERY_CACHE, _AS_DATA = 0, 3, 1
 
 
 def kernel(function: _Function) -> _Function:
@@ -28,3 +32,19 @@ def inline(function: _Function) -> _Function:
     """Compile a small function into the body of each kernel that calls it."""
     compile_ = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})
     return cast(_Function, compile_(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, `prefetch(array, index)` starts to load that row, so that many cache misses overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], index, numba.intp)
+        offset = builder.mul(row, builder.extract_value(view.strides, 0))
+        address = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(function, [address, *map(cgutils.int32_t, (_TO_READ, _INTO_EVERY_CACHE, _AS_DATA))])
+
+    return numba.void(array, index), generate
