@@ -4,7 +4,7 @@ import pyarrow.parquet
 import pytest
 
 import starhop
-from starhop.api import bulk
+from starhop.api.lists import bulk
 
 LOG = "session,item\n007,Rustic Tent\n007,Rustic Sleeping Bag\n=1+1,gone\nb,Slim Desk\nb,gone\n"
 SESSIONS = {"007": ["Rustic Tent", "Rustic Sleeping Bag"], "=1+1": ["gone"], "b": ["Slim Desk", "gone"]}
@@ -51,7 +51,7 @@ def test_a_failure_keeps_the_earlier_lists(write, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [([], "-o FILE"), (["-o", "x.csv"], ".parquet"), (["-o", "absent/x.jsonl"], "Cannot write")],
+    [([], "-o FILE"), (["-o", "x.txt"], ".parquet"), (["-o", "absent/x.jsonl"], "Cannot write")],
 )
 def test_mistakes_are_named(write, options, words):
     status, _, err = write(*options)

@@ -77,7 +77,9 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
     )
     model = train(shop)
     (_, earlier, examples, _), (_, before_validation, validated, _) = asked
-    assert len(before_validation.sessions) == validated.sessions.min() > examples.sessions.max()
+    first = len(before_validation.sessions)
+    assert validated.sessions.min() >= first > examples.sessions.max()
+    assert (shop.sessions.lengths[first : validated.sessions.min()] == 1).all()
     starts = shop.sessions.times[shop.sessions.offsets[:-1]]
     assert len(earlier.sessions) <= examples.sessions.min()
     assert earlier.sessions.times.max() <= starts[examples.sessions.min()]

@@ -40,8 +40,8 @@ class Server:
 
 
 @contextmanager
-def running(arguments, log, workers, environment, launcher):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def running(arguments, log, workers, environment, launcher, port=0):
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, *launcher, *map(str, arguments), f"--port={port}"]
     with (
@@ -66,9 +66,9 @@ def start(tmp_path):
     numbers = itertools.count()
     with ExitStack() as stack:
 
-        def start(*arguments, workers=1, launcher=STARHOP, **environment):
+        def start(*arguments, workers=1, launcher=STARHOP, port=0, **environment):
             log = tmp_path / f"server-{next(numbers)}.log"
-            return stack.enter_context(running(arguments, log, workers, environment, launcher))
+            return stack.enter_context(running(arguments, log, workers, environment, launcher, port))
 
         yield start
 

@@ -14,10 +14,10 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+from starhop.catalogue.request_schema import MAX_ID_LENGTH
 from starhop.serving import run
 from starhop.serving.hosts import host_patterns, is_allowed
 from starhop.serving.protocol import MAX_HEADER_BYTES, MAX_REQUEST_SECONDS
-from starhop.serving.schemas import MAX_ID_LENGTH
 
 GET = b"GET /health HTTP/1.1\r\nHost: localhost\r\n"
 POST = b"POST /recommend HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
@@ -136,7 +136,10 @@ def test_on_a_network_any_name_passes_until_one_is_given(
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="no nginx")
-def test_the_documented_proxy_works(server, tmp_path):
+def test_the_documented_proxy_works(start, shop_folder, tmp_path):
+    (tmp_path / "placements.toml").write_text("[home]")
+    options = "--placements", tmp_path / "placements.toml", "--journal", tmp_path / "journal.db"
+    server = start("serve", shop_folder, "--public", *options)
     manual = (Path(__file__).parents[2] / "docs/serving.md").read_text()
     site = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -155,7 +158,9 @@ def test_the_documented_proxy_works(server, tmp_path):
     ):
         try:
             server.wait_until(lambda: (tmp_path / "pid").exists() or proxy.poll() is not None)
-            assert client.post("/recommend", json={"clicks": ["Rustic Tent"]}).json()["items"]
-            assert client.get("/similar", params={"item": "Rustic Tent"}).json()["items"]
+            assert client.get("/placements/home", params={"clicks": "Rustic Tent"}).json()["items"]
+            assert client.post("/events", json={"events": [{"session": 1, "item": "Slim Tent"}]}).is_success
+            assert client.get("/widget.js").is_success
+            assert client.post("/recommend", json={"clicks": [], "explain": True}).status_code == 404
         finally:
             proxy.terminate()

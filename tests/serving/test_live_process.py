@@ -62,6 +62,11 @@ def stored_ids(place, name):
     return [one for one in ids if one.startswith(f"{name}-")]
 
 
+def shown_to(place):
+    with open_journal(place) as journal:
+        return [entry.body["session"] for entry in journal.entries() if entry.kind == "list"]
+
+
 @contextmanager
 def suspended(process):
     process.suspend()
@@ -195,13 +200,15 @@ def test_a_user_is_forgotten_under_the_server(machine, cli):
         return [name for name in sessions if not answer(server, session=name)["fallback"]]
 
     machine.wait_until(lambda server: known(server) == [*sessions])
+    machine.on_each_worker(lambda server: answer(server, session="last"))
+    server.wait_until(lambda: shown_to(machine.journal).count("last") == 2)
     status, out, _ = cli(
         "forget", machine.folder, "--journal", machine.journal, "--user=private-user", "--json"
     )
     assert (status, json.loads(out)["model"], json.loads(out)["journal"]) == (0, 2, 3)
-    machine.wait_until(lambda server: known(server) == ["other-0"])
     for path in machine.journal.parent.glob("journal.db*"):
         assert b"private" not in path.read_bytes()
+    machine.wait_until(lambda server: known(server) == ["other-0"])
 
 
 def test_lists_go_on_while_the_journal_cannot_grow(machine):

@@ -18,7 +18,7 @@ _OWN_NAMES = ("session", "cart", "items", "unknown", "fallback")
 
 
 @dataclass(frozen=True)
-class Layout:
+class RecordShape:
     """What each record holds, beside the session and its list."""
 
     k: int
@@ -28,7 +28,7 @@ class Layout:
     fields: Mapping[str, type]
 
 
-def layout_of(model: Model, carried: Sequence[str], has_carts: bool, rules: Mapping[str, Any]) -> Layout:
+def layout_of(model: Model, carried: Sequence[str], has_carts: bool, rules: Mapping[str, Any]) -> RecordShape:
     runtime, fields = runtime_of(model), dict[str, type]()
     for names in [*_OWN_NAMES, *carried], rules.get("fields", []):
         for at, name in enumerate(names):
@@ -39,7 +39,7 @@ def layout_of(model: Model, carried: Sequence[str], has_carts: bool, rules: Mapp
         fields = {
             name: kinds.get(catalogue.columns.key(name, "fields"), str) for name in rules.get("fields", [])
         }
-    return Layout(min(rules["k"], len(runtime.items)), carried, has_carts, catalogue is not None, fields)
+    return RecordShape(min(rules["k"], len(runtime.items)), carried, has_carts, catalogue is not None, fields)
 
 
 def records(
@@ -47,7 +47,7 @@ def records(
     log: Dataset,
     chosen: Ints,
     carts: Carts | None,
-    layout: Layout,
+    layout: RecordShape,
     progress: Progress,
     rules: Mapping[str, Any],
 ) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from starhop.api.lists.bulk import Layout
+from starhop.api.lists.bulk import RecordShape
 from starhop.errors import SettingsError
 
 Records = Iterable[dict[str, Any]]
@@ -14,7 +14,7 @@ _SQL_TYPES = {str: "VARCHAR", float: "DOUBLE", bool: "BOOLEAN"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def writer_for(path: Path) -> Callable[[Path, Records, Layout], None]:
+def writer_for(path: Path) -> Callable[[Path, Records, RecordShape], None]:
     writers = {
         ".csv": _write_csv,
         ".parquet": _write_parquet,
@@ -26,12 +26,12 @@ def writer_for(path: Path) -> Callable[[Path, Records, Layout], None]:
     return writers[path.suffix.lower()]
 
 
-def _write_lines(path: Path, records: Records, layout: Layout) -> None:
+def _write_lines(path: Path, records: Records, layout: RecordShape) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(record) + "\n" for record in records)
 
 
-def _write_csv(path: Path, records: Records, layout: Layout) -> None:
+def _write_csv(path: Path, records: Records, layout: RecordShape) -> None:
     """One row a session, as tools for email take it."""
     parts = list(dict.fromkeys(["id", *(["title"] if layout.has_titles else []), *layout.fields]))
     own = ["session", *layout.carried, *(["cart"] if layout.has_carts else [])]
@@ -57,7 +57,7 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _write_parquet(path: Path, records: Records, layout: Layout) -> None:
+def _write_parquet(path: Path, records: Records, layout: RecordShape) -> None:
     import duckdb
 
     from starhop.logs.database import identifier, literal, open_database, path_literal
