@@ -101,7 +101,8 @@ def test_an_evaluation_shows_slices_and_the_lists_that_the_model_gives(cli, open
 
 
 def test_a_live_evaluation_shows_its_rivals_and_the_lists_that_gave_its_ranks(cli, opened, runs, tmp_path):
-    model, log = starhop.train(LAUNCH, "item-knn", holdout="10%"), write_csv(tmp_path / "log.csv", LAUNCH)
+    launch = log_of([*SESSIONS[:180], *(["item 0", "novelty", own[0]] for own in SESSIONS[180:])])
+    model, log = starhop.train(launch, "item-knn", holdout="10%"), write_csv(tmp_path / "log.csv", launch)
     model.save(tmp_path / "model")
     status, out, _ = cli(
         "evaluate", tmp_path / "model", log, "--live", "-k10", "--report", tmp_path / "a.html"

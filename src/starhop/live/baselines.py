@@ -27,4 +27,4 @@ LIVE_BASELINES = {"live-popularity": _popularity, "live-steps": _steps}
 def baseline_stage(stage: LiveStage, name: str) -> LiveStage:
     """Of the model it uses only the popularity of its training clicks, to break ties."""
     builder = replace(stage.builder, predictor=stage.builder.lately)
-    return LiveStage(builder, stage.numbering, _ties_by_training(LIVE_BASELINES[name]))
+    return LiveStage(builder, stage.numbering, _ties_by_training(LIVE_BASELINES[name]), has_logits=False)

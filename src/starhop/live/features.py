@@ -69,7 +69,7 @@ _CONTEXTS, _FEATURES = COLUMN["context_clicks_0"], len(NAMES)
 _FAINTEST = 0.02
 _PRIOR_CLICKS = 20
 """Added to a total before a count becomes a share of it."""
-_FROZEN_SESSIONS = 50
+FROZEN_SESSIONS = 50
 """In the prior, the frozen list counts as so many sessions after the last click."""
 _DISCOUNT = 0.8
 """Taken off each count in the prior, so that one session buys next to nothing."""
@@ -378,4 +378,4 @@ def _prior(features: Floats, totals: Floats, drift: float, lift: float) -> float
         (SLOW_NEAR, (1 - stale) / 2),
     ):
         steps += weight * max(features[_PAIRS + column] - _DISCOUNT, 0)
-    return float(np.log(_FROZEN_SESSIONS * ((1 - stale) * frozen + stale * popular * lift) + steps))
+    return float(np.log(FROZEN_SESSIONS * ((1 - stale) * frozen + stale * popular * lift) + steps))

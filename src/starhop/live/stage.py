@@ -10,16 +10,16 @@ from starhop.arrays import Floats, Ints
 from starhop.inference.list_builder import ListBuilder, known_clicks
 from starhop.inference.lists import NO_ITEM, Lists, Rules, allowed, best_candidates, fill
 from starhop.inference.merchandising import arranged, deepened, is_plain
-from starhop.live.features import COLUMN, DEPTH, Numbering
+from starhop.live.features import COLUMN, DEPTH, FROZEN_SESSIONS, Numbering
 from starhop.live.tables import MOST_NEW_ITEMS
 from starhop.ranking.perceptron import Perceptron, corrections
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel
+from starhop.support.jit import inline, kernel
 
 Scoring = Callable[[Floats], Floats]
 """From the features of candidates to their scores."""
 
-_PRIOR, _LENGTH = COLUMN["prior"], COLUMN["length"]
+_PRIOR, _LENGTH, _STEPS, _ALL_STEPS = (COLUMN[name] for name in ("prior", "length", "steps_1h", "last_1h"))
 
 
 def ranker_scoring(ranker: Perceptron | None) -> Scoring:
@@ -36,14 +36,30 @@ def _corrected(ranker: Perceptron, features: Floats) -> Floats:
 
 
 @kernel
-def _spread(items: Ints, scores: Floats) -> Floats:
+def _spread(items: Ints, scores: Floats, features: Floats, floored: bool) -> Floats:
     """From one score for each candidate, end to end, to rows like those of `items`."""
     spread, used = np.full(items.shape, -np.inf), 0
     for row in range(len(items)):
         size = np.count_nonzero(items[row] != NO_ITEM)
         spread[row, :size] = scores[used : used + size]
+        if floored and size:
+            _raise_to_steps(spread[row, :size], features[used : used + size])
         used += size
     return spread
+
+
+@inline
+def _raise_to_steps(scores: Floats, features: Floats) -> None:
+    """No candidate's probability is below its share of the last hour's steps, less two standard deviations.
+
+    A ranker fitted on a steady site has never seen a rush, and would explain one away.
+    """
+    best = scores.max()
+    total = best + np.log(np.exp(scores - best).sum())
+    for at in range(len(scores)):
+        sure = features[at, _STEPS] - 2 * np.sqrt(features[at, _STEPS])
+        if sure > 0:
+            scores[at] = max(scores[at], total + np.log(sure / (features[at, _ALL_STEPS] + FROZEN_SESSIONS)))
 
 
 class Proposals(NamedTuple):
@@ -65,6 +81,8 @@ class LiveStage:
     builder: ListBuilder
     numbering: Numbering
     scoring: Scoring
+    has_logits: bool = True
+    """Whether a softmax makes the scores probabilities."""
 
     @property
     def items(self) -> int:
@@ -85,7 +103,7 @@ class LiveStage:
         return builder.plain(known_clicks(prefixes, builder.readable), own)
 
     def scored(self, items: Ints, features: Floats) -> Proposals:
-        return Proposals(items, _spread(items, self.scoring(features)), features)
+        return Proposals(items, _spread(items, self.scoring(features), features, self.has_logits), features)
 
     def lists(self, prefixes: Prefixes, proposals: Proposals, rules: Rules, repeating: Lists | None) -> Lists:
         """Where the rules allow repeats, `repeating` has the frozen lists that do."""
