@@ -1,5 +1,6 @@
 """Parts of a log, and a model's score on them."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -36,3 +37,23 @@ def ranking(model: starhop.Model, log: Log, most: int | None = None) -> Ranking:
 
 def recall(ranks: np.ndarray) -> float:
     return float(gains(ranks, 20)["recall"].mean())
+
+
+def sessions_of(log: Log) -> list[list[str]]:
+    return [[log.items.ids[row] for row in log.sessions[at]] for at in range(len(log.sessions))]
+
+
+def page_share(lists: list[list[str]]) -> float:
+    """The percentage of the lists that hold the most shown item."""
+    return 100 * max(Counter(item for one in lists for item in one).values()) / len(lists)
+
+
+def last_quarter(path: str) -> tuple[Log, Log]:
+    """The last 13 weeks of a log: 11 to train on, and 2 to score."""
+    log = starhop.read_log(path)
+    first, cut = weeks_before_end(log, 13), weeks_before_end(log, 2)
+    return part(log, first, cut), part(log, cut, len(log.sessions))
+
+
+def ids(result: starhop.Recommendation) -> list[str]:
+    return [item.id for item in result.items]

@@ -69,7 +69,7 @@ def texts(ids: Iterable[str | int], name: str) -> list[str]:
         raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
     found = []
     for item in ids:
-        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
+        if not isinstance(item, str) and (isinstance(item, bool) or not isinstance(item, numbers.Integral)):
             raise SettingsError(f"{name} holds {item!r}. An item id is text or a whole number.")
         found.append(str(item))
     return found

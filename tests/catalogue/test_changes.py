@@ -80,3 +80,23 @@ def test_a_partial_file_changes_only_what_it_gives(run):
     assert [model.title(item) for item in RING[:2]] == ["No. 0", "No. 1"]
     model = run(pd.DataFrame({"id": [RING[0]], "stock": [4]}), "--merge")[2]
     assert ids(model.recommend([], min_price=6)) == [RING[0]]
+
+
+def test_stock_alone_does_not_publish_a_draft(run):
+    def is_for_sale(table, *options):
+        return run(table, *options)[2].fields("7", ["available"])["available"]
+
+    stock = pd.DataFrame({"id": ["7"], "availability": ["in stock"]})
+    assert not is_for_sale(ITEMS.assign(status=["active", "draft", *["active"] * 58]))
+    assert not is_for_sale(stock, "--merge")
+    assert is_for_sale(stock.assign(status="active"), "--merge")
+    assert not is_for_sale(pd.DataFrame({"id": ["7"], "status": ["archived"]}), "--merge")
+    assert not is_for_sale(stock, "--merge")
+
+
+@pytest.mark.parametrize("whole", ["Tea", "Tea;Pots", "Tea|Pots"])
+def test_a_partial_file_may_separate_categories_in_its_own_way(run, whole):
+    run(ITEMS.assign(category=whole))
+    model = run(pd.DataFrame({"id": ["7"], "category": ["Cups|Gifts"]}), "--merge")[2]
+    assert ids(model.recommend([], categories=["Gifts"])) == ["7"]
+    assert len(model.recommend([], 60, categories=["Tea"]).items) == 58

@@ -72,6 +72,7 @@ def test_every_kind_of_source_gives_the_same_products(tmp_path, source):
         "category_separator": "",
         "time": 0,
         "later_times": {},
+        "withdrawn": {},
     }
 
 

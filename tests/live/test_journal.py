@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from tests.redis_server import redis_server
 
 import starhop
 from starhop.errors import JournalError, JournalUnavailableError
 from starhop.live.journal.base import ENTRIES_AT_ONCE, Record
 from starhop.live.journal.places import is_journal, open_journal
 from starhop.sessions import DAY, wall_clock
+from tests.redis_server import redis_server
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -108,3 +108,5 @@ def test_a_journal_stored_in_format_1_still_opens(place):
     log = starhop.read_log(place, context="region")
     assert [log.items.ids[item] for item in log.sessions[0]] == ["Rustic Tent", "Café 007"]
     assert (log.sessions.events.tolist(), log.user_ids[log.sessions.users[0]]) == ([0, 2], "ann")
+    arm = starhop.impact(place)["placements"]["home"]["arms"]["model"]
+    assert (arm["clicked_lists"], arm["revenue"]) == (1, 12.5)

@@ -27,8 +27,9 @@ def new_orders(log: Dataset, ids: Sequence[str]) -> Orders:
     orders = Orders.of_log(log)
     if (ItemIndex(ids).rows(orders.ids) == UNKNOWN).all():
         raise LogError(
-            f"The orders have none of the clicked items. Their ids are such as {listing(orders.ids[:3])}, and "
-            f"the log's such as {listing(list(ids[:3]))}. --orders-column item=NAME chooses another column."
+            f"The orders have none of the clicked items. Their ids are such as {listing(orders.ids[:3])}, "
+            f"and the log's such as {listing(list(ids[:3]))}. "
+            "--orders-column item=NAME chooses another column."
         )
     return orders
 

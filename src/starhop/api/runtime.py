@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -162,13 +163,11 @@ class Runtime:
         """The rows may be any that a request can name, or `UNKNOWN`."""
         if (catalogue := self.catalogue) is None:
             return list(map(Item, ids, scores))
-        titles, size = catalogue.titles, len(catalogue.titles)
+        size = len(catalogue.titles)
+        titles = [catalogue.titles[row] if 0 <= row < size else None for row in rows]
         columns = [catalogue.columns.values(key, rows) for key in asked.fields.values()]
         fields = (dict(zip(asked.fields, values, strict=True)) for values in zip(*columns, strict=True))
-        return [
-            Item(item, score, None, titles[row] if 0 <= row < size else None, next(fields, None))
-            for item, score, row in zip(ids, scores, rows, strict=True)
-        ]
+        return list(map(Item, ids, scores, repeat(None), titles, fields if columns else repeat(None)))
 
     def answer(
         self, items: ItemRows, lists: Lists, at: int, asked: Resolved, unknown: list[str], fallback: bool

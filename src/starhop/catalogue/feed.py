@@ -37,6 +37,8 @@ class Feed:
     """Whether the file gave each item's availability. Format 2 did not record it."""
     category_separator: str = ""
     """What stands between the categories of an item that has several."""
+    withdrawn: dict[str, str] = field(default_factory=dict)
+    """By id, the column whose status, such as draft, takes an item off sale whatever its stock."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -65,7 +67,7 @@ class Feed:
         return other is self or (
             other is not None
             and (self.ids, self.others, self.columns) == (other.ids, other.others, other.columns)
-            and self.category_separator == other.category_separator
+            and (self.category_separator, self.withdrawn) == (other.category_separator, other.withdrawn)
             and self.values_by_role() == other.values_by_role()
             and (self.time, self.later_times) == (other.time, other.later_times)
         )

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from starhop.catalogue.categories import BAR
 from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, ItemIndex
+from starhop.logs.names import plain_name
 
 ROLES = ("availability", "price", "title", "category", "brand", "group")
 
@@ -17,14 +19,26 @@ Record = dict[tuple[str, str], Any]
 
 `("time", ROLE or COLUMN)` holds when a value was merged in.
 """
+_AVAILABILITY, _WITHDRAWN = ("role", "availability"), ("withdrawn", "")
 
 
 def merged(whole: Feed, partial: Feed) -> Feed:
-    """The partial file's values replace the catalogue's. Its empty cells change nothing."""
+    """The partial file's values replace the catalogue's. Its empty cells change nothing.
+
+    Stock does not publish a draft: only the column that withdrew an item brings it back.
+    """
+    whole, partial = _with_one_separator(whole, partial)
     records = _records(whole)
     for item, record in _records(partial).items():
-        times = {("time", name): partial.time for _, name in record}
-        records[item] = records.get(item, {}) | record | times
+        old = records.get(item, {})
+        if status := old.get(_WITHDRAWN):
+            named = (partial.columns.get(name, "") if kind == "role" else name for kind, name in record)
+            if plain_name(status) in map(plain_name, named):
+                del old[_WITHDRAWN]
+            elif record.get(_AVAILABILITY):
+                del record[_AVAILABILITY]
+        times = {("time", name): partial.time for _, name in record.keys() - {_WITHDRAWN}}
+        records[item] = old | record | times
     return _feed(records, whole, partial)
 
 
@@ -55,6 +69,7 @@ def newer_changes(
 
 def rebased(ours: Feed, base: Feed, theirs: Feed) -> Feed:
     """Two catalogues that were made from `base`, in one. Where both changed a value, theirs is kept."""
+    ours, base, theirs = _with_one_separator(ours, base, theirs)
     records, before, after = _records(ours), _records(base), _records(theirs)
     for item in before.keys() - after.keys():
         records.pop(item, None)
@@ -67,10 +82,29 @@ def rebased(ours: Feed, base: Feed, theirs: Feed) -> Feed:
     return replace(_feed(records, ours, theirs), time=max(ours.time, theirs.time))
 
 
+def _with_one_separator(*feeds: Feed) -> list[Feed]:
+    """So that each cell names the same categories in a joined catalogue as in its own."""
+    separator = feeds[0].category_separator
+    if all(feed.category_separator in ("", separator) for feed in feeds):  # A small file may show none.
+        return [replace(feed, category_separator=separator) for feed in feeds]
+
+    def rewritten(feed: Feed) -> list[str]:
+        cells = {
+            cell: BAR.join(name.replace(BAR, f"\\{BAR}") for name in feed.categories_in(cell))
+            for cell in set(feed.categories)
+        }
+        return [cells[cell] for cell in feed.categories]
+
+    return [replace(feed, categories=rewritten(feed), category_separator=BAR) for feed in feeds]
+
+
 def _records(feed: Feed) -> dict[str, Record]:
     columns = {("role", role): values for role, values in feed.values_by_role().items()}
     columns |= {("other", name): values for name, values in feed.others.items()}
     columns |= {("time", name): [time or "" for time in times] for name, times in feed.later_times.items()}
+    columns[_WITHDRAWN] = [feed.withdrawn.get(item, "") for item in feed.ids]
+    if _AVAILABILITY not in columns:  # A status with no role withdraws an item all the same.
+        columns[_AVAILABILITY] = ["" if sold else False for sold in feed.available.tolist()]
     return {
         item: {key: values[at] for key, values in columns.items() if values[at] != ""}
         for at, item in enumerate(feed.ids)
@@ -98,5 +132,6 @@ def _feed(records: dict[str, Record], first: Feed, second: Feed) -> Feed:
         others={name: column(name, kind="other") for name in first.others | second.others},
         columns=second.columns | first.columns,
         notes=(),
+        withdrawn={item: record[_WITHDRAWN] for item, record in records.items() if _WITHDRAWN in record},
         later_times={name: column(name, 0, "time") for name in timed},
     )

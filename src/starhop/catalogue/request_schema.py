@@ -95,7 +95,9 @@ class _Length(StrictBody):
 
 
 if TYPE_CHECKING:
-    RulesBody: TypeAlias = StrictBody
+
+    class RulesBody(StrictBody): ...
+
     ListBody: TypeAlias = _Length
     ListQuery: TypeAlias = _Length
 else:

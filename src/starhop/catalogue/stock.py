@@ -27,14 +27,16 @@ class Stock:
     """Why each row is unavailable. Empty if it is available."""
     stated: Mask
     """Whether the file says."""
+    withdrawn_by: list[str]
+    """The column whose status takes each row off sale, or empty."""
 
 
 def read_stock(rows: FeedRows, families: Families, notes: list[str]) -> Stock:
     cells, column = rows.cells, rows.roles.get("availability")
     if "availability" in rows.chosen and column is None:
-        return Stock([""] * len(cells), np.zeros(len(cells), np.bool_))
+        return Stock([""] * len(cells), np.zeros(len(cells), np.bool_), [""] * len(cells))
     statuses = dict(_statuses(rows))
-    reasons = _withdrawals(rows, families, statuses, notes)
+    reasons, withdrawn_by = _withdrawals(rows, families, statuses, notes)
     withdrawn = filled(reasons)
     in_stock, stated = np.ones(len(cells), np.bool_), filled(families.shared(cells.values(column)))
     if column and not (column in statuses and _is_only_a_status(rows, column)):
@@ -46,14 +48,14 @@ def read_stock(rows: FeedRows, families: Families, notes: list[str]) -> Stock:
     reasons = [
         reason or ("" if sold else OUT_OF_STOCK) for reason, sold in zip(reasons, available, strict=True)
     ]
-    return Stock(reasons, withdrawn | stated | families.by_any_variant(stated))
+    return Stock(reasons, withdrawn | stated | families.by_any_variant(stated), withdrawn_by)
 
 
 def _withdrawals(
     rows: FeedRows, families: Families, statuses: dict[Column, frozenset[str]], notes: list[str]
-) -> list[str]:
-    """For each row, the first status, its own or its parent's, that takes it off sale."""
-    reasons = [""] * len(rows.cells)
+) -> tuple[list[str], list[str]]:
+    """For each row, the first status, its own or its parent's, that takes it off sale, and its column."""
+    reasons, names = [""] * len(rows.cells), [""] * len(rows.cells)
     for column, words in statuses.items():
         texts = families.shared(rows.cells.columns[column])
         marked = says(texts, words)
@@ -62,13 +64,14 @@ def _withdrawals(
         for row in np.flatnonzero(families.inherited(marked)).tolist():
             value = texts[row if marked[row] else families.parents[row]]
             reasons[row] = reasons[row] or f"{column.name} is {excerpt(value, 40)}"
+            names[row] = names[row] or column.name
         others = sorted(one for one in set(compress(texts, ~says(texts, words))) if not says_nothing(one))
         unknown = [one for one in others if says_available(one) is None]
         if unknown and len(others) <= _MOST_STATUSES and "visib" not in plain_name(column.name):
             notes.append(f"In {column.name}, {listing(unknown)} is not known, and takes no item off sale.")
     if count := len(reasons) - reasons.count(""):
         notes.append(f"Catalogue rows that are unavailable by their status, such as drafts: {count:,}.")
-    return reasons
+    return reasons, names
 
 
 def _is_only_a_status(rows: FeedRows, column: Column) -> bool:

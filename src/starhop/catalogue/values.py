@@ -106,6 +106,9 @@ def inspect_feed(
         notes=tuple(notes),
         stated=np.bincount(items, stock.stated[has_id]) > 0,
         category_separator=separator,
+        withdrawn={
+            item: name for item, name in zip(numbers, merged(stock.withdrawn_by), strict=True) if name
+        },
     )
     reasons = [
         reason for reason, sold in zip(merged(stock.reasons), available.tolist(), strict=True) if not sold

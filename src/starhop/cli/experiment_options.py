@@ -53,17 +53,19 @@ class ExperimentFlags:
     fresh: Annotated[bool, typer.Option("--fresh", help="Train again even where a run is kept.")] = False
 
     def read(self, data: list[str], reading: dict[str, Any]) -> "tuple[Dataset, ExperimentOptions]":
-        """Read the catalogue and DATA. Returns the data, and these options as Python takes them."""
+        """Read DATA and the catalogue. Returns the data, and these options as Python takes them."""
         from starhop.api.settings import parse_settings
         from starhop.support.progress_bars import ProgressBars
 
         progress = ProgressBars()
+        log = options.read_data(data, threads=self.threads, progress=progress, **reading)
+        columns, encoding = self.items_columns, self.items_encoding
         keywords: ExperimentOptions = {
+            "items": options.read_catalogue(
+                self.items, columns, encoding, None, False, self.threads, remark, log.items.ids
+            ),
             "recipe": self.recipe,
             "settings": parse_settings(self.pairs or []),
-            "items": options.read_catalogue(
-                self.items, self.items_columns, self.items_encoding, None, False, self.threads, remark
-            ),
             "holdout": self.holdout,
             "newest": self.newest,
             "repeats": self.repeats,
@@ -75,7 +77,7 @@ class ExperimentFlags:
             "progress": progress,
             "tell": remark,
         }
-        return options.read_data(data, threads=self.threads, progress=progress, **reading), keywords
+        return log, keywords
 
 
 def with_experiment_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -64,8 +64,8 @@ class Experiment:
     def whole(self) -> Split:
         """With all the training sessions, whatever `newest` is."""
         options, run = self._options, self.run
-        catalogue = as_feed(options.get("items"), None, False, run.threads)
         data = as_data(self._data, threads=run.threads, progress=run.progress)
+        catalogue = as_feed(options.get("items"), None, False, run.threads, data.items.ids)
         return Split.of(
             data,
             catalogue,

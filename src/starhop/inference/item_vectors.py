@@ -107,6 +107,8 @@ def _top(
             scores[row],
         )
         step = _scan(item_vectors.codes, item_vectors.steps, query, rough)
+        for item in range(min(len(rough), len(blocked))):  # At once, since a filter may block nearly all.
+            rough[item] = -np.inf if blocked[item] else rough[item]
         top_of_row(rough, struck, blocked, best, best_scores)
         error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
         floor = np.float32(best_scores[-1] - 2 * error)

@@ -40,7 +40,7 @@ def _spread(items: Ints, scores: Floats, features: Floats, floored: bool) -> Flo
     """From one score for each candidate, end to end, to rows like those of `items`."""
     spread, used = np.full(items.shape, -np.inf), 0
     for row in range(len(items)):
-        size = np.count_nonzero(items[row] != NO_ITEM)
+        size = int(np.count_nonzero(items[row] != NO_ITEM))
         spread[row, :size] = scores[used : used + size]
         if floored and size:
             _raise_to_steps(spread[row, :size], features[used : used + size])

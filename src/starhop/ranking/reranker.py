@@ -71,7 +71,7 @@ class Reranker(Predictor):
             _place_own_items(candidates, ranked, scores)
         found = [best_candidates(candidates.items, scores, prefixes, rules) for rules in views]
         for lists, rules in zip(found, views, strict=True):
-            if not lists.are_full:
+            if rules.among is None and not lists.are_full:
                 fill(lists, scored.top(rules))
         return found
 

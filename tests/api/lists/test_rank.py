@@ -54,6 +54,14 @@ def test_what_cannot_be_bought_comes_last_and_each_place_is_explained(model):
     assert all(item.reasons for item in result.items)
 
 
+def test_a_viewed_item_moves_down_and_not_to_the_end(model):
+    page = [*VISIT, *model.search("tent"), *model.search("sleeping bag"), *model.search("a", 60)]
+    plain, repeating = (
+        ids(model.rank(VISIT, page, repeats=one)).index(VISIT[0]) + 1 for one in (False, True)
+    )
+    assert repeating < plain <= 5 * repeating < 60
+
+
 def test_blend_moves_from_the_models_order_to_the_callers(model):
     backwards = ids(model.rank(VISIT, PAGE))[::-1]
     places = [ids(model.rank(VISIT, backwards, blend=blend)).index(backwards[0]) for blend in (0, 0.4, 1)]

@@ -14,12 +14,12 @@ from starhop.errors import SettingsError
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.merchandising import reordered
 from starhop.inference.predictor import Reason
-from starhop.items import UNKNOWN, texts, tidy
+from starhop.items import UNKNOWN, ItemRows, texts, tidy
 
+SEEN_FACTOR = 5
+"""Multiplies the place of an item that the session has. The visitor may want it again, but not first."""
 _UNKNOWN = Reason("unknown", "The model has never seen it, so it keeps its place.")
-_LEFT_OUT = Reason(
-    "rules", "It is unavailable, already seen or against a rule, so it comes after the others."
-)
+_LEFT_OUT = Reason("rules", "It is unavailable or against a rule, so it comes after the others.")
 
 
 def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bool) -> Recommendation:
@@ -30,8 +30,8 @@ def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bo
             raise SettingsError(
                 f"rank returns every id, so it takes no {name}. diversity moves alike items apart."
             )
-    ids = _distinct(texts(items, "items"))
-    rows, resolved = visit.items.rows(ids), visit.resolve(max(len(ids), 1), request)
+    ids, rows = _distinct(texts(items, "items"), visit.items)
+    resolved = visit.resolve(max(len(ids), 1), request)
     known = np.flatnonzero(rows != UNKNOWN)
     listed = _by_model(visit, rows[known], resolved.rules)
     places = np.arange(len(ids)) + len(ids)
@@ -58,12 +58,14 @@ def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bo
     return with_rules_named(replace(result, items=found), visit.items, resolved)
 
 
-def _distinct(ids: list[str]) -> list[str]:
-    """Each as it is first spelled."""
-    firsts: dict[str, str] = {}
-    for item in ids:
-        firsts.setdefault(tidy(item), item)
-    return list(firsts.values())
+def _distinct(ids: list[str], items: ItemRows) -> tuple[list[str], Ints]:
+    """Each as it is first spelled, and its row."""
+    rows = items.rows(ids)
+    keys = [row if row != UNKNOWN else tidy(item) for item, row in zip(ids, rows.tolist(), strict=True)]
+    if len(set(keys)) == len(keys):
+        return ids, rows
+    firsts = sorted(dict(zip(reversed(keys), reversed(range(len(keys))), strict=True)).values())
+    return [ids[at] for at in firsts], rows[firsts]
 
 
 def _by_model(visit: Visit, rows: Ints, rules: Rules) -> Ints:
@@ -73,21 +75,29 @@ def _by_model(visit: Visit, rows: Ints, rules: Rules) -> Ints:
         return rows
     blocked = np.ones(len(visit.items), np.bool_)
     blocked[rows] = False
-    lists: Lists = visit.lists(Rules(len(rows), rules.repeats, blocked, np.sort(rows)))
+    lists: Lists = visit.lists(Rules(len(rows), True, blocked, np.sort(rows)))
+    is_seen = (lists.items[0, :, None] == visit.asked[0]).any(1)
+    if not rules.repeats and is_seen.any():
+        places = np.arange(1, len(is_seen) + 1) * np.where(is_seen, SEEN_FACTOR, 1)
+        lists.items[0] = lists.items[0, np.argsort(places, kind="stable")]
     listed: Ints = reordered(lists, rules.arrangement).items[0]
-    return listed[listed != NO_ITEM]
+    return listed.compress(listed != NO_ITEM)
 
 
 def _blended(known: Ints, keys: Ints, blend: float) -> Ints:
     """By the weighted geometric mean of an item's places in the order of `keys` and in the caller's."""
     by_model = np.argsort(keys)
-    logs = np.log(np.arange(1, len(known) + 1))
-    order: Ints = by_model[np.argsort((1 - blend) * logs + blend * logs[by_model], kind="stable")]
-    return known[order]
+    if blend:
+        logs = np.log(np.arange(1, len(known) + 1))
+        by_model = by_model[np.argsort((1 - blend) * logs + blend * logs[by_model], kind="stable")]
+    order: Ints = known[by_model]
+    return order
 
 
 def _with_fixed_places(order: Ints, unknown: Ints, pins: dict[int, int]) -> Ints:
     """An unknown id that a pin displaces takes the first free place."""
+    if not len(unknown) and not pins:
+        return order
     result = np.full(len(order) + len(unknown), UNKNOWN)
     result[unknown] = unknown
     result[list(pins)] = list(pins.values())
