@@ -146,3 +146,16 @@ def test_every_recipe_of_the_manual_gives_a_list(home):
     assert placements.check(model) == []
     for name in tomllib.loads(block("lists.md", "toml")):
         assert placements.show(model, name, items=["mug"]).recommendation.items[0].fields["price"] == 2.5
+
+
+def test_the_demos_storefront_leads_from_a_list_to_a_purchase(page, start):
+    server = start("demo", "--serve", BROWSER="true")
+    page.goto(f"{server.url}/shop")
+    page.check("#consent")
+    page.locator("starhop-list a").first.click()
+    expect(page.get_by_role("heading", name="Similar products")).to_be_visible()
+    page.click("#add")
+    page.click("#cart")
+    with page.expect_response("**/events") as sent:
+        page.click("#buy")
+    assert (sent.value.status, sent.value.request.post_data_json["events"][0]["event"]) == (200, "purchase")

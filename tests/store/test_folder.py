@@ -164,3 +164,22 @@ def test_the_previous_model_of_format_2_is_kept_through_a_change_of_stock(tmp_pa
     assert restored.facts.trained == starhop.load(kept / "format-1/model").facts.trained
     assert best not in ids(restored.recommend(["Rustic Tent"], 1000))
     assert not (folder / "previous.json").exists()
+
+
+def test_a_model_saved_in_format_3_still_gives_its_lists_and_takes_an_update(tmp_path):
+    """The same with a context, orders, a live ranker and a draft. Never write these files again."""
+    kept = Path(__file__).with_name("format-3")
+    model, stored = starhop.load(kept / "model"), json.loads((kept / "lists.json").read_text())
+    with starhop.live(model) as live:
+        live.record(stored["events"])
+        for case in stored["cases"]:
+            result = getattr(live if case["live"] else model, case["kind"])(**case["asked"])
+            assert {item.id: item.score for item in result.items} == pytest.approx(case["scores"], abs=1e-3)
+    clicks = pd.DataFrame(stored["events"]).rename(
+        columns={"session": "session_id", "item": "item_id", "time": "timestamp"}
+    )
+    stock = pd.DataFrame({"id": ["Slim Tent"], "availability": ["in stock"]})
+    day = clicks.drop(columns="context").assign(region="north")
+    updated = starhop.update(model, day, items=stock, merge=True, force=True, threads=1)
+    assert (updated.report.clicks, updated.facts.updates, updated.facts.orders) == (len(day), 2, 12)
+    assert updated.fields("Slim Tent", ["available"]) == {"available": False}

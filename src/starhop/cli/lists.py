@@ -118,7 +118,7 @@ def print_recommendation(result: "Recommendation", if_empty: str = "") -> None:
     columns = {
         "rank": [str(rank) for rank in range(1, len(items) + 1)],
         "item": [item.id for item in items],
-        "title": [item.title or "" for item in items],
+        "title": ["" if item.title in (None, item.id) else str(item.title) for item in items],
         **{name: [_text((item.fields or {})[name]) for item in items] for name in items[0].fields or ()},
         "score": [f"{item.score:.3f}" for item in items],
         "why": ["\n".join(reason.text for reason in item.reasons or []) for item in items],

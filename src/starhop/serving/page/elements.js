@@ -12,7 +12,7 @@ export const hint = (text, more = "") => element("span", { className: `hint ${mo
 
 // An item's title with its id beside it, or the id alone. `wrap` is given the one that leads.
 export function named({ id, title }, wrap = (text) => text) {
-  return title ? [wrap(title), " ", hint(id, "id")] : [wrap(id)];
+  return title && title !== id ? [wrap(title), " ", hint(id, "id")] : [wrap(id)];
 }
 
 // A map, because an id such as `constructor` is a key of every object.
