@@ -147,6 +147,18 @@ def test_novelty_moves_best_sellers_down(model):
     assert share(0) > share(0.3) > share(1)
 
 
+def test_novelty_does_not_hand_a_best_sellers_places_to_its_new_twin(model):
+    (best,) = ids(model.popular(1))
+    twin = {"id": "twin", **model.fields(best, ["title", "category", "brand", "price"])}
+    stocked, pages = starhop.update(model, items=pd.DataFrame([twin]), merge=True), model.search("", 320)
+
+    def shown(novelty):
+        lists = stocked.recommend_many([[page] for page in pages], novelty=novelty)
+        return sum("twin" in ids(one) for one in lists)
+
+    assert shown(1) < shown(0)
+
+
 def test_a_batch_is_arranged_as_each_session_alone(model):
     rules = {
         "diversity": 0.5,

@@ -122,7 +122,10 @@ class Runtime:
     @cached_property
     def item_facts(self) -> ItemFacts:
         pairs = self.likeness.pairs if self.catalogue or self.likeness.vectors else None
-        return ItemFacts(self.catalogue, self.builder.lately.weights, pairs)
+        popularity = self.builder.lately.weights
+        if self.catalogue:  # A cold item is listed in the wake of its stand-in, and so as often.
+            popularity = np.append(popularity, 0)[self.catalogue.stand_ins]
+        return ItemFacts(self.catalogue, popularity, pairs)
 
     @property
     def bookmark(self) -> Bookmark:
