@@ -45,7 +45,7 @@ def recalls(model: starhop.Model, folder: Path, data: Benchmark) -> list[float]:
     exact = replace(
         runtime_of(model).builder, predictor=replace(runtime_of(model).builder.predictor, network=network)
     )
-    examples = unseen_examples(model, data).take(slice(COMPARED_EXAMPLES))
+    examples = unseen_examples(runtime_of(model), data).take(slice(COMPARED_EXAMPLES))
     return [
         figures(rank_examples(builder, examples, 20, True), [20])["recall@20"]
         for builder in (runtime_of(model).builder, exact)

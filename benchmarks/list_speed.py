@@ -7,6 +7,7 @@ MODEL has a catalogue with prices. The sessions are the log's newest.
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -34,8 +35,8 @@ def requests(page: list[str]) -> dict:
     }
 
 
-def report(where: str, call: object, asked: dict, sessions: list[list[str]]) -> None:
-    def one(kind: str, arguments: object, clicks: list[str]) -> None:
+def report(where: str, call: Callable[[str, dict], object], asked: dict, sessions: list[list[str]]) -> None:
+    def one(kind: str, arguments: Callable[[list[str]], dict], clicks: list[str]) -> None:
         call(kind, arguments(clicks))
 
     calls = {name: partial(one, *request) for name, request in asked.items()}

@@ -105,8 +105,18 @@ class LiveStage:
     def scored(self, items: Ints, features: Floats) -> Proposals:
         return Proposals(items, _spread(items, self.scoring(features), features, self.has_logits), features)
 
-    def lists(self, prefixes: Prefixes, proposals: Proposals, rules: Rules, repeating: Lists | None) -> Lists:
-        """Where the rules allow repeats, `repeating` has the frozen lists that do."""
+    def lists(
+        self,
+        prefixes: Prefixes,
+        proposals: Proposals,
+        rules: Rules,
+        repeating: Lists | None,
+        whole: Lists | None = None,
+    ) -> Lists:
+        """Where the rules allow repeats, `repeating` has the frozen lists that do.
+
+        `whole` has the frozen lists under the rules themselves, if the caller has them already.
+        """
         items, scores, _ = proposals
         if rules.repeats and repeating:
             items, scores = _with_own_items(prefixes, items, scores, repeating, replace(rules, repeats=False))
@@ -116,7 +126,7 @@ class LiveStage:
             lists = best_candidates(items[rows], scores[rows], some, rules)
             if not lists.are_full:
                 longer = replace(rules, k=rules.k + int(some.lengths.max()))
-                fill(lists, best_candidates(*self.frozen(some, [longer])[0], some, rules))
+                fill(lists, whole or best_candidates(*self.frozen(some, [longer])[0], some, rules))
             return lists
 
         if is_plain(rules, self.builder.groups is not None):

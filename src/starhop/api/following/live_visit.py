@@ -47,10 +47,11 @@ class LiveVisit(Visit):
 
     def lists(self, rules: Rules) -> Lists:
         stage, asked = self._stage, self.asked
-        frozen = stage.frozen(asked, frozen_views(rules))
+        frozen = stage.frozen(asked, [*frozen_views(rules), *([] if rules.among is None else [rules])])
+        whole = None if rules.among is None else frozen.pop()
         moments = Moments(asked.clicks, asked.starts, asked.ends, np.array([self._context]), _NOW)
         self._proposals = stage.scored(*self._counts.candidates(stage.numbering, moments, frozen[0]))
-        return stage.lists(asked, self._proposals, rules, frozen[-1])
+        return stage.lists(asked, self._proposals, rules, frozen[-1], whole)
 
     def explained(self, result: Recommendation, repeats: bool) -> Recommendation:
         model, asked, proposals = self.model, self.asked, self._proposals
