@@ -186,11 +186,21 @@ def _best_candidates(
 
 def fill(lists: Lists, more: Lists) -> None:
     """Continue short lists with the items of other lists, scored below all that came before."""
-    for row in np.flatnonzero(lists.items[:, -1] == NO_ITEM).tolist():
-        items, scores, other_items, other_scores = (part[row] for part in (*lists, *more))
-        count = int((items != NO_ITEM).sum())
-        fresh = np.flatnonzero((other_items != NO_ITEM) & ~np.isin(other_items, items))[: len(items) - count]
-        if len(fresh):
-            drop = max(other_scores[fresh[0]] - scores[count - 1] + 1, 0) if count else 0
-            items[count : count + len(fresh)] = other_items[fresh]
-            scores[count : count + len(fresh)] = other_scores[fresh] - drop
+    _fill(*lists, *more)
+
+
+@kernel
+def _fill(items: Ints, scores: Floats, more: Ints, more_scores: Floats) -> None:
+    for row in range(len(items)):
+        count = first = np.count_nonzero(items[row] != NO_ITEM)
+        listed, drop = np.sort(items[row, :count]), 0.0
+        for at, item in enumerate(more[row]):
+            if count == items.shape[1]:
+                break
+            place = np.searchsorted(listed, item)
+            if item == NO_ITEM or (place < first and listed[place] == item):
+                continue
+            if count == first and first:
+                drop = max(more_scores[row, at] - scores[row, first - 1] + 1, 0)
+            items[row, count], scores[row, count] = item, more_scores[row, at] - drop
+            count += 1

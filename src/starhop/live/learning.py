@@ -32,10 +32,10 @@ class LiveExamples:
     """Of their targets."""
 
     @classmethod
-    def of(cls, replay: Replay, stage: LiveStage, run: Run) -> "LiveExamples":
+    def of(cls, replay: Replay, stage: LiveStage, run: Run, most: int = MOST_EXAMPLES) -> "LiveExamples":
         """Those of a replay whose target is a candidate. `stage` has no ranker."""
         wanted = np.flatnonzero(~is_repeat(replay.examples, stage.builder.groups))
-        replay = replay.take(wanted[evenly(len(wanted), MOST_EXAMPLES)])
+        replay = replay.take(wanted[evenly(len(wanted), min(most, MOST_EXAMPLES))])
         counts, rng, shares = replay.counts(), np.random.default_rng(run.seed), stage.numbering.shares
         empty = Contests.of(
             np.zeros((0, len(NAMES)), np.float32), np.zeros(0, np.float32), offsets_of(wanted[:0]), wanted[:0]

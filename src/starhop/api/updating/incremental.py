@@ -24,6 +24,9 @@ from starhop.sessions import Examples, Sessions
 from starhop.store.contents import Contents
 from starhop.store.manifest import Trained
 
+_FEWEST_REPLAYED, _REPLAYED_ONE_IN = 3000, 5
+"""A list costs several times what learning a click does, so the live ranker goes on with a sample."""
+
 
 def learn(
     model: Runtime, incoming: NewClicks, feed: Feed | None, keep: Keep, run: Run, report: UpdateReport
@@ -94,7 +97,8 @@ def _continued_live_ranker(model: Runtime, incoming: NewClicks, run: Run) -> Per
     if incoming.merged.window.sessions.times is None or not incoming.merged.fresh.any():
         return ranker
     replay, stage = replay_of_new_clicks(model, incoming.merged, incoming.items)
-    contests = LiveExamples.of(replay, replace(stage, scoring=ranker_scoring(None)), run).contests
+    most = max(_FEWEST_REPLAYED, len(replay.times) // _REPLAYED_ONE_IN) if ranker else len(replay.times)
+    contests = LiveExamples.of(replay, replace(stage, scoring=ranker_scoring(None)), run, most).contests
     return (None if ranker else perceptron_fitting.fitted(contests, run)) or perceptron_fitting.continued(
         ranker, contests, run
     )
