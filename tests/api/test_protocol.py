@@ -158,3 +158,8 @@ def test_a_bad_choice_names_itself(ring_log, options, words):
 def test_recommend_refuses_what_it_could_only_misread(ring_model, arguments):
     with pytest.raises(SettingsError):
         ring_model.recommend(**arguments)
+
+
+@pytest.mark.parametrize("progress", [False, True])
+def test_read_log_takes_progress_as_the_other_calls_do(shop_file, shop, progress):
+    assert starhop.read_log(shop_file, progress=progress).items.ids == shop.items.ids

@@ -23,6 +23,8 @@ from starhop.sessions import wall_clock
 def read_log(source: Any, *more: Any, after: Bookmark | None = None, **options: Any) -> Dataset:
     """Read logs from files, tables or a journal, or one benchmark folder. docs/logs.md lists the options."""
     sources = [*source, *more] if isinstance(source, list | tuple) else [source, *more]
+    if "progress" in options:
+        options["progress"] = arguments.watcher(options["progress"])
     if journals := [at for at, one in enumerate(sources) if is_journal(one)]:
         if len(journals) > 1:
             raise LogError("Give one journal at a time.")
