@@ -51,7 +51,7 @@ class Lists(NamedTuple):
 
     @property
     def are_full(self) -> bool:
-        return bool(self.items[:, -1].min() != NO_ITEM)
+        return NO_ITEM not in self.items[:, -1].tolist()
 
     @classmethod
     def joined(cls, parts: Sequence["Lists"]) -> "Lists":

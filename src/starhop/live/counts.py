@@ -27,7 +27,7 @@ class LiveCounts:
         self.add(warm_up or _NO_STREAM)
         hours = self._tables.clock.hours
         hours[1] = hours[0]
-        self._stream, self._rows, self._done = _NO_STREAM, _NONE, 0
+        self.replay(_NO_STREAM)
 
     def add(self, stream: Stream) -> Ints:
         """Returns each click's row: a trained item's own, or `trained` plus its place among the new items."""
@@ -38,14 +38,16 @@ class LiveCounts:
 
     def replay(self, stream: Stream) -> None:
         """From now on, `candidates` counts this stream up to each moment's position."""
-        self._stream, self._rows, self._done = stream, np.empty(len(stream.times), np.int64), 0
+        self._state = features.packed(
+            self._tables, stream, self._pause, np.empty(len(stream.times), np.int64)
+        )
+        self._done = 0
 
     def candidates(self, numbering: Numbering, moments: Moments, frozen: Lists) -> tuple[Ints, Floats]:
         """Each moment's candidates, padded to one width, and their features, end to end."""
         done, self._done = self._done, max(self._done, int(moments.positions[-1]))
-        replayed = self._stream, done, self._pause, self._rows
         with self.lock:
-            return features.gather(self._tables, numbering, moments, frozen, *replayed)
+            return features.gather(self._state, numbering, moments, frozen, done)
 
     def session(self, visitor: int, numbering: Numbering) -> tuple[Ints, Ints, int]:
         """A session's newest clicks, their types, and the context of the last."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.typed import List
 
 from starhop.arrays import Floats, Ints
 from starhop.inference.lists import NO_ITEM, Lists
@@ -107,21 +108,25 @@ class Moments(NamedTuple):
     """The clicks of the stream that come before each list. They never fall."""
 
 
+Packed = list[tuple[Tables, Stream, int, Ints]]
+
+
+@kernel
+def packed(tables: Tables, stream: Stream, pause: int, stream_rows: Ints) -> Packed:
+    """As one compiled object. Passing their thirty arrays from Python would take a twentieth of a request."""
+    state: Packed = List([(tables, stream, pause, stream_rows)])
+    return state
+
+
 @kernel
 def gather(
-    tables: Tables,
-    numbering: Numbering,
-    moments: Moments,
-    frozen: Lists,
-    stream: Stream,
-    done: int,
-    pause: int,
-    stream_rows: Ints,
+    state: Packed, numbering: Numbering, moments: Moments, frozen: Lists, done: int
 ) -> tuple[Ints, Floats]:
     """Count the stream from `done` on, and stop at each moment for its candidates.
 
     Returns their rows, padded to one width, and their features, end to end.
     """
+    tables, stream, pause, stream_rows = state[0]
     items = np.full((len(moments.starts), WIDTH), NO_ITEM, np.int32)
     features = np.empty((len(items) * WIDTH, _FEATURES), np.float32)
     rows, used = np.empty(WIDTH, np.int64), 0

@@ -20,6 +20,7 @@ Scoring = Callable[[Floats], Floats]
 """From the features of candidates to their scores."""
 
 _PRIOR, _LENGTH, _STEPS, _ALL_STEPS = (COLUMN[name] for name in ("prior", "length", "steps_1h", "last_1h"))
+_UNFILTERED = [Rules(DEPTH, False), Rules(DEPTH, True)]
 
 
 def ranker_scoring(ranker: Perceptron | None) -> Scoring:
@@ -92,7 +93,9 @@ class LiveStage:
         """The frozen model's plain lists."""
         builder = self.builder
         own = [
-            Rules(
+            rules
+            if rules.blocked is None and rules.k <= builder.items
+            else Rules(
                 min(rules.k, builder.items),
                 rules.repeats,
                 None if rules.blocked is None else rules.blocked[: builder.items],
@@ -139,8 +142,10 @@ class LiveStage:
 
 def frozen_views(rules: Rules) -> list[Rules]:
     """What the model is asked: for candidates, and with repeats also where the session's items stand."""
-    views = [False, True] if rules.repeats else [False]
-    return [Rules(DEPTH, repeats, rules.blocked, rules.among) for repeats in views]
+    views = _UNFILTERED[: 2 if rules.repeats else 1]
+    if rules.blocked is None:
+        return views
+    return [Rules(DEPTH, view.repeats, rules.blocked, rules.among) for view in views]
 
 
 def _with_own_items(
