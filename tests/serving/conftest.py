@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import httpx
 import pytest
 
+from tests.experiments.browser import chromium
+
 STARHOP = ("-m", "starhop")
 
 
@@ -84,3 +86,9 @@ def server(shop_folder, tmp_path_factory):
 @pytest.fixture
 def folder(shop_folder, tmp_path):
     return shutil.copytree(shop_folder, tmp_path / "model")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started

@@ -4,19 +4,12 @@ import tomllib
 from importlib import resources
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 import starhop
 from starhop.testing.logs import log_of
 from tests.builders import ids
-from tests.experiments.browser import MARKUP, chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+from tests.experiments.browser import MARKUP
 
 
 def test_clicking_changes_the_graph_the_list_and_its_reasons(browser, start, folder):

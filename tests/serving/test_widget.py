@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 import starhop
 from starhop.live.journal.places import open_journal
 from starhop.testing.logs import log_of
-from tests.experiments.browser import MARKUP, chromium
+from tests.experiments.browser import MARKUP
 from tests.serving.conftest import STARHOP, running
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -62,12 +62,6 @@ def shop(home, server):
         threading.Thread(target=site.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{site.server_port}"
         site.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture

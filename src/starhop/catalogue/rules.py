@@ -133,8 +133,8 @@ def _checked(request: Request, catalogue: Catalogue | None) -> dict[str, Any]:
             raise SettingsError(f"{name} must be a number, not {value!r}.")
         if rule.kind == "count" and not (isinstance(value, numbers.Integral) and int(value) >= 1):
             raise SettingsError(f"{name} must be a whole number of at least 1, not {value!r}.")
-        if rule.kind == "dial" and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
-            raise SettingsError(f"{name} must be a number from 0 to 1, not {value!r}.")
+        if rule.kind == "dial":
+            require_dial(name, value)
         try:
             given[name] = (
                 _adapter(rule.kind).validate_python(_as_json(value)) if rule.kind in NESTED else value
@@ -145,6 +145,11 @@ def _checked(request: Request, catalogue: Catalogue | None) -> dict[str, Any]:
     if lowest is not None and highest is not None and lowest > highest:
         raise SettingsError(f"min_price ({lowest:g}) is above max_price ({highest:g}).")
     return given
+
+
+def require_dial(name: str, value: Any) -> None:
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+        raise SettingsError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
 def _require_column(rule: str, role: str, catalogue: Catalogue | None) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from starhop.cli import options
+from starhop.cli.option_groups import with_parameters
 from starhop.cli.output import print_table, remark, say
 from starhop.errors import TrainingError
 
@@ -89,11 +90,8 @@ def with_experiment_options(command: Callable[..., None]) -> Callable[..., None]
         flags = ExperimentFlags(**{name: arguments.pop(name) for name in shared})
         command(**arguments, flags=flags)
 
-    signature = inspect.signature(command)
-    own = [parameter for parameter in signature.parameters.values() if parameter.name != "flags"]
-    added = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shared.values()]
-    wrapped.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    return wrapped
+    added = (parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shared.values())
+    return with_parameters(wrapped, "flags", added)
 
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 Command = Callable[..., None]
@@ -21,14 +21,19 @@ def option_group(
                 **arguments, **{group: parse({name: one for name, one in given.items() if one is not None})}
             )
 
-        signature = inspect.signature(command, eval_str=True)
-        parameters = [parameter for parameter in signature.parameters.values() if parameter.name != group]
-        parameters += [
+        options = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
             for name, annotation in annotations.items()
         ]
-        wrapped.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return wrapped
+        return with_parameters(wrapped, group, options)
 
     return decorate
+
+
+def with_parameters(command: Command, replaced: str, added: Iterable[inspect.Parameter]) -> Command:
+    """Show Typer these parameters in place of one."""
+    signature = inspect.signature(command, eval_str=True)
+    parameters = [*(one for one in signature.parameters.values() if one.name != replaced), *added]
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

@@ -1,6 +1,5 @@
 """Orders a caller's own items, such as a category page or search results, for a session."""
 
-import numbers
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from starhop.api.lists.visit import Visit
 from starhop.api.results import Recommendation
 from starhop.arrays import Ints
 from starhop.catalogue.request import Ids, Request
+from starhop.catalogue.rules import require_dial
 from starhop.errors import SettingsError
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.merchandising import reordered
@@ -23,8 +23,7 @@ _LEFT_OUT = Reason("rules", "It is unavailable or against a rule, so it comes af
 
 
 def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bool) -> Recommendation:
-    if not (isinstance(blend, numbers.Real) and 0 <= blend <= 1):
-        raise SettingsError(f"blend must be a number from 0 to 1, not {blend!r}.")
+    require_dial("blend", blend)
     for name in "max_per_category", "max_per_brand":
         if request.get(name) is not None:
             raise SettingsError(
@@ -32,7 +31,7 @@ def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bo
             )
     ids, rows = _distinct(texts(items, "items"), visit.items)
     resolved = visit.resolve(max(len(ids), 1), request)
-    known = np.flatnonzero(rows != UNKNOWN)
+    known, unknown = np.flatnonzero(rows != UNKNOWN), np.flatnonzero(rows == UNKNOWN)
     listed = _by_model(visit, rows[known], resolved.rules)
     places = np.arange(len(ids)) + len(ids)
     sorter = np.argsort(rows)
@@ -41,10 +40,10 @@ def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bo
     fixed = {
         place: int(at) for place, row in resolved.rules.arrangement.pins for at in np.flatnonzero(rows == row)
     }
-    order = _with_fixed_places(order, np.flatnonzero(rows == UNKNOWN), fixed)
+    order = _with_fixed_places(order, unknown, fixed)
     scores = (1 / np.arange(1, len(ids) + 1)).tolist()
     found = visit.model.listed(rows[order].tolist(), scores, [ids[at] for at in order.tolist()], resolved)
-    unmatched = [*resolved.unmatched, *(f"items: {ids[at]}" for at in np.flatnonzero(rows == UNKNOWN))]
+    unmatched = [*resolved.unmatched, *(f"items: {ids[at]}" for at in unknown)]
     result = Recommendation(found, visit.unknown, visit.fallback, None, unmatched or None)
     if not explain:
         return result
