@@ -1,9 +1,6 @@
 # Serves the model that is mounted at /model, and writes no file. This file has not been built or run.
 FROM python:3.11-slim
 
-# LightGBM needs OpenMP.
-RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
-
 COPY requirements-serve.txt constraints.txt /app/
 RUN pip install --no-cache-dir --constraint /app/constraints.txt --requirement /app/requirements-serve.txt
 
@@ -13,7 +10,7 @@ RUN pip install --no-cache-dir --constraint /app/constraints.txt --no-deps /app
 
 # Asking a small model compiles the inner loops now, so that a new container starts quickly.
 ENV NUMBA_CACHE_DIR=/var/cache/starhop
-COPY tests/store/format-2/model /app/sample-model
+COPY tests/store/format-4/model /app/sample-model
 RUN python -c "import pathlib, starhop.serving.watcher as live; live.warm_model(pathlib.Path('/app/sample-model'), None)"
 
 RUN useradd --no-create-home --uid 1000 starhop

@@ -1,72 +1,93 @@
-"""What each group of the ranker's features is worth, on validation data. The test file is not used.
+"""What each part of the default model is worth, on the newest training sessions. No test split is used.
 
 python benchmarks/ablation.py BENCHMARK_FOLDER
+python benchmarks/ablation.py LOG --holdout 7d --examples 8000 --seeds 3
+
+The network is trained once for all rankers of a seed. Only the parts that change it train it again.
 """
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from starhop.datasets.benchmark import read_benchmark
+import numpy as np
+
+from starhop.api import fitting
+from starhop.api.read import as_data
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import rank_examples
 from starhop.history.history import training_history
-from starhop.history.split import ranker_examples, split_newest
+from starhop.history.split import TimeSplit, split_newest
 from starhop.inference.list_builder import ListBuilder, recent_clicks
+from starhop.inference.predictor import Predictor
 from starhop.inference.sparse import Popularity
-from starhop.inference.star_encoder import StarEncoder
-from starhop.models.base import Job, Run
-from starhop.ranking.boosting import fit_trees
-from starhop.ranking.columns import groups_for
-from starhop.ranking.evidence import Evidence
-from starhop.ranking.examples import ranking_examples
-from starhop.ranking.ranker import Ranker
-from starhop.ranking.reranker import Reranker
-from starhop.registry import specify
+from starhop.models.base import Run
+from starhop.ranking import two_stage
+from starhop.ranking.columns import GROUPS
+from starhop.ranking.learning import fitted_ranker
+from starhop.ranking.perceptron_fitting import Contests
+from starhop.registry import restore, specify
 
-VALIDATION_EXAMPLES = 20_000
+CHANGES = {
+    "Random item vectors at the start": {"graph_init": 0},
+    "No co-click graph in the second stage": {"from_graph": 0},
+}
+
+
+class Recording(two_stage.TwoStage):
+    """Keeps the examples of each fit of the ranker."""
+
+    def _fit_ranker(self, job):
+        super()._fit_ranker(job)
+        self.fits = [*getattr(self, "fits", []), self._examples[0]]
+
+
+def scores(predictor: Predictor, split: TimeSplit, run: Run) -> list[float]:
+    builder = ListBuilder(predictor, Popularity(recent_clicks(split.older)))
+    found = figures(rank_examples(builder, split.newest, 20, run.repeats), [20])
+    return [found["recall@20"], found["mrr@20"]]
+
+
+def trained(split: TimeSplit, run: Run, settings: dict) -> tuple[Recording, Predictor]:
+    spec = replace(specify("starhop", settings=settings), kind=Recording)
+    model = fitting.fit(spec, split.older, run, baselines=()).recommender
+    return model, restore("starhop", spec.values, model.arrays(), None)
+
+
+def ablations(split: TimeSplit, run: Run) -> dict[str, list[float]]:
+    model, whole = trained(split, run, {})
+    found = {
+        "The whole model": scores(whole, split, run),
+        "Its network alone": scores(whole.scorer, split, run),
+    }
+    for group, features in GROUPS.items():
+        kept = [at for at, name in enumerate(whole.ranker.names) if name not in features]
+        if len(kept) == len(whole.ranker.names):
+            continue
+        ranker = replace(whole.ranker, perceptron=None, names=tuple(whole.ranker.names[at] for at in kept))
+        for examples in model.fits:
+            ranker = fitted_ranker(
+                ranker, Contests(examples.features.take(kept, 2), examples.scores), model.settings, run
+            )
+        found[f"Without {group}"] = scores(replace(whole, ranker=ranker), split, run)
+    del model
+    return found | {
+        name: scores(trained(split, run, change)[1], split, run) for name, change in CHANGES.items()
+    }
 
 
 def main() -> None:
-    """Follows `TwoStage.fit`, but trains the network once for all the rankers."""
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--holdout", help="A log's test split, which is left out.")
+    parser.add_argument("--examples", type=int, default=40_000, help="To score on.")
+    parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
-    validation = split_newest(
-        training_history(read_benchmark(arguments.data), None, 1).sessions, VALIDATION_EXAMPLES
-    )
-    spec = specify("starhop")
-    settings, first_stage = spec.settings, spec.first_stage
-    job = Job(validation.older, Run(threads=arguments.threads, repeats=True), lambda predictor: 0)
-    split = split_newest(
-        job.sessions, ranker_examples(job.sessions, settings.ranker_share, settings.ranker_examples)
-    )
-    earlier, network = replace(job, sessions=split.older), first_stage.build()
-
-    network.fit(earlier)
-    examples = ranking_examples(
-        StarEncoder(first_stage.values, network.arrays()), earlier, split.newest, settings
-    )
-    network.extend(job, split.fresh)
-    encoder, evidence = (
-        StarEncoder(first_stage.values, network.arrays()),
-        Evidence.of(job.sessions, job.items),
-    )
-
-    def report(name: str, predictor: StarEncoder | Reranker) -> None:
-        builder = ListBuilder(predictor, Popularity(recent_clicks(job.sessions)))
-        scores = figures(rank_examples(builder, validation.newest, 20, repeats=True), [20])
-        print(f"{name}: {scores['recall@20']:.2f} / {scores['mrr@20']:.2f}", flush=True)
-
-    report("the network alone", encoder)
-    groups = groups_for(events=False, attributes=False)
-    for without in ["", *groups]:
-        trees = fit_trees(examples, [group for group in groups if group != without], settings, job.run)
-        report(
-            f"without {without}" if without else "all features",
-            Reranker(encoder, evidence, Ranker((trees,)), settings, True),
-        )
+    data = as_data(arguments.data)
+    split = split_newest(training_history(data, arguments.holdout, 1).sessions, arguments.examples)
+    runs = [ablations(split, Run(seed, repeats=data.scores_repeats)) for seed in range(arguments.seeds)]
+    for name in runs[0]:
+        print("{}: {:.2f} / {:.2f}".format(name, *np.mean([run[name] for run in runs], 0)))
 
 
 if __name__ == "__main__":

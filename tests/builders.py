@@ -23,7 +23,14 @@ from starhop.training.step import Trainer
 CPU = torch.device("cpu")
 SMALL = {"dim": 16, "epochs": 3, "min_steps": 0, "batch_size": 96, "learning_rate": 0.03}
 SMALL_FLAGS = [f"--set={key}={value}" for key, value in SMALL.items()]
-TWO_STAGE = {**SMALL, "epochs": 1, "batch_size": 256, "trees": 30, "from_network": 20, "from_neighbours": 10}
+TWO_STAGE = {
+    **SMALL,
+    "epochs": 1,
+    "batch_size": 256,
+    "from_network": 20,
+    "from_neighbours": 10,
+    "from_graph": 10,
+}
 
 AWKWARD = [[3], [1, 2], [4, 4], [1, 2, 3, 2, 4], [5, 5, 6, 5, 5, 6], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 1, 11]]
 """One click, a self-loop, repeated items and steps, and more than ten clicks."""
@@ -125,3 +132,11 @@ def part(log, first, end=None):
     """The log of these sessions alone."""
     end = len(log.sessions) if end is None else end
     return replace(log, sessions=log.sessions.between(first, end), session_ids=log.session_ids[first:end])
+
+
+def dense_weights(graph):
+    """A co-click graph's matrices of affinities and of transitions."""
+    items = len(graph.offsets) - 1
+    matrices = np.zeros((2, items, items))
+    matrices[:, np.repeat(np.arange(items), np.diff(graph.offsets)), graph.neighbours] = graph.weights.T
+    return matrices

@@ -108,6 +108,12 @@ def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None 
     return Spec(name, recipe, kind, own, first, first.code)
 
 
+def retired_settings(name: str, settings: Mapping[str, Any]) -> list[str]:
+    """Those that only an earlier release of the model had."""
+    kind = _second_stage(name)
+    return [key for key in settings if key not in kind.migrated(settings)] if kind else []
+
+
 def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | None) -> Predictor:
     """A trained model, from what its folder holds. The only file that this runs is the caller's `code`."""
     compiled: Predictor | None = (
@@ -116,7 +122,7 @@ def restore(name: str, settings: Mapping[str, Any], arrays: Arrays, code: str | 
     if compiled:
         return compiled
     if kind := _second_stage(name):
-        own, first, others = _by_stage(name, kind, settings)
+        own, first, others = _by_stage(name, kind, kind.migrated(settings))
         return kind.restored(own, arrays, lambda weights: restore(first, others, weights, code))
     recommender = respecify(name, settings, code).build()
     recommender.restore(arrays)
@@ -127,7 +133,7 @@ def respecify(name: str, settings: Mapping[str, Any], code: str | None) -> Spec:
     """For the name and settings in a folder, which may not choose what code runs."""
     if kind := _second_stage(name):
         key = kind.first_stage_setting
-        settings = {**settings, key: _trusted(settings[key], code)}
+        settings = {**kind.migrated(settings), key: _trusted(settings[key], code)}
     return specify(_trusted(name, code), settings=settings)
 
 

@@ -31,7 +31,7 @@ def test_types_help_the_network_on_the_simulated_shop(typed_shop):
 
 
 def test_a_request_with_a_cart_gets_accessories_and_one_without_types_gets_other_styles(model):
-    assert {"last_event", "cart_rate"} <= set(runtime_of(model).predictor.ranker.trees[0].names)
+    assert {"last_event", "cart_rate"} <= set(runtime_of(model).predictor.ranker.names)
     asked = {"clicks": ["Classic Tent"], "k": 1, "repeats": True, "exclude": ["Classic Tent"]}
     assert ids(model.recommend(**asked))[0].endswith(" Tent")
     assert ids(model.recommend(**asked, events=["add_to_cart"])) == ["Classic Sleeping Bag"]

@@ -10,7 +10,7 @@ from starhop.catalogue.attributes import attributes_for
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.extras import add_attributes
 from starhop.testing.logs import RING, log_of, ring_sessions
-from tests.builders import SMALL, ids, part
+from tests.builders import SMALL, ids, part, prefixes_of
 
 TITLES = {item: f"kind{at} thing{at}" for at, item in enumerate(RING)}
 NEW = {"like 20": "kind20 thing20 deluxe", "like 41": "KIND41 thing41", "unlike": "something else"}
@@ -70,9 +70,11 @@ def test_a_new_item_counts_in_evaluation_and_is_trained_once_it_has_clicks(model
 
 
 def test_the_ranker_is_fitted_on_attributes(full_folder):
-    ranker = runtime_of(starhop.load(full_folder)).predictor.ranker.trees[0]
-    splits = dict(zip(ranker.names, ranker.booster.feature_importance(), strict=True))
-    assert sum(splits[name] for name in GROUPS["attributes"]) > 20
+    reranker = runtime_of(starhop.load(full_folder)).builder.predictor
+    prefixes = prefixes_of([[item] for item in range(20)])
+    candidates = reranker.candidates(prefixes, reranker.network.scored(prefixes))
+    shares = reranker.ranker.contributions(candidates.features[candidates.present])
+    assert shares[:, [COLUMN[name] for name in GROUPS["attributes"]]].sum(1).std() > 0.1
 
 
 def test_attribute_features_compare_a_candidate_with_the_session():

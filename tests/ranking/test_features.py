@@ -2,26 +2,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from starhop.inference.scored import DenseScores
-from starhop.ranking.boosting import cautious_weight, softmax_loss
 from starhop.ranking.columns import COLUMN
 from starhop.ranking.evidence import ITEM_FEATURES, Evidence
 from starhop.ranking.features import CandidateSettings, find_candidates
-from starhop.ranking.ranker import RankingExamples
 from starhop.sessions import DAY, Sessions
-from tests.builders import prefixes_of
+from tests.builders import dense_weights, prefixes_of
 
 HISTORY = Sessions.from_lists([[0, 1, 2], [3, 0, 1], [0, 2, 0, 1, 1], [4, 5], [6]])
 NETWORK = np.array([9, 1, 2, 3, 8, 7, 6], np.float32)
 
 
-def candidates(sessions):
+def candidates(sessions, from_graph=0):
     prefixes = prefixes_of(sessions)
     scored = DenseScores(prefixes, np.tile(NETWORK, (len(sessions), 1)))
     return find_candidates(
-        Evidence.of(HISTORY, 7), prefixes, scored, CandidateSettings(from_network=2, from_neighbours=2)
+        Evidence.of(HISTORY, 7),
+        prefixes,
+        scored,
+        CandidateSettings(from_network=2, from_neighbours=2, from_graph=from_graph),
     )
 
 
@@ -80,21 +80,32 @@ def test_ages_follow_times_where_there_are_any_and_the_order_otherwise():
     assert timed.item_features[:, ITEM_FEATURES.index("trend")].argmax() == 6
 
 
-def test_the_rankers_loss_agrees_with_autograd():
-    scores = torch.tensor([1.0, -2, 0.5, 30, 31], dtype=torch.float64, requires_grad=True)
-
-    def loss(scores):
-        return -scores[:3].log_softmax(0)[2] - scores[3:].log_softmax(0)[0]
-
-    value, slopes, curves = softmax_loss(scores.detach().numpy(), np.array([0, 3, 5]), np.array([2, 0]))
-    assert value == pytest.approx(loss(scores).item())
-    assert slopes == pytest.approx(torch.autograd.grad(loss(scores), scores)[0].numpy(), rel=1e-5)
-    assert curves == pytest.approx(
-        torch.autograd.functional.hessian(loss, scores).diagonal().numpy(), rel=1e-5
-    )
+def test_the_graph_proposes_what_is_two_hops_away_and_no_similar_session_holds():
+    assert 3 not in candidates([[2]]).items
+    assert 3 in candidates([[2]], from_graph=3).items
 
 
-@pytest.mark.parametrize(("correction", "weight"), [(0.01, 0.7), (0.3, 0.9), (2, 0.95), (-2, 0.7)])
-def test_a_correction_is_scaled_down_only_as_far_as_that_is_cheap(correction, weight):
-    questions = RankingExamples(np.zeros((2, len(COLUMN)), np.float32), np.array([0, 2]), np.array([0]))
-    assert cautious_weight(questions, np.zeros(2), np.array([correction, 0.0]), caution=0.0135) == weight
+def test_hops_and_cosines_equal_dense_matrix_products():
+    evidence, found = Evidence.of(HISTORY, 7), candidates([[3, 4, 2]], from_graph=7)
+    items, features = found.items[found.present], found.features[found.present]
+    affinity, transition = dense_weights(evidence.graph)
+    session, proposed = np.zeros((2, 7))
+    session[[2, 4, 3]] = np.array([1, 0.7, 0.49]) / 2.19
+    proposed[[0, 5]] = np.exp([9, 7]) / np.exp([9, 7]).sum()
+    cosines = (evidence.codes / 127) @ (evidence.codes / 127).T
+    expected = {
+        "affinity_1": session @ affinity,
+        "affinity_2_last": (affinity @ affinity)[2],
+        "transition_1_last": transition[2],
+        "transition_2": session @ transition @ transition,
+        "transition_proposed": proposed @ transition,
+        "affinity_highest": affinity[[2, 3, 4]].max(0),
+        "linked_share": (affinity[[2, 3, 4]] > 0).mean(0),
+        "cosine_last": cosines[2],
+        "cosine_before": cosines[4],
+        "cosine_recent": session @ (cosines * (1 - np.eye(7))),
+        "cosine_proposed": proposed @ cosines,
+    }
+    assert sorted(items) == [0, 1, 2, 3, 4, 5]
+    for name, values in expected.items():
+        assert features[:, COLUMN[name]] == pytest.approx(values[items], abs=1e-5), name

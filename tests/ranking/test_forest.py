@@ -1,20 +1,42 @@
-import lightgbm
 import numpy as np
 import pytest
 
-from starhop.ranking.forest import Forest, predict
+from starhop.ranking.columns import COLUMN
+from starhop.ranking.forest import Trees
+
+TEXT = """tree
+feature_names=votes clicks
+
+Tree=0
+num_leaves=3
+split_feature=1 0
+threshold=2.5 0.1
+left_child=-1 -2
+right_child=1 -3
+leaf_value=-1 2 6
+leaf_count=4 3 1
+
+Tree=1
+num_leaves=1
+split_feature=
+threshold=
+left_child=
+right_child=
+leaf_value=0.5
+leaf_count=
+
+end of trees
+"""
 
 
-@pytest.mark.parametrize("smallest_leaf", [2, 10**6], ids=["trees", "no split at all"])
-def test_predictions_equal_lightgbms(smallest_leaf):
-    rng = np.random.default_rng(0)
-    features = np.concatenate([rng.normal(size=(700, 2)), rng.integers(3, size=(700, 2))], 1).astype(
-        np.float32
-    )
-    used = np.array([3, 0, 1])
-    parameters = {"min_data_in_leaf": smallest_leaf, "num_leaves": 70, "num_threads": 1, "verbosity": -1}
-    booster = lightgbm.train(parameters, lightgbm.Dataset(features[:, used], np.sin(features).sum(1)), 12)
-    forest = Forest.parse(booster.model_to_string(), used)
-    on_the_edge = np.resize(forest.thresholds, features.shape)
-    for rows in features, features[:1], on_the_edge, np.nextafter(on_the_edge, np.float32(np.inf)):
-        np.testing.assert_allclose(predict(forest, rows), booster.predict(rows[:, used]), atol=1e-12)
+@pytest.mark.parametrize(
+    ("clicks", "votes", "score", "by_clicks", "by_votes"),
+    [(2.5, 9, -0.5, -2, 0), (3, 0.09, 2.5, 2, -1), (3, 0.1, 6.5, 2, 3)],
+)
+def test_scores_and_contributions_worked_out_by_hand(clicks, votes, score, by_clicks, by_votes):
+    """As a float32, 0.1 is just above the threshold."""
+    trees, columns = Trees(np.frombuffer(TEXT.encode(), np.uint8)), [COLUMN["clicks"], COLUMN["votes"]]
+    features, shares = np.zeros((1, len(COLUMN)), np.float32), np.zeros((1, len(COLUMN)))
+    features[0, columns] = clicks, votes
+    trees.add_contributions(features, shares)
+    assert (trees.scores(features)[0], *shares[0, columns]) == (score, by_clicks, by_votes)

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import torch
 
 from starhop.models.base import Run
-from starhop.ranking.perceptron import corrections, inputs_of
-from starhop.ranking.perceptron_fitting import Contests, continued, fitted
+from starhop.ranking.perceptron import corrections, gradients, inputs_of
+from starhop.ranking.perceptron_fitting import CONTINUING, Contests, Recipe, fitted
 
 CANDIDATES = 100
+ALL = np.arange(5)
 
 
 def contests(count, seed, signal=2):
@@ -17,7 +19,7 @@ def contests(count, seed, signal=2):
 
 
 def loss(perceptron, held_out):
-    added = corrections(perceptron, held_out.features.reshape(-1, 5)).reshape(held_out.scores.shape)
+    added = corrections(perceptron, held_out.features.reshape(-1, 5), ALL).reshape(held_out.scores.shape)
     logits = held_out.scores + added
     return (np.logaddexp.reduce(logits, 1) - logits[:, 0]).mean()
 
@@ -27,22 +29,36 @@ def test_the_sampled_candidates_stand_for_all():
 
 
 def test_the_compiled_loop_is_the_plain_network_whatever_the_batch():
-    net, rows = fitted(contests(400, 0), Run()), contests(5, 1).features.reshape(-1, 5) * 3
+    net, rows = fitted(contests(400, 0), Run(), Recipe()), contests(5, 1).features.reshape(-1, 5) * 3
     lower = np.maximum(inputs_of(rows, net.scaling) @ net.first.T + net.first_bias, 0)
     plain = np.maximum(lower @ net.second.T + net.second_bias, 0) @ net.last
-    np.testing.assert_allclose(corrections(net, rows), plain, atol=1e-4)
-    assert corrections(net, rows[70:73]).tolist() == corrections(net, rows)[70:73].tolist()
+    np.testing.assert_allclose(corrections(net, rows, ALL), plain, atol=1e-4)
+    assert corrections(net, rows[70:73], ALL).tolist() == corrections(net, rows, ALL)[70:73].tolist()
 
 
 @pytest.mark.parametrize("signal", [0, 2])
 def test_many_small_days_add_up_and_noise_does_no_harm(signal):
     net, held_out, losses = None, contests(1000, 0, signal), []
     for day in range(1, 41):
-        net = continued(net, contests(150, day, signal), Run(seed=day))
+        net = fitted(contests(150, day, signal), Run(seed=day), CONTINUING, net)
         losses.append(loss(net, held_out))
     if signal:
         assert losses[-1] < losses[9] < losses[0]
-        chance, at_once = np.log(CANDIDATES), loss(fitted(contests(6000, 99), Run()), held_out)
+        chance, at_once = np.log(CANDIDATES), loss(fitted(contests(6000, 99), Run(), Recipe()), held_out)
         assert chance - losses[-1] > 0.75 * (chance - at_once)
     else:
         assert max(losses) < np.log(CANDIDATES) + 0.02
+
+
+def test_gradients_agree_with_autograd():
+    net = fitted(contests(400, 0), Run(), Recipe())
+    first, first_bias, second, second_bias, last = map(torch.from_numpy, net[1:])
+    inputs = torch.randn(9, 5, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    (((inputs @ first.T + first_bias).relu() @ second.T + second_bias).relu() @ last).sum().backward()
+    np.testing.assert_allclose(gradients(net, inputs.detach().numpy()), inputs.grad, atol=1e-5)
+
+
+def test_a_fitted_perceptron_takes_up_a_feature_that_arrives_later():
+    first, held_out = contests(400, 0), contests(1000, 1)
+    narrow = fitted(Contests(first.features[:, :, :1], first.scores), Run(), Recipe())
+    assert loss(fitted(contests(2000, 2), Run(), Recipe(), narrow), held_out) < np.log(CANDIDATES) - 1

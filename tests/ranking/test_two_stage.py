@@ -11,13 +11,18 @@ from starhop.api.model import runtime_of
 from starhop.errors import SettingsError
 from starhop.models.v_sknn import VSknn
 from starhop.ranking import two_stage
-from starhop.ranking.columns import GROUPS, NAMES
+from starhop.ranking.columns import GROUPS
 from starhop.ranking.reranker import Reranker
 from starhop.testing import ModelContract
 from starhop.testing.logs import RING, log_of, ring_sessions
+from starhop.training.neural import NeuralRecommender
 from tests.builders import SMALL, TWO_STAGE, ids, job_of
 
 VISIT = ["Rustic Tent", "Rustic Sleeping Bag"]
+
+
+def favouring(kind):
+    return lambda one: np.full(100, 100.0 * isinstance(one, kind))
 
 
 def train(log, settings=TWO_STAGE, **options):
@@ -57,7 +62,7 @@ def test_on_pure_noise_the_two_stages_stay_at_chance(monkeypatch, timed, repeats
     monkeypatch.setattr(
         two_stage.TwoStage,
         "fit",
-        lambda self, job: fit(self, replace(job, validate=lambda one: isinstance(one, Reranker))),
+        lambda self, job: fit(self, replace(job, validate=favouring(Reranker))),
     )
     log = log_of(np.random.default_rng(0).integers(200, size=(4000, 5)).astype(str).tolist(), timed)
     model = train(log, {**TWO_STAGE, "ranker_share": 0.3}, holdout="10%", repeats=repeats)
@@ -76,32 +81,31 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
         lambda *arguments: asked.append(arguments) or ranking_examples(*arguments),
     )
     model = train(shop)
-    (_, earlier, examples, _), (_, before_validation, validated, _) = asked
-    first = len(before_validation.sessions)
-    assert validated.sessions.min() >= first > examples.sessions.max()
-    assert (shop.sessions.lengths[first : validated.sessions.min()] == 1).all()
     starts = shop.sessions.times[shop.sessions.offsets[:-1]]
-    assert len(earlier.sessions) <= examples.sessions.min()
-    assert earlier.sessions.times.max() <= starts[examples.sessions.min()]
-    later_examples = (shop.sessions.lengths[examples.sessions.max() + 1 :] - 1).sum()
+    assert len(asked) == 3
+    for reranker, earlier, examples in asked:
+        assert len(earlier.sessions) <= examples.sessions.min()
+        assert earlier.sessions.times.max() <= starts[examples.sessions.min()]
+        assert np.array_equal(reranker.evidence.clicks, earlier.sessions.clicks)
+    for (_, _, examples), (_, before_next, _) in pairwise(asked):
+        assert examples.sessions.max() < len(before_next.sessions)
+    later_examples = (shop.sessions.lengths[asked[1][2].sessions.max() + 1 :] - 1).sum()
     assert later_examples >= model.facts.validation.figures["examples"]
 
 
-@pytest.mark.parametrize(("winner", "name"), [(VSknn, "v-sknn"), (object, "sgnn-hn")])
-def test_a_ranker_that_gains_nothing_gives_way_to_the_better_simple_model(shop, winner, name):
+@pytest.mark.parametrize(("winner", "name"), [(VSknn, "v-sknn"), (NeuralRecommender, "sgnn-hn")])
+def test_a_ranker_that_loses_gives_way_to_the_better_simple_model(shop, winner, name):
     spec = registry.specify("starhop", settings=TWO_STAGE)
     model = spec.build()
-    model.fit(job_of(shop.sessions, lambda one: isinstance(one, winner)))
-    assert model.notes == [
-        f"The ranker gained nothing on validation, so the better simple model was kept: {name}."
-    ]
+    model.fit(job_of(shop.sessions, favouring(winner)))
+    assert model.notes == [f"The ranker lost on validation, so the better simple model was kept: {name}."]
     restored = registry.restore("starhop", spec.values, model.arrays(), None)
     assert isinstance(restored, VSknn) == (name == "v-sknn")
     assert not isinstance(restored, Reranker)
 
 
-def test_a_few_hundred_sessions_work_with_the_defaults():
-    model = starhop.train(log_of(ring_sessions(300)), threads=1)
+def test_a_few_dozen_sessions_work_with_the_defaults():
+    model = starhop.train(log_of(ring_sessions(40)), threads=1)
     assert (model.facts.model, "too little data to fit a ranker" in model.facts.notes[0]) == ("starhop", True)
     result = model.recommend([RING[20]], explain=True)
     assert (result.items[0].id, len(result.items[0].reasons)) == (RING[21], 1)
@@ -140,9 +144,9 @@ def test_the_first_stage_must_be_a_network(shop, network):
         starhop.train(shop, settings={"network": network})
 
 
-def test_a_group_of_features_can_be_left_out(shop):
-    names = runtime_of(train(shop, {**TWO_STAGE, "without": "neighbours"})).predictor.ranker.trees[0].names
-    assert set(NAMES) - set(names) == {*GROUPS["neighbours"], *GROUPS["events"], *GROUPS["attributes"]}
+def test_a_group_of_features_can_be_left_out(shop, model):
+    names = runtime_of(train(shop, {**TWO_STAGE, "without": "hops"})).predictor.ranker.names
+    assert set(runtime_of(model).predictor.ranker.names) - set(names) == set(GROUPS["hops"])
 
 
 def test_reasons_state_true_counts_and_change_no_list(shop, model):

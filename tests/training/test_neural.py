@@ -54,7 +54,7 @@ def test_patience_stops_and_keeps_the_best_epoch(ring_log):
 
     def validate(predictor, items):
         snapshots.append(predictor.rows.clone())
-        return next(scores)
+        return np.full(2, next(scores))
 
     model = specify("sgnn-hn", settings={**SMALL, "epochs": 5, "patience": 2}).build()
     model.fit(job_of(ring_log.sessions, validate))

@@ -72,7 +72,7 @@ def fit(
         return validator.figures(simple)
 
     after_epoch = (lambda network, items: watch(validator.figures(network, items))) if watch else None
-    job = Job(split.older, run, validator.merit, after_epoch, known_items, attributes)
+    job = Job(split.older, run, validator.merits, after_epoch, known_items, attributes)
     recommender.fit(job)
     frozen = validator.latest(recommender.validated.get("")) or validator.figures(recommender)
     rivals = {name: baseline(name) for name in baselines}

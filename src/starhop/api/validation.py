@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from starhop.arrays import evenly
-from starhop.evaluation.metrics import Figures, figures
-from starhop.evaluation.ranks import rank_examples
+from starhop.arrays import Floats, evenly
+from starhop.evaluation.metrics import Figures, figures, gains
+from starhop.evaluation.ranks import Ranking, rank_examples
 from starhop.history.split import MOST_SCORED, TimeSplit
 from starhop.inference.list_builder import ListBuilder, recent_clicks
 from starhop.inference.predictor import Predictor
@@ -39,20 +39,23 @@ class Validator:
 
     def figures(self, predictor: Predictor, items: int | None = None) -> Figures:
         """`items` is the predictor's number of items, if it was fitted on a part of the older sessions."""
+        return figures(self._ranking(predictor, items), [VALIDATION_K])
+
+    def merits(self, predictor: Predictor, items: int | None = None) -> Floats:
+        found = gains(self._ranking(predictor, items).ranks, VALIDATION_K)
+        return found["recall"] + found["mrr"]
+
+    def _ranking(self, predictor: Predictor, items: int | None) -> Ranking:
         run, builder = self._run, self._builder(predictor, items)
         with run.progress.validating():
             ranking = rank_examples(
                 builder, self._examples, VALIDATION_K, run.repeats, run.progress, "Validating"
             )
         self._latest[id(predictor)] = figures(ranking, [VALIDATION_K])
-        return self._latest[id(predictor)]
+        return ranking
 
     def latest(self, predictor: Predictor | None) -> Figures | None:
         return self._latest.get(id(predictor))
-
-    def merit(self, predictor: Predictor, items: int | None = None) -> float:
-        scores = self.figures(predictor, items)
-        return sum(scores[f"{metric}@{VALIDATION_K}"] or 0 for metric in ("recall", "mrr"))
 
     @property
     def hours(self) -> float | None:

@@ -70,7 +70,10 @@ def train(
     given = parse_settings(pairs or [])
     file = read_settings(settings_file, [model, given.get("network")]) if settings_file else SettingsFile()
     name, recipe = model or file.model or registry.DEFAULT_MODEL, recipe or file.recipe or "fast"
-    settings = file.settings | given
+    retired = registry.retired_settings(name, file.settings)
+    if retired:
+        remark(f"Left out of {settings_file}, since {name} no longer has them: {', '.join(retired)}.")
+    settings = {key: value for key, value in file.settings.items() if key not in retired} | given
     registry.specify(name, recipe, settings)
     with _process_group(device) as processes:
         progress, tell = ProgressBars(), remark if as_json else say

@@ -1,1 +1,1 @@
-"""Batches of session graphs, as flat arrays."""
+"""Batches of session graphs, and the co-click graph, as flat arrays."""

@@ -15,7 +15,7 @@ from starhop.live.replay import Replay
 from starhop.live.stage import LiveStage, frozen_views, ranker_scoring
 from starhop.models.base import Run
 from starhop.ranking.perceptron import Perceptron
-from starhop.ranking.perceptron_fitting import Contests, fitted
+from starhop.ranking.perceptron_fitting import Contests, Recipe, fitted
 
 MOST_EXAMPLES = 30_000
 _HIDDEN_SHARE = 0.04
@@ -61,7 +61,7 @@ class LiveExamples:
     def ranker(self, run: Run, before: int | None = None) -> Perceptron | None:
         """Fitted on the examples whose targets come before a time, or on all, if those are enough."""
         contests = self.contests if before is None else self.contests.take(self.times < before)
-        return fitted(contests, run)
+        return fitted(contests, run, Recipe())
 
 
 def live_figures(

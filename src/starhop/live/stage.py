@@ -33,7 +33,8 @@ def ranker_scoring(ranker: Perceptron | None) -> Scoring:
 
 @kernel
 def _corrected(ranker: Perceptron, features: Floats) -> Floats:
-    return features[:, _PRIOR] + corrections(ranker, features) * (features[:, _LENGTH] > 0)
+    added = corrections(ranker, features, np.arange(len(ranker.scaling)))
+    return features[:, _PRIOR] + added * (features[:, _LENGTH] > 0)
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from starhop.arrays import Array, Ints, Mask
+from starhop.arrays import Array, Floats, Ints, Mask
 from starhop.inference.predictor import Predictor
 from starhop.items import Attributes
 from starhop.models.search_ranges import SearchRange
@@ -44,8 +44,8 @@ class Run:
 
 
 class Validate(Protocol):
-    def __call__(self, predictor: Predictor, items: int | None = None) -> float:
-        """Score on later sessions, as for early stopping. Higher is better.
+    def __call__(self, predictor: Predictor, items: int | None = None) -> Floats:
+        """The merit on each example of later sessions: its recall plus its reciprocal rank, in percent.
 
         `items` is the predictor's number of items, if it was fitted on a part of the job.
         """
@@ -147,3 +147,8 @@ class SecondStage(Recommender[SettingsType]):
     @abstractmethod
     def restored(cls, settings: Any, arrays: Arrays, first_stage: Callable[[Arrays], Predictor]) -> Predictor:
         """What serves a saved model. `first_stage` does the same for that stage's arrays."""
+
+    @classmethod
+    def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The settings of a model folder, which an earlier release may have written, as they are now."""
+        return settings

@@ -22,6 +22,11 @@ class NetworkSettings:
     dim: int = setting(128, "Width of item vectors.", ge=2, le=4096, search=Multiples((0.5, 1, 2)))
     max_clicks: int = setting(10, "Newest clicks of a session that the network reads.", ge=1, le=500)
     item_init: float = setting(0.005, "Standard deviation of item vectors at the start.", gt=0)
+    graph_init: float = setting(
+        0.0,
+        "Start item vectors from the co-click graph, this many times as long as random ones. 0 does not.",
+        ge=0,
+    )
     weight_init: Literal["default", "normal", "uniform"] = setting(
         "default",
         "Other weights start as the model's class sets them, or all normal with `weight_std`, "
@@ -59,7 +64,9 @@ class NetworkSettings:
         ge=0,
         search=Between(0, 4),
     )
-    continue_rate: float = setting(0.3, "Share of the learning rate for continuing on newer sessions.", gt=0)
+    continue_rate: float = setting(
+        0.3, "Share of the learning rate for continuing on a few newer sessions. Many raise it.", gt=0
+    )
     replay: float = setting(2.0, "Older examples mixed in for each new one when continuing.", ge=0)
     bfloat16: bool = setting(True, "Train with bfloat16 products where the hardware has them.")
 

@@ -1,6 +1,7 @@
 """The ranker's features by name. A saved ranker records the names that it was fitted on."""
 
 from starhop.ranking.evidence import ITEM_FEATURES
+from starhop.ranking.hops import COSINE_FEATURES, HOP_FEATURES
 from starhop.ranking.walks import ANCHORS
 
 CO_CLICK_NAMES = ("next", "after", "before", "together")
@@ -37,6 +38,8 @@ GROUPS = {
         "last_clicks",
     ),
     "popularity": ITEM_FEATURES,
+    "hops": HOP_FEATURES,
+    "cosines": COSINE_FEATURES,
     "events": ("last_event", "own_event", "carts", "purchases", "cart_rate", "purchase_rate"),
     "attributes": (
         *("same_category", "same_brand", "same_group", "category_share", "brand_share", "group_share"),
@@ -45,8 +48,25 @@ GROUPS = {
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(NAMES)}
+GRAPH_GROUPS = "hops", "cosines"
+FORMAT_3_NAMES = tuple(name for group in GROUPS if group not in GRAPH_GROUPS for name in GROUPS[group])
+"""The features of a perceptron in that format, which does not record them."""
+_IDLE = {"next_2", "before_2", "together_2", "paths", "freshest", "vote_total", "trend"}
+"""They earn nothing beside the graph. Reasons quote some of them, and rankers of formats 1 to 3 read all."""
 
 
-def groups_for(events: bool, attributes: bool) -> list[str]:
-    """The last two groups exist only where the data has what they need."""
-    return [group for group in GROUPS if {"events": events, "attributes": attributes}.get(group, True)]
+def names_for(events: bool, attributes: bool, graph: bool, without: str = "") -> list[str]:
+    """Some groups exist only where the data has what they need."""
+    exists = {
+        "events": events,
+        "attributes": attributes,
+        **dict.fromkeys(GRAPH_GROUPS, graph),
+        without: False,
+    }
+    return [
+        name
+        for group, names in GROUPS.items()
+        if exists.get(group, True)
+        for name in names
+        if name not in _IDLE
+    ]

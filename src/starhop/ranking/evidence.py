@@ -1,17 +1,25 @@
 """What the training sessions say about items, kept in the form that the features read."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints
+from starhop.arrays import Array, Floats, Ints, under, within
 from starhop.evaluation.ranks import is_repeat
+from starhop.graphs.co_clicks import CoClickGraph
+from starhop.graphs.embedding import graph_embeddings
 from starhop.models.kernels.neighbours import SessionIndex
+from starhop.ranking.hops import LEVELS
 from starhop.sessions import DAY, EVENTS, Sessions
 
 ITEM_FEATURES = ("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate")
 _LONGEST_UNIT = 7 * DAY
 _PRIOR_CLICKS = 10
+_EMBEDDING_WIDTH = 64
+_STALEST, _TRANSITION_HALF_LIFE = 0.1, 1.5
+_NO_GRAPH = CoClickGraph(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 2), np.float32))
+_NO_CODES = np.zeros((0, 0), np.int8)
 _NO_RATES = np.zeros((0, len(EVENTS) - 1), np.float32)
 
 
@@ -28,14 +36,35 @@ class Evidence(NamedTuple):
     """One row an item, with the columns `ITEM_FEATURES`."""
     event_rates: Floats = _NO_RATES
     """Where clicks have types, the shares of each item's that were carts and purchases."""
+    graph: CoClickGraph = _NO_GRAPH
+    codes: Ints = _NO_CODES
+    """Each item's embedding from the graph, times `LEVELS`, as int8."""
 
     @classmethod
-    def of(cls, sessions: Sessions, items: int) -> "Evidence":
+    def of(cls, sessions: Sessions, items: int, with_graph: bool = True) -> "Evidence":
         index, ages = SessionIndex.of(sessions, items), _ages(sessions)
         weights = (0.25 + 0.5 ** (ages / 2)) / np.sqrt(np.bincount(index.postings))
         features = _item_features(sessions, items, ages[sessions.owners])
         by_session = (0.5**ages).astype(np.float32), weights.astype(np.float32)
-        return cls(*index, *by_session, features, _event_rates(sessions, items))
+        graph = _graph(sessions, items, ages) if with_graph else (_NO_GRAPH, _NO_CODES)
+        return cls(*index, *by_session, features, _event_rates(sessions, items), *graph)
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, Array]) -> "Evidence":
+        graph = CoClickGraph(**edges) if (edges := within(arrays, "graph")) else _NO_GRAPH
+        return cls(**{name: arrays[name] for name in cls._fields if name in arrays}, graph=graph)
+
+    def arrays(self) -> dict[str, Array]:
+        own = self._asdict()
+        return under("graph", own.pop("graph")._asdict()) | own
+
+
+def _graph(sessions: Sessions, items: int, ages: Floats) -> tuple[CoClickGraph, Ints]:
+    freshness = _STALEST + 0.5 ** (ages / _TRANSITION_HALF_LIFE)
+    graph = CoClickGraph.of(sessions, items, freshness.astype(np.float32))
+    embeddings = graph_embeddings(graph, _EMBEDDING_WIDTH)
+    embeddings *= LEVELS
+    return graph, np.rint(embeddings, out=embeddings).astype(np.int8)
 
 
 def _event_rates(sessions: Sessions, items: int) -> Floats:

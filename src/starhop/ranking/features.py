@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
-from starhop.inference.lists import NO_ITEM, Rules, offer, sort_heap
+from starhop.inference.lists import NO_ITEM, Lists, Rules, offer, sort_heap
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.models.base import setting
 from starhop.models.kernels.neighbours import latest_items
-from starhop.ranking import walks
+from starhop.ranking import hops, walks
 from starhop.ranking.columns import COLUMN, GROUPS, NAMES
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.extras import add_attributes, add_events
+from starhop.ranking.sparse_rows import clear_rows
 from starhop.ranking.walks import (
     AFTER,
     AFTER_LATELY,
@@ -44,6 +45,7 @@ _CO_CLICKS, _SESSIONS, _VOTES, _ITEM = (
     COLUMN["votes"],
     COLUMN["clicks"],
 )
+_HOPS, _COSINES = COLUMN[GROUPS["hops"][0]], COLUMN[GROUPS["cosines"][0]]
 _VOTE_RANK, _VOTE_TOTAL = COLUMN["vote_rank"], COLUMN["vote_total"]
 _OWN_CLICKS, _OWN_AGE, _OWN_FIRST = COLUMN["own_clicks"], COLUMN["own_age"], COLUMN["own_first"]
 _OWN_NEXT, _OWN_PREVIOUS, _PATHS = COLUMN["own_next"], COLUMN["own_previous"], COLUMN["paths"]
@@ -59,18 +61,24 @@ class CandidateSettings:
     from_neighbours: int = setting(
         40, "Candidates that similar sessions propose. Many are the same.", ge=1, le=1000
     )
+    from_graph: int = setting(
+        30,
+        "Candidates within two hops on the co-click graph. Many are the same. 0 keeps no graph.",
+        ge=0,
+        le=1000,
+    )
     compared_sessions: int = setting(
         1000, "The newest sessions with a shared item, which are compared.", ge=1, le=10**6
     )
     similar_sessions: int = setting(200, "The most similar of those, which vote.", ge=1, le=10**6)
     co_click_sessions: int = setting(
-        800, "The newest sessions that are read for the last click.", ge=1, le=10**6
+        200, "The newest sessions that are read for the last click.", ge=1, le=10**6
     )
 
     @property
     def width(self) -> int:
         """The most candidates of one prefix."""
-        return self.from_network + self.from_neighbours + MOST_OWN
+        return self.from_network + self.from_neighbours + self.from_graph + MOST_OWN
 
 
 class Candidates(NamedTuple):
@@ -112,7 +120,7 @@ def find_candidates(
 
     The `extra` items come last in every row, even those that it has already, and change nothing before them.
     """
-    proposed = scored.top(Rules(settings.from_network)).items
+    proposed = scored.top(Rules(settings.from_network))
     shape = len(prefixes), settings.width + len(extra)
     items, features = (
         np.full(shape, NO_ITEM, np.int32),
@@ -120,13 +128,15 @@ def find_candidates(
     )
     limits = (
         settings.from_neighbours,
+        settings.from_graph,
         settings.compared_sessions,
         settings.similar_sessions,
         settings.co_click_sessions,
     )
     clicks, bounds = prefixes.clicks, (prefixes.starts, prefixes.ends)
     tallies = walks.own_tallies(len(evidence.item_features))
-    _gather(evidence, tallies, clicks, *bounds, proposed, extra, limits, items, features)
+    reached = hops.own_reached(len(evidence.item_features))
+    _gather(evidence, tallies, reached, clicks, *bounds, proposed, extra, limits, items, features)
     _add_network(scored.at(items), items, features)
     if len(evidence.event_rates):
         events = _NO_EVENTS if prefixes.events is None else prefixes.events
@@ -140,16 +150,17 @@ def find_candidates(
 def _gather(
     evidence: Evidence,
     tallies: Tallies,
+    reached: hops.Reached,
     clicks: Ints,
     starts: Ints,
     ends: Ints,
-    proposed: Ints,
+    proposed: Lists,
     extra: Ints,
-    limits: tuple[int, int, int, int],
+    limits: tuple[int, int, int, int, int],
     items: Ints,
     features: Floats,
 ) -> None:
-    from_neighbours, compared, similar, co_click_sessions = limits
+    from_neighbours, from_graph, compared, similar, co_click_sessions = limits
     for row in range(len(starts)):
         prefix = clicks[starts[row] : ends[row]]
         own, ages = latest_items(prefix[-MAX_CLICKS:])
@@ -159,33 +170,43 @@ def _gather(
             read[anchor] = walks.walk_co_clicks(evidence, own[anchor], anchor, most, before, tallies)
         total = walks.walk_neighbours(evidence, own, ages, compared, similar, tallies)
         voted = _most_voted(tallies, prefix, read[0, 0], total, from_neighbours)
-        count = _merge(proposed[row], voted, own[:MOST_OWN], items[row])
+        recency, chances = hops.start_weights(ages, proposed.scores[row])
+        starting = own, recency, proposed.items[row], chances
+        used = hops.walk(evidence.graph, *starting, reached) if len(evidence.codes) else 1
+        near = hops.most_reached(reached, used, prefix, from_graph)
+        count = _merge((proposed.items[row], voted, near, own[:MOST_OWN]), items[row])
         items[row, count : count + len(extra)] = extra
         count += len(extra)
         _describe(evidence, tallies, read, total, voted, items[row, :count], features[row])
         _describe_session(prefix, len(own), items[row, :count], features[row])
+        for at in range(count):
+            for column in range(reached.values.shape[1]):
+                features[row, at, _HOPS + column] = reached.values[reached.rows[items[row, at]], column]
+        if len(evidence.codes):
+            hops.add_cosines(evidence.codes, *starting, items[row, :count], features[row, :, _COSINES:])
         walks.clear(tallies)
+        clear_rows(reached.rows, reached.items, reached.values, used)
 
 
 @kernel
 def _most_voted(tallies: Tallies, prefix: Ints, read: float, total: float, count: int) -> Ints:
     """The items outside the prefix that the neighbours and the last click's sessions favour."""
-    values, visits = tallies.values, tallies.visits
+    values = tallies.values
     for item in prefix:
-        visits[tallies.rows[item]] = -1
+        values[tallies.rows[item], walks.VISIT] = -1
     best, scores = np.full(count, NO_ITEM, np.int32), np.zeros(count)
     for row in range(1, tallies.state[0]):
         score = values[row, NEAR_VOTES] / max(total, 1e-30) + 0.25 * values[row, AFTER] / (read + 5)
-        if score > scores[0] and visits[row] >= 0:
+        if score > scores[0] and values[row, walks.VISIT] >= 0:
             offer(best, scores, tallies.items[row], score)
     sort_heap(best, scores)
     return best
 
 
 @kernel
-def _merge(proposed: Ints, voted: Ints, own: Ints, items: Ints) -> int:
+def _merge(sources: tuple[Ints, ...], items: Ints) -> int:
     count = 0
-    for source in (proposed, voted, own):
+    for source in sources:
         for item in source:
             if item != NO_ITEM and _find(items[:count], item) == count:
                 items[count] = item

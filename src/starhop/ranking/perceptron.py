@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats
-from starhop.support.jit import inline, kernel
+from starhop.arrays import Floats, Ints
+from starhop.support.jit import inline, kernel, vector_kernel
 
 _ROWS_AT_ONCE = 64
 _ONE = 127 << 23
@@ -41,18 +41,29 @@ def _input(value: Any, scaling: Floats, column: int) -> Any:
     return (held - scaling[column, MEAN]) * scaling[column, GAIN]
 
 
-@kernel
+@vector_kernel
 def inputs_of(features: Floats, scaling: Floats) -> Floats:
-    inputs = np.empty((len(features), len(scaling)), np.float32)
+    inputs, by_kind = np.empty((len(features), len(scaling)), np.float32), scaling.T.copy()
     for row in range(len(features)):
         for column in range(len(scaling)):
-            inputs[row, column] = _input(features[row, column], scaling, column)
+            inputs[row, column] = _input(features[row, column], by_kind.T, column)
     return inputs
 
 
+def gradients(perceptron: Perceptron, inputs: Floats) -> Floats:
+    """Of the output, by each row's inputs."""
+    lower = inputs @ perceptron.first.T + perceptron.first_bias
+    upper = np.maximum(lower, 0) @ perceptron.second.T + perceptron.second_bias
+    by_lower = ((upper > 0) * perceptron.last) @ perceptron.second
+    return ((lower > 0) * by_lower) @ perceptron.first
+
+
 @kernel
-def corrections(perceptron: Perceptron, features: Floats) -> Floats:
-    """One for each row of features, whatever rows are beside it. Columns past its own are not read."""
+def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floats:
+    """One for each row of features, whatever rows are beside it.
+
+    Input `i` is read from `columns[i]`, and is 0 where the rows end before that.
+    """
     scaling, first, first_bias, second, second_bias, last = perceptron
     result = np.zeros(len(features))
     inputs = np.zeros((len(scaling), _ROWS_AT_ONCE), np.float32)
@@ -60,13 +71,11 @@ def corrections(perceptron: Perceptron, features: Floats) -> Floats:
     upper = np.empty((len(second), _ROWS_AT_ONCE), np.float32)
     for start in range(0, len(features), _ROWS_AT_ONCE):
         out = result[start : start + _ROWS_AT_ONCE]
-        for row in range(len(out)):
-            for column in range(min(len(scaling), features.shape[1])):
-                inputs[column, row] = features[start + row, column]
-        for column in range(len(scaling)):
+        for at, column in enumerate(columns):
+            for row in range(len(out)):
+                inputs[at, row] = features[start + row, column] if column < features.shape[1] else 0
             for row in range(_ROWS_AT_ONCE):
-                value = inputs[column, row] if column < features.shape[1] else np.float32(0)
-                inputs[column, row] = _input(value, scaling, column)
+                inputs[at, row] = _input(inputs[at, row], scaling, at)
         _layer(inputs, first, first_bias, lower)
         _layer(lower, second, second_bias, upper)
         for unit in range(len(last)):

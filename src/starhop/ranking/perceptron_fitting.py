@@ -1,6 +1,7 @@
 """Fits a perceptron by the cross-entropy of a softmax over each example's candidates."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +12,31 @@ from starhop.ranking.perceptron import GAIN, HIGHEST, LOWEST, MEAN, UNIT, Percep
 from starhop.support.cores import brief_spinning
 from starhop.support.jit import kernel
 
-_FEWEST_EXAMPLES, _FEWEST_TO_CONTINUE = 300, 20
-_UNITS = 32, 16
 _HARDEST, _OTHERS = 20, 11
-_WIDTH = 1 + _HARDEST + _OTHERS
+WIDTH = 1 + _HARDEST + _OTHERS
 _ABSENT = -1e4
 _SCALING_ROWS = 50_000
-_RATE, _CONTINUING_RATE, _WEIGHT_DECAY = 1e-2, 2e-3, 1.0
-_EPOCHS, _CONTINUING_EPOCHS = 8, 2
 _SMALLEST_BATCH, _MOST_BATCHES = 64, 100
-_MOST_SEEN = 120_000
-"""Examples, over all epochs."""
 _WARM_UP_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    fewest_examples: int = 300
+    units: int = 32
+    """In the first hidden layer."""
+    epochs: int = 8
+    most_seen: int = 120_000
+    """Examples, over all epochs."""
+    fewest_steps: int = 0
+    """Few examples get more epochs, to reach this."""
+    rate: float = 1e-2
+    weight_decay: float = 1.0
+
+
+CONTINUING = Recipe(fewest_examples=20, epochs=2, rate=2e-3)
+"""A few small steps, which add up over many small days."""
+_UPPER_UNITS = 16
 
 
 class Contests(NamedTuple):
@@ -40,7 +54,14 @@ class Contests(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["Contests"]) -> "Contests":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """Empties `parts` as it copies them, so that memory holds little more than one copy."""
+        scores = np.concatenate([part.scores for part in parts])
+        features, end = np.empty((*scores.shape, parts[0].features.shape[2]), np.float32), len(scores)
+        while parts:
+            own = parts.pop().features
+            features[end - len(own) : end] = own
+            end -= len(own)
+        return cls(features, scores)
 
     def take(self, chosen: Mask | slice) -> "Contests":
         return Contests(self.features[chosen], self.scores[chosen])
@@ -48,7 +69,7 @@ class Contests(NamedTuple):
 
 @kernel
 def _sample(scores: Floats, offsets: Ints, targets: Ints) -> tuple[Ints, Floats]:
-    rows = np.empty((len(targets), _WIDTH), np.int64)
+    rows = np.empty((len(targets), WIDTH), np.int64)
     raised = np.full(rows.shape, _ABSENT, np.float32)
     for example, target in enumerate(targets):
         start = offsets[example]
@@ -57,7 +78,7 @@ def _sample(scores: Floats, offsets: Ints, targets: Ints) -> tuple[Ints, Floats]
         order = order[order != target]
         rows[example], raised[example, 0] = start + target, own[target]
         step = max((len(order) - _HARDEST) / _OTHERS, 1)
-        for at in range(min(len(order), _WIDTH - 1)):
+        for at in range(min(len(order), WIDTH - 1)):
             sampled = at >= _HARDEST
             place = _HARDEST + int((at - _HARDEST + example * 0.618 % 1) * step) if sampled else at
             rows[example, at + 1] = start + order[place]
@@ -65,75 +86,76 @@ def _sample(scores: Floats, offsets: Ints, targets: Ints) -> tuple[Ints, Floats]
     return rows, raised
 
 
-def fitted(contests: Contests, run: Run) -> Perceptron | None:
-    """From nothing, if there are enough examples."""
-    return _fit(None, contests, run, _RATE, _EPOCHS) if len(contests.scores) >= _FEWEST_EXAMPLES else None
-
-
-def continued(start: Perceptron | None, contests: Contests, run: Run) -> Perceptron | None:
-    """After a few small steps, which add up over many small days."""
-    if len(contests.scores) < _FEWEST_TO_CONTINUE:
-        return start
-    return _fit(start, contests, run, _CONTINUING_RATE, _CONTINUING_EPOCHS)
-
-
-def _fit(start: Perceptron | None, contests: Contests, run: Run, rate: float, epochs: int) -> Perceptron:
+def fitted(
+    contests: Contests, run: Run, recipe: Recipe, start: Perceptron | None = None
+) -> Perceptron | None:
+    """None if there are too few examples. They may have more features than `start` has."""
+    if len(contests.scores) < recipe.fewest_examples:
+        return None
     with brief_spinning():
         import torch
-        from torch.nn import functional
 
-        from starhop.training.devices import thread_limit
+        from starhop.models.kernels.precision import using_precision
+        from starhop.models.parts.dense import linear
+        from starhop.training.devices import fastest_precision, thread_limit
 
     rng, (count, width, columns) = np.random.default_rng(run.seed), contests.features.shape
     rows = contests.features.reshape(-1, columns)
     scaling = _scaling(rows[:: len(rows) // _SCALING_ROWS | 1], start)
-    inputs = torch.from_numpy(inputs_of(rows, scaling)).view(count, width, -1)
-    scores = torch.from_numpy(contests.scores)
-    weights = [
-        torch.tensor(one, requires_grad=True) for one in (start[1:] if start else _initial(columns, rng))
+    layers = _widened(start, columns) if start else _initial(columns, recipe.units, rng)
+    first, first_bias, second, second_bias, last = weights = [
+        torch.tensor(one, requires_grad=True) for one in layers
     ]
-    first, first_bias, second, second_bias, last = weights
-    optimiser = torch.optim.AdamW(weights, weight_decay=_WEIGHT_DECAY, fused=True)
+    optimiser = torch.optim.AdamW(weights, weight_decay=recipe.weight_decay, fused=True)
     size = min(math.ceil(count / _SMALLEST_BATCH), _MOST_BATCHES)
-    orders = (rng.permutation(count) for _ in range(min(epochs, math.ceil(_MOST_SEEN / count))))
+    epochs = max(
+        min(recipe.epochs, math.ceil(recipe.most_seen / count)), math.ceil(recipe.fewest_steps / size)
+    )
+    orders = (rng.permutation(count) for _ in range(epochs))
     batches = [batch for order in orders for batch in np.array_split(order, size)]
-    with thread_limit(1), torch.enable_grad():  # The matrices are too small for a second thread to help.
-        for step, batch in enumerate(map(torch.from_numpy, batches)):
+    precision = fastest_precision(torch.device("cpu"), bfloat16=False)
+    # The matrices are too small for a second thread to help.
+    with thread_limit(1), using_precision(precision), torch.enable_grad():
+        for step, batch in enumerate(batches):
             share = min(1, (step + 1) / min(_WARM_UP_STEPS, len(batches) / 5)) * (1 - step / len(batches))
-            optimiser.param_groups[0]["lr"] = share * rate
-            lower = functional.linear(inputs[batch], first, first_bias).relu_()
-            logits = scores[batch] + functional.linear(lower, second, second_bias).relu_() @ last
+            optimiser.param_groups[0]["lr"] = share * recipe.rate
+            inputs = torch.from_numpy(inputs_of(contests.features[batch].reshape(-1, columns), scaling))
+            upper = linear(linear(inputs, first, first_bias).relu_(), second, second_bias).relu_()
+            logits = torch.from_numpy(contests.scores[batch]) + (upper @ last).view(-1, width)
             optimiser.zero_grad()
             (logits.logsumexp(1) - logits[:, 0]).mean().backward()  # type: ignore[no-untyped-call]
             optimiser.step()
     return Perceptron(scaling, *(one.detach().numpy() for one in weights))
 
 
-def _initial(columns: int, rng: np.random.Generator) -> list[Floats]:
+def _initial(columns: int, lower: int, rng: np.random.Generator) -> list[Floats]:
     """The last layer starts at zero, so fitting starts from the uncorrected scores."""
-    lower, upper = _UNITS
     layers = [
         rng.normal(0, columns**-0.5, (lower, columns)),
         np.zeros(lower),
-        rng.normal(0, lower**-0.5, (upper, lower)),
-        np.zeros(upper),
-        np.zeros(upper),
+        rng.normal(0, lower**-0.5, (_UPPER_UNITS, lower)),
+        np.zeros(_UPPER_UNITS),
+        np.zeros(_UPPER_UNITS),
     ]
     return [one.astype(np.float32) for one in layers]
+
+
+def _widened(start: Perceptron, columns: int) -> list[Floats]:
+    """New features start with no weight."""
+    return [np.pad(start.first, ((0, 0), (0, columns - len(start.scaling)))), *start[2:]]
 
 
 def _scaling(rows: Floats, start: Perceptron | None) -> Floats:
     """A feature's unit is a quarter of its usual size. Later examples only widen the limits."""
     scaling = np.tile(np.array([1, -np.inf, np.inf, 0, 1], np.float32), (rows.shape[1], 1))
-    if start:
-        scaling[:, UNIT] = start.scaling[:, UNIT]
-    else:
-        scaling[:, UNIT] = [np.median(one[one > 0]) / 4 if one.any() else 1 for one in np.abs(rows.T)]
+    before = start.scaling if start else scaling[:0]
+    old, new = scaling[: len(before)], scaling[len(before) :]
+    old[:, UNIT] = before[:, UNIT]
+    new[:, UNIT] = [np.median(one[one > 0]) / 4 if one.any() else 1 for one in np.abs(rows.T[len(before) :])]
     squashed = inputs_of(rows, scaling)
     scaling[:, LOWEST], scaling[:, HIGHEST] = squashed.min(0), squashed.max(0)
     scaling[:, MEAN], scaling[:, GAIN] = squashed.mean(0), 1 / np.maximum(squashed.std(0), 0.5)
-    if start:
-        scaling[:, LOWEST] = np.minimum(scaling[:, LOWEST], start.scaling[:, LOWEST])
-        scaling[:, HIGHEST] = np.maximum(scaling[:, HIGHEST], start.scaling[:, HIGHEST])
-        scaling[:, MEAN:] = start.scaling[:, MEAN:]
+    old[:, LOWEST] = np.minimum(old[:, LOWEST], before[:, LOWEST])
+    old[:, HIGHEST] = np.maximum(old[:, HIGHEST], before[:, HIGHEST])
+    old[:, MEAN:] = before[:, MEAN:]
     return scaling

@@ -1,102 +1,84 @@
-"""The ranker: the network's score of each candidate, corrected by trees and by what updates have learned."""
+"""The ranker: the network's score of each candidate, corrected by a perceptron."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, under, within
-from starhop.ranking.columns import COLUMN
-from starhop.ranking.forest import Forest, fields, predict
-from starhop.ranking.perceptron import Perceptron, corrections
-
-if TYPE_CHECKING:
-    import lightgbm
+from starhop.ranking.columns import COLUMN, FORMAT_3_NAMES
+from starhop.ranking.forest import Trees
+from starhop.ranking.perceptron import Perceptron, corrections, gradients, inputs_of
 
 _SCORE = COLUMN["network_score"]
 _TREE_KEYS = "ranker", "ranker_base"
 """The second is from format 2, whose updates added trees."""
-
-
-class RankingExamples(NamedTuple):
-    """Examples whose target is a candidate. Example `e` has the rows `offsets[e]:offsets[e + 1]`."""
-
-    features: Floats
-    offsets: Ints
-    targets: Ints
-    """The place of each target among its example's rows."""
-
-    def split(self, count: int) -> tuple["RankingExamples", "RankingExamples"]:
-        row = self.offsets[count]
-        return (
-            RankingExamples(self.features[:row], self.offsets[: count + 1], self.targets[:count]),
-            RankingExamples(self.features[row:], self.offsets[count:] - row, self.targets[count:]),
-        )
-
-
-class Trees:
-    def __init__(self, text: Array) -> None:
-        """From LightGBM's own text format, as bytes."""
-        self.text, source = text, text.tobytes().decode()
-        self.names = fields(source.partition("\nTree=")[0])["feature_names"].split()
-        self.columns = np.array([COLUMN[name] for name in self.names])
-        self._forest = Forest.parse(source, self.columns)
-
-    @cached_property
-    def booster(self) -> "lightgbm.Booster":
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text.tobytes().decode())
-
-    def scores(self, features: Floats) -> Floats:
-        return predict(self._forest, features)
-
-    def contributions(self, features: Floats) -> Floats:
-        """The SHAP value of each of `columns`."""
-        shares = self.booster.predict(features.take(self.columns, 1), pred_contrib=True, num_threads=1)
-        return np.asarray(shares)[:, :-1]
+_WAYPOINTS = ((np.arange(4) + 0.5) / 4).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Ranker:
+    perceptron: Perceptron | None = None
+    names: tuple[str, ...] = ()
+    """The perceptron's features."""
     trees: tuple[Trees, ...] = ()
-    correction: Perceptron | None = None
+    """Only a model that was trained in format 3 or earlier has any."""
 
     @classmethod
     def restored(cls, arrays: Mapping[str, Array]) -> "Ranker | None":
         trees = tuple(Trees(arrays[key]) for key in _TREE_KEYS if key in arrays)
-        correction = Perceptron(**weights) if (weights := within(arrays, "correction")) else None
-        return cls(trees, correction) if trees or correction else None
+        if not (weights := within(arrays, "correction")):
+            return cls(trees=trees) if trees else None
+        names = (
+            tuple(arrays["features"].tobytes().decode().split()) if "features" in arrays else FORMAT_3_NAMES
+        )
+        return cls(Perceptron(**weights), names, trees)
 
     def arrays(self) -> dict[str, Array]:
-        texts = {key: trees.text for key, trees in zip(_TREE_KEYS, self.trees, strict=False)}
-        return texts | under("correction", self.correction._asdict() if self.correction else {})
+        arrays = {key: trees.text for key, trees in zip(_TREE_KEYS, self.trees, strict=False)}
+        if self.perceptron:
+            arrays |= under("correction", self.perceptron._asdict())
+            arrays["features"] = np.frombuffer(" ".join(self.names).encode(), np.uint8)
+        return arrays
 
-    def scores(self, features: Floats) -> Floats:
+    @cached_property
+    def columns(self) -> Ints:
+        return np.array([COLUMN[name] for name in self.names], np.int64)
+
+    def uncorrected(self, features: Floats) -> Floats:
+        """What the perceptron's output is added to."""
         scores = features[:, _SCORE].astype(np.float64)
         for trees in reversed(self.trees):
             scores += trees.scores(features)
-        return scores + corrections(self.correction, features) if self.correction else scores
+        return scores
+
+    def inputs(self, features: Floats) -> Floats:
+        """The perceptron's features, of which those past the rows' end are 0."""
+        return np.where(self.columns < features.shape[1], features.take(self.columns, 1, mode="clip"), 0)
+
+    def scores(self, features: Floats) -> Floats:
+        scores = self.uncorrected(features)
+        return scores + corrections(self.perceptron, features, self.columns) if self.perceptron else scores
 
     def contributions(self, features: Floats) -> Floats:
-        """What each of `NAMES` adds to each row's score. A constant is left over.
+        """What each column adds to each row's score. A constant is left over.
 
-        In the correction, that is how far the score falls if the feature takes its mean over these rows.
-        What the features do only together is shared out in proportion.
+        For the perceptron these are integrated gradients, from the mean of the rows. What the few waypoints
+        miss is shared out in proportion.
         """
-        rows, columns = features.shape
-        result = np.zeros(features.shape)
+        result = np.zeros((len(features), len(COLUMN)))
         result[:, _SCORE] = features[:, _SCORE]
         for trees in self.trees:
-            result[:, trees.columns] += trees.contributions(features)
-        if self.correction:
-            varied = np.where(np.eye(columns, dtype=np.bool_), features.mean(0), features[:, None])
-            without = corrections(self.correction, varied.reshape(-1, columns)).reshape(rows, columns)
-            whole = corrections(self.correction, features)
-            falls = whole[:, None] - without
-            rest = whole - corrections(self.correction, features.mean(0, keepdims=True)) - falls.sum(1)
-            sizes = np.abs(falls) + 1e-12
-            result += falls + rest[:, None] * sizes / sizes.sum(1, keepdims=True)
+            trees.add_contributions(features, result)
+        if self.perceptron:
+            inputs = inputs_of(self.inputs(features), self.perceptron.scaling)
+            middle = inputs.mean(0)
+            way = middle + _WAYPOINTS[:, None, None] * (inputs - middle)
+            shares = gradients(self.perceptron, way).mean(0).astype(np.float64) * (inputs - middle)
+            rest = corrections(self.perceptron, features, self.columns) - shares.sum(1)
+            sizes = np.abs(shares) + 1e-12
+            result[:, self.columns] += shares + (rest - rest.mean())[:, None] * sizes / sizes.sum(
+                1, keepdims=True
+            )
         return result

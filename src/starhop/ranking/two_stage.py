@@ -1,46 +1,38 @@
 """The default model: a network and similar sessions propose candidates, and a ranker orders them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from starhop.arrays import Ints, Mask, under, within
 from starhop.errors import SettingsError
-from starhop.history.split import ranker_examples, split_newest
+from starhop.history.split import TimeSplit, ranker_examples, split_newest
 from starhop.inference.lists import Lists, Rules
 from starhop.inference.predictor import Predictor
-from starhop.models.base import Arrays, Job, Recommender, SecondStage, setting
+from starhop.models.base import Arrays, Job, Recommender, SecondStage
 from starhop.models.v_sknn import VSknn, VSknnSettings
-from starhop.ranking import refitting
-from starhop.ranking.boosting import RankerSettings, fit_trees
-from starhop.ranking.columns import groups_for
+from starhop.ranking.choice import chosen
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.examples import ranking_examples
-from starhop.ranking.features import CandidateSettings
+from starhop.ranking.learning import continued_ranker, fitted_ranker, widened
+from starhop.ranking.perceptron_fitting import Contests
 from starhop.ranking.ranker import Ranker
 from starhop.ranking.reranker import Reranker
+from starhop.ranking.settings import RETIRED_SETTINGS, TwoStageSettings
 from starhop.sessions import Examples, Prefixes
 
-FEWEST_EXAMPLES = 200
+_FEWEST_SET_ASIDE = 150
+"""Examples. Many are repeats, or have a target that is no candidate."""
 _NEIGHBOURS = VSknnSettings(
     neighbours=1000, sample=5000, position="log", gap="quadratic", idf=2, max_clicks=50
 )
 """Spelled out, because a saved model that kept V-SKNN must not follow a change in its defaults."""
 
 
-@dataclass(frozen=True)
-class TwoStageSettings(RankerSettings, CandidateSettings):
-    network: str = setting("sgnn-hn", "The first stage: any network. Its settings are this model's too.")
-    ranker_share: float = setting(
-        0.1, "The newest share of examples that the ranker is fitted on.", gt=0, le=0.5
-    )
-    ranker_examples: int = setting(40_000, "But at most this many.", ge=1)
-    without: Literal[
-        "", "network", "co-clicks", "neighbours", "session", "popularity", "events", "attributes"
-    ] = setting("", "A group of features to leave out, for ablations.")
+_MOST_REVIEWED = 10_000
 
 
 class TwoStage(SecondStage[TwoStageSettings]):
@@ -49,9 +41,15 @@ class TwoStage(SecondStage[TwoStageSettings]):
     Settings = TwoStageSettings
     first_stage_setting = "network"
     shares_work = True
-    paper = "Starhop's own: SGNN-HN, neighbour sessions and a LightGBM ranker"
+    paper = "Starhop's own: SGNN-HN, the co-click graph, neighbour sessions and a neural ranker"
     # The ranker gives the final order, so the network can make do with a rougher softmax than it has alone.
-    recipes = {"fast": {"negatives": 2048}}
+    recipes = {"fast": {"negatives": 2048, "graph_init": 2.0}}
+
+    @classmethod
+    def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A model from before format 4 has no co-click graph."""
+        current = {name: value for name, value in settings.items() if name not in RETIRED_SETTINGS}
+        return {"from_graph": 0, "graph_init": 0.0, **current}
 
     def __init__(self, settings: TwoStageSettings, network: Recommender[Any]) -> None:
         super().__init__(settings, network)
@@ -63,68 +61,95 @@ class TwoStage(SecondStage[TwoStageSettings]):
         self._neighbours = VSknn(_NEIGHBOURS)
         self._kept: Predictor = network
         self._ranker: Ranker | None = None
+        self._evidence: Evidence | None = None
+        """Of the sessions that the network has learned, once it is needed."""
+        self._examples: list[Contests] = []
+        """The ranker's, from `fit` until `review`."""
 
     def fit(self, job: Job) -> None:
-        settings, network = self.settings, self._network
-        wanted = ranker_examples(job.sessions, settings.ranker_share, settings.ranker_examples)
-        rivals: dict[str, Predictor] = {Path(settings.network).name: network, "v-sknn": self._neighbours}
-        reranker = None
-        if wanted < FEWEST_EXAMPLES:
-            network.fit(job)
-        else:
-            split = split_newest(job.sessions, wanted, job.items)
-            earlier = replace(job, sessions=split.older)
-            network.fit(earlier)
-            ranker = self._fit_ranker(earlier, split.newest) if split.by_time else None
-            network.extend(job, split.fresh)
-            if ranker is not None:
-                reranker = rivals[""] = self._reranker(job, ranker)
+        self._ranker, self._evidence, self._examples = None, None, self._fit_network(job)
+        rivals: dict[str, Predictor] = {
+            Path(self.settings.network).name: self._network,
+            "v-sknn": self._neighbours,
+        }
+        if self._examples:
+            self._fit_ranker(job)
+        if self._ranker:
+            rivals[""] = self._reranker(job, self._ranker)
         self._neighbours.fit(job.recent())
-        best = job.run.processes.broadcast(max(rivals, key=lambda name: job.validate(rivals[name])))
-        self._kept, self.notes = rivals.get(best, network), list(network.notes)
-        self._ranker = reranker.ranker if reranker and not best else None
+        best = job.run.processes.broadcast(
+            chosen({name: job.validate(one) for name, one in rivals.items()}, "")
+        )
+        self._kept, self.notes = rivals[best], list(self._network.notes)
         self.validated = {"": self._kept}
         if VSknnSettings() == _NEIGHBOURS:
             self.validated["v-sknn"] = self._neighbours
         if best:
             cause = (
-                "The ranker gained nothing on validation"
-                if reranker
+                "The ranker lost on validation"
+                if self._ranker
                 else "There is too little data to fit a ranker"
             )
             self.notes.append(f"{cause}, so the better simple model was kept: {best}.")
+            self._ranker, self._evidence, self._examples = None, None, []
 
-    def _fit_ranker(self, earlier: Job, examples: Examples) -> Ranker | None:
-        found = ranking_examples(self._scorer, earlier, examples, self.settings)
-        if len(found.targets) < FEWEST_EXAMPLES:
-            return None
-        return Ranker((fit_trees(found, self._groups(earlier), self.settings, earlier.run),))
+    def _fit_network(self, job: Job) -> list[Contests]:
+        """The ranker's examples come from forward chaining: each fold is scored, and then learned."""
+        settings, folds = self.settings, list[tuple[Job, TimeSplit]]()
+        wanted = ranker_examples(job.sessions, settings.ranker_share, settings.ranker_examples)
+        for _ in range(settings.ranker_folds if wanted >= _FEWEST_SET_ASIDE else 0):
+            split = split_newest(job.sessions, wanted // settings.ranker_folds, job.items)
+            folds.insert(0, (job, split))
+            job = replace(job, sessions=split.older)
+        self._network.fit(job)
+        examples = []
+        for later, split in folds:
+            if split.by_time:
+                examples.append(self._examples_after(job, split.newest))
+            job, self._evidence = later, None
+            self._network.extend(job, split.fresh)
+        return examples
 
-    def _groups(self, job: Job) -> list[str]:
-        groups = groups_for(job.sessions.events is not None, job.attributes is not None)
-        return [group for group in groups if group != self.settings.without]
+    def _fit_ranker(self, job: Job) -> None:
+        """On all examples so far, from the last fit on."""
+        self._examples, start = [Contests.joined(self._examples)], widened(self._ranker, job, self.settings)
+        with job.run.progress.task("Fitting the ranker", 1):
+            self._ranker = fitted_ranker(start, self._examples[0], self.settings, job.run)
+
+    def _examples_after(self, earlier: Job, later: Examples) -> Contests:
+        return ranking_examples(
+            self._reranker(earlier, widened(self._ranker, earlier, self.settings)), earlier, later
+        )
 
     def _reranker(self, job: Job, ranker: Ranker) -> Reranker:
-        evidence = Evidence.of(job.recent().sessions, job.items)
-        return Reranker(self._scorer, evidence, ranker, self.settings, job.run.repeats, job.attributes)
+        if self._evidence is None:
+            self._evidence = Evidence.of(job.recent().sessions, job.items, self.settings.from_graph > 0)
+        return Reranker(self._scorer, self._evidence, ranker, self.settings, job.run.repeats, job.attributes)
 
     def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
         """A model that kept V-SKNN is trained again, which gives the network another chance."""
         if weights := within(arrays, "network"):
-            self._ranker = Ranker.restored(arrays)
+            self._ranker, stored = Ranker.restored(arrays), within(arrays, "evidence")
+            if stored and len(stored["item_features"]) == len(kept):
+                self._evidence = Evidence.restored(stored)
         return bool(weights) and self._network.resume(weights, kept, earlier)
 
     def review(self, earlier: Job, later: Examples) -> None:
         if self.validated and self._ranker is None:  # `fit` has just chosen to go without one.
             return
-        found = ranking_examples(self._scorer, earlier, later.thinned(refitting.MOST_EXAMPLES), self.settings)
-        self._ranker = refitting.refitted(self._ranker, found, self._groups(earlier), earlier.run)
+        found = self._examples_after(earlier, later.thinned(_MOST_REVIEWED))
+        if self._examples:
+            self._examples.append(found)
+            self._fit_ranker(earlier)
+        else:
+            start = widened(self._ranker, earlier, self.settings)
+            self._ranker = continued_ranker(start, found, self.settings, earlier.run) or self._ranker
 
     def extend(self, job: Job, fresh: Mask) -> None:
         if self._kept is self._neighbours:
             self._neighbours.fit(job.recent())
             return
-        self._kept = self._network  # Frees the old evidence.
+        self._kept, self._evidence, self._examples, self.validated = self._network, None, [], {}
         self._network.extend(job, fresh)
         if self._ranker is not None:
             self._kept = self._reranker(job, self._ranker)
@@ -138,7 +163,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
             return under("neighbours", self._neighbours.arrays())
         arrays = under("network", self._network.arrays())
         if isinstance(kept, Reranker):
-            arrays |= under("evidence", kept.evidence._asdict())
+            arrays |= under("evidence", kept.evidence.arrays())
             arrays |= {**kept.ranker.arrays(), "knows_repeats": np.array([kept.knows_repeats])}
         return arrays
 
@@ -158,5 +183,5 @@ class TwoStage(SecondStage[TwoStageSettings]):
         first = first_stage(within(arrays, "network"))
         if (ranker := Ranker.restored(arrays)) is None or first.scorer is None:
             return first
-        evidence = Evidence(**within(arrays, "evidence"))
+        evidence = Evidence.restored(within(arrays, "evidence"))
         return Reranker(first.scorer, evidence, ranker, settings, bool(arrays["knows_repeats"][0]))

@@ -1,14 +1,14 @@
 """Walks over the training sessions that tally evidence for each item after one prefix."""
 
-import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints
 from starhop.models.kernels.neighbours import best_places, sharing
 from starhop.ranking.evidence import Evidence
-from starhop.support.jit import inline, kernel
+from starhop.ranking.sparse_rows import SparseRows, clear_rows, row_for
+from starhop.support.jit import inline, kernel, prefetch
 
 ANCHORS = 3
 """The newest distinct items of the prefix whose own sessions are walked."""
@@ -29,52 +29,39 @@ REACH = 25
 """Clicks on each side of the shared item that are read, so that very long sessions cost no more."""
 
 
+VISIT = TALLIES
+"""A last column, with the last session visit that counted for the row, so a session counts an item once."""
+
+
 class Tallies(NamedTuple):
-    """One row of `TALLIES` for each item that a walk met. Row 0 stays zero, and stands for all the others."""
+    """`SparseRows` of `TALLIES`."""
 
     rows: Ints
-    """The row of each item."""
     items: Ints
-    """The item of each row."""
     values: Floats
-    visits: Ints
-    """The last session visit that counted for each row, so that a session counts an item once."""
     state: Ints
     """The number of rows in use, and the number of the current visit."""
 
 
-_kept = threading.local()
+_TABLE = SparseRows(TALLIES + 1)
 
 
 def own_tallies(items: int) -> Tallies:
-    """Cleared tallies, which each thread keeps: for a large catalogue, new ones cost more than the walks."""
-    if getattr(_kept, "room", -1) < items:
-        values, visits = np.zeros((items + 1, TALLIES), np.float32), np.zeros(items + 1, np.int64)
-        rows, listed = np.zeros(items, np.int32), np.zeros(items + 1, np.int32)
-        _kept.tallies, _kept.room = Tallies(rows, listed, values, visits, np.ones(2, np.int64)), items
-    return _kept.tallies  # type: ignore[no-any-return]
+    return Tallies(*_TABLE.cleared(items), np.ones(2, np.int64))
 
 
 @kernel
 def clear(tallies: Tallies) -> None:
-    for row in range(1, tallies.state[0]):
-        tallies.rows[tallies.items[row]] = 0
-    tallies.state[0] = 1
+    clear_rows(tallies.rows, tallies.items, tallies.values, tallies.state[0])
+    tallies.state[:] = 1
 
 
 @inline
-def _first_meeting(rows: Ints, items: Ints, values: Floats, visits: Ints, state: Ints, item: int) -> int:
+def _first_meeting(rows: Ints, items: Ints, values: Floats, state: Ints, item: int) -> Any:
     """The item's row, or 0 if the current visit has counted it already."""
-    row: int = rows[item]
-    if row == 0:
-        row = rows[item] = state[0]
-        items[row], visits[row], state[0] = item, 0, row + 1
-        for column in range(TALLIES):
-            values[row, column] = 0
-    if visits[row] == state[1]:
-        return 0
-    visits[row] = state[1]
-    return row
+    row, state[0] = row_for(rows, items, state[0], item)
+    is_first, values[row, VISIT] = values[row, VISIT] != np.float32(state[1]), state[1]
+    return np.uint32(row if is_first else 0)
 
 
 @inline
@@ -82,6 +69,12 @@ def _place(clicks: Ints, start: int, item: int) -> int:
     while clicks[start] != item:
         start += 1
     return start
+
+
+@inline
+def _fetch(clicks: Ints, offsets: Ints, sessions: Ints) -> None:
+    for session in sessions:
+        prefetch(clicks, offsets[session])
 
 
 @kernel
@@ -93,8 +86,9 @@ def walk_co_clicks(
     Returns how many sessions were read, the same discounted by age, and how often `before`, the prefix's last
     click but one, led to the item.
     """
-    clicks, offsets, (rows, items, values, visits, state) = evidence.clicks, evidence.offsets, tallies
+    clicks, offsets, (rows, items, values, state) = evidence.clicks, evidence.offsets, tallies
     sessions = evidence.postings[evidence.posting_offsets[item] : evidence.posting_offsets[item + 1]][:most]
+    _fetch(clicks, offsets, sessions)
     base, totals = anchor * CO_CLICKS, np.zeros(3)
     for session in sessions:
         start, end = offsets[session], offsets[session + 1]
@@ -105,7 +99,7 @@ def walk_co_clicks(
         state[1] += 1
         for at in range(first + 1, end):
             if clicks[at - 1] == item:
-                row = _first_meeting(rows, items, values, visits, state, clicks[at])
+                row = _first_meeting(rows, items, values, state, clicks[at])
                 if row:
                     values[row, base + NEXT] += 1
                     values[row, NEXT_LATELY] += lately
@@ -114,7 +108,7 @@ def walk_co_clicks(
                     totals[2] += 1
         state[1] += 1
         for at in range(first + 1, min(end, first + REACH + 1)):
-            row = _first_meeting(rows, items, values, visits, state, clicks[at])
+            row = _first_meeting(rows, items, values, state, clicks[at])
             if row:
                 values[row, base + AFTER] += 1 / (at - latest)
                 values[row, base + TOGETHER] += 1
@@ -122,7 +116,7 @@ def walk_co_clicks(
             if clicks[at] == item:
                 latest = at
         for at in range(first - 1, max(start, first - REACH) - 1, -1):
-            row = _first_meeting(rows, items, values, visits, state, clicks[at])
+            row = _first_meeting(rows, items, values, state, clicks[at])
             if row:
                 values[row, base + BEFORE] += 1 / (first - at)
                 values[row, PREVIOUS] += anchor == 0 and at == first - 1
@@ -135,7 +129,7 @@ def walk_neighbours(
     evidence: Evidence, own: Ints, ages: Ints, sample: int, most: int, tallies: Tallies
 ) -> float:
     """Tally the votes of the sessions most like the prefix. Returns the total weight of those sessions."""
-    clicks, offsets, (rows, items, values, visits, state) = evidence.clicks, evidence.offsets, tallies
+    clicks, offsets, (rows, items, values, state) = evidence.clicks, evidence.offsets, tallies
     weights = np.empty(len(own))
     for at, item in enumerate(own):
         holders = evidence.posting_offsets[item + 1] - evidence.posting_offsets[item]
@@ -144,7 +138,9 @@ def walk_neighbours(
     sessions, overlaps, firsts = sharing(evidence.postings, evidence.posting_offsets, own, weights, sample)
     similarities = overlaps * overlaps * evidence.session_weights[sessions]
     total = 0.0
-    for chosen in best_places(similarities, most):
+    places = best_places(similarities, most)
+    _fetch(clicks, offsets, sessions[places])
+    for chosen in places:
         session, similarity = sessions[chosen], similarities[chosen]
         start, end = offsets[session], offsets[session + 1]
         shared, freshness = (
@@ -154,7 +150,7 @@ def walk_neighbours(
         state[1] += 1
         total += similarity
         for at in range(max(start, shared - REACH), min(end, shared + REACH + 1)):
-            row = _first_meeting(rows, items, values, visits, state, clicks[at])
+            row = _first_meeting(rows, items, values, state, clicks[at])
             if row:
                 values[row, VOTES] += similarity
                 values[row, NEAR_VOTES] += similarity / (1 + abs(at - shared - 0.5))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 FORMAT = "starhop-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DATA_FILE = r"(?:arrays|items|catalogue)-[0-9a-f]{32}\.(?:safetensors|json)"
 
 View = Literal["new_items", "papers"]

@@ -20,6 +20,7 @@ from starhop.models.network import Network, NetworkSettings
 from starhop.sessions import Prefixes, SomePrefixes
 from starhop.training.devices import choose_device, fastest_precision, isolated, thread_limit
 from starhop.training.examples import Source
+from starhop.training.first_rows import first_rows
 from starhop.training.loop import Phase, diverged
 from starhop.training.plans import continuing_plan, first_plan
 from starhop.training.rows import EmbeddingTable
@@ -55,9 +56,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
                     "With these settings the model trains in one process only. Use --recipe fast."
                 )
             self._prepare(job, device)
-            self._table = EmbeddingTable(
-                self.network.new_rows(job.items).to(device), self.network.longest_row
-            )
+            self._table = EmbeddingTable(first_rows(self.network, job).to(device), self.network.longest_row)
             self._trainer = Trainer(self.network, self._table)
             plan = first_plan(self.settings, job.sessions.example_count)
             source = Source(job.sessions, self.settings.max_clicks, device)
@@ -84,7 +83,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         with isolated(job.run.seed + (self._phases << 31), job.run.threads, device):
             self._prepare(job, device)
             self._settle(self.rows[:0].clone())  # Lets go of the old table and its index.
-            self._table.append(self.network.new_rows(job.items - len(self._table.rows)))
+            self._table.append(first_rows(self.network, job, self._table.rows))
             self._trainer = self._trainer or Trainer(self.network, self._table)
             source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():
@@ -102,7 +101,10 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             self._settle(self._table.rows)
         if job.after_epoch:
             job.after_epoch(self, job.items)
-        return job.run.processes.broadcast(job.validate(self, job.items)) if self.settings.patience else None
+        if not self.settings.patience:
+            return None
+        merits = job.validate(self, job.items)
+        return job.run.processes.broadcast(float(merits.sum()) / max(len(merits), 1))
 
     @torch.no_grad()
     def _settle(self, rows: Tensor) -> None:

@@ -13,6 +13,8 @@ _WARM_UP_STEPS = 50
 _SMALLEST_BATCH = 16
 _MOST_CONTINUING_EPOCHS = 3
 _SHARE_OF_MIN_STEPS = 0.2
+_USUAL_NEW_SHARE, _MOST_BOOST, _MOST_BOOSTED = 0.025, 3, 0.6
+"""Where more of the examples are new, the rate of continuing grows with the root of their share."""
 _KEYS_AT_ONCE = 2**20
 
 
@@ -65,7 +67,10 @@ def continuing_plan(settings: NetworkSettings, fresh: Mask) -> Plan:
         chosen = np.concatenate([new, rng.choice(old, replayed, replace=False)])
         return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
-    rate = settings.learning_rate * settings.continue_rate
+    boost = min(max(math.sqrt(len(new) / len(fresh) / _USUAL_NEW_SHARE), 1), _MOST_BOOST)
+    rate = settings.learning_rate * min(
+        settings.continue_rate * boost, max(settings.continue_rate, _MOST_BOOSTED)
+    )
     # A few new examples get smaller batches, or new items would hardly move.
     size = _batch_size(settings, min(len(fresh), round((len(new) + replayed) / _SHARE_OF_MIN_STEPS)))
     steps = _steps(len(new) + replayed, size)

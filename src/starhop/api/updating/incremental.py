@@ -10,7 +10,7 @@ from starhop.api.live_parts import live_ranker
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.new_clicks import NewClicks, replay_of_new_clicks
-from starhop.arrays import Ints, Mask, within
+from starhop.arrays import Floats, Ints, Mask, within
 from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.feed import Feed
 from starhop.history.window import Keep
@@ -18,8 +18,8 @@ from starhop.items import UNKNOWN, ItemIndex
 from starhop.live.learning import LiveExamples
 from starhop.live.stage import ranker_scoring
 from starhop.models.base import Job, Run
-from starhop.ranking import perceptron_fitting
 from starhop.ranking.perceptron import Perceptron
+from starhop.ranking.perceptron_fitting import CONTINUING, Recipe, fitted
 from starhop.sessions import Examples, Sessions
 from starhop.store.contents import Contents
 from starhop.store.manifest import Trained
@@ -57,12 +57,12 @@ def learn(
         report.notes += recommender.notes
         ranker = _continued_live_ranker(model, incoming, run)
     else:
-        fitted = fitting.fit(
+        retrained = fitting.fit(
             spec, job.sessions, run, live=True, known_items=len(items), attributes=attributes
         )
-        recommender, ranker = fitted.recommender, fitted.live_ranker
-        facts = facts.model_copy(update={"validation": fitted.validation, "notes": fitted.notes})
-        report.notes += fitted.notes
+        recommender, ranker = retrained.recommender, retrained.live_ranker
+        facts = facts.model_copy(update={"validation": retrained.validation, "notes": retrained.notes})
+        report.notes += retrained.notes
 
     window = merged.window.trimmed(keep)
     window = replace(window, sessions=window.sessions.renumbered(rows))
@@ -99,9 +99,8 @@ def _continued_live_ranker(model: Runtime, incoming: NewClicks, run: Run) -> Per
     replay, stage = replay_of_new_clicks(model, incoming.merged, incoming.items)
     most = max(_FEWEST_REPLAYED, len(replay.times) // _REPLAYED_ONE_IN) if ranker else len(replay.times)
     contests = LiveExamples.of(replay, replace(stage, scoring=ranker_scoring(None)), run, most).contests
-    return (None if ranker else perceptron_fitting.fitted(contests, run)) or perceptron_fitting.continued(
-        ranker, contests, run
-    )
+    afresh = None if ranker else fitted(contests, run, Recipe())
+    return afresh or fitted(contests, run, CONTINUING, ranker) or ranker
 
 
 def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | None) -> Ints:
@@ -119,5 +118,5 @@ def _of_new_sessions(sessions: Sessions, fresh: Mask) -> Examples:
     return sessions.take(np.flatnonzero(sessions.marked_lengths(~fresh) == 0)).examples()
 
 
-def _no_validation(predictor: object, items: int | None = None) -> float:
+def _no_validation(predictor: object, items: int | None = None) -> Floats:
     raise NotImplementedError("A model that resumes must extend itself without validation sessions.")

@@ -22,11 +22,11 @@ class _CompiledLinear(torch.autograd.Function):
         return (outputs if bias is None else outputs.add_(bias)).detach()
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, Tensor, Tensor | None]:
         (grad,), precision = grads, ctx.precision
         operand = precision.copy(grad)
         return (
-            precision.times(operand, ctx.weight)[: len(grad)].float(),
+            precision.times(operand, ctx.weight)[: len(grad)].float() if ctx.needs_input_grad[0] else None,
             precision.times(operand.T, ctx.inputs).float(),
             grad.sum(0) if ctx.needs_input_grad[2] else None,
         )
