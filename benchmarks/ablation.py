@@ -39,7 +39,7 @@ class Recording(two_stage.TwoStage):
 
     def _fit_ranker(self, job):
         super()._fit_ranker(job)
-        self.fits = [*getattr(self, "fits", []), self._examples[0]]
+        self.fits = [*getattr(self, "fits", []), list(self._examples)]
 
 
 def scores(predictor: Predictor, split: TimeSplit, run: Run) -> list[float]:
@@ -65,10 +65,9 @@ def ablations(split: TimeSplit, run: Run) -> dict[str, list[float]]:
         if len(kept) == len(whole.ranker.names):
             continue
         ranker = replace(whole.ranker, perceptron=None, names=tuple(whole.ranker.names[at] for at in kept))
-        for examples in model.fits:
-            ranker = fitted_ranker(
-                ranker, Contests(examples.features.take(kept, 2), examples.scores), model.settings, run
-            )
+        for parts in model.fits:
+            narrowed = [Contests(part.features.take(kept, 2), part.scores) for part in parts]
+            ranker = fitted_ranker(ranker, narrowed, model.settings, run)
         found[f"Without {group}"] = scores(replace(whole, ranker=ranker), split, run)
     del model
     return found | {

@@ -61,7 +61,7 @@ class LiveExamples:
     def ranker(self, run: Run, before: int | None = None) -> Perceptron | None:
         """Fitted on the examples whose targets come before a time, or on all, if those are enough."""
         contests = self.contests if before is None else self.contests.take(self.times < before)
-        return fitted(contests, run, Recipe())
+        return fitted([contests], run, Recipe())
 
 
 def live_figures(

@@ -6,6 +6,7 @@ from starhop.ranking.walks import ANCHORS
 
 CO_CLICK_NAMES = ("next", "after", "before", "together")
 LAST_CLICK_NAMES = ("after_lately", "next_lately", "previous", "path")
+_OF_THE_LAST_CLICK = ("last_trend", "last_rate", "age_gap")
 
 GROUPS = {
     "network": ("network_score", "network_gap", "network_rank", "network_share"),
@@ -37,7 +38,7 @@ GROUPS = {
         "distinct",
         "last_clicks",
     ),
-    "popularity": ITEM_FEATURES,
+    "popularity": (*ITEM_FEATURES, *_OF_THE_LAST_CLICK),
     "hops": HOP_FEATURES,
     "cosines": COSINE_FEATURES,
     "events": ("last_event", "own_event", "carts", "purchases", "cart_rate", "purchase_rate"),
@@ -48,25 +49,21 @@ GROUPS = {
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(NAMES)}
-GRAPH_GROUPS = "hops", "cosines"
-FORMAT_3_NAMES = tuple(name for group in GROUPS if group not in GRAPH_GROUPS for name in GROUPS[group])
+_SINCE_FORMAT_4 = {*HOP_FEATURES, *COSINE_FEATURES, *ITEM_FEATURES[-3:], *_OF_THE_LAST_CLICK}
+FORMAT_3_NAMES = tuple(name for name in NAMES if name not in _SINCE_FORMAT_4)
 """The features of a perceptron in that format, which does not record them."""
 _IDLE = {"next_2", "before_2", "together_2", "paths", "freshest", "vote_total", "trend"}
 """They earn nothing beside the graph. Reasons quote some of them, and rankers of formats 1 to 3 read all."""
 
 
 def names_for(events: bool, attributes: bool, graph: bool, without: str = "") -> list[str]:
-    """Some groups exist only where the data has what they need."""
-    exists = {
-        "events": events,
-        "attributes": attributes,
-        **dict.fromkeys(GRAPH_GROUPS, graph),
-        without: False,
-    }
+    """Some features exist only where the data has what they need."""
+    exists = {"events": events, "attributes": attributes, without: False}
+    left_out = _IDLE if graph else _IDLE | _SINCE_FORMAT_4
     return [
         name
         for group, names in GROUPS.items()
         if exists.get(group, True)
         for name in names
-        if name not in _IDLE
+        if name not in left_out
     ]

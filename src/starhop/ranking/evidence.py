@@ -13,7 +13,11 @@ from starhop.models.kernels.neighbours import SessionIndex
 from starhop.ranking.hops import LEVELS
 from starhop.sessions import DAY, EVENTS, Sessions
 
-ITEM_FEATURES = ("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate")
+ITEM_FEATURES = (
+    *("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate"),
+    *("lasting_rate", "current_rate", "edges_a_click"),
+)
+"""Evidence with no graph ends before the last three."""
 _LONGEST_UNIT = 7 * DAY
 _PRIOR_CLICKS = 10
 _EMBEDDING_WIDTH = 64
@@ -44,10 +48,10 @@ class Evidence(NamedTuple):
     def of(cls, sessions: Sessions, items: int, with_graph: bool = True) -> "Evidence":
         index, ages = SessionIndex.of(sessions, items), _ages(sessions)
         weights = (0.25 + 0.5 ** (ages / 2)) / np.sqrt(np.bincount(index.postings))
-        features = _item_features(sessions, items, ages[sessions.owners])
         by_session = (0.5**ages).astype(np.float32), weights.astype(np.float32)
-        graph = _graph(sessions, items, ages) if with_graph else (_NO_GRAPH, _NO_CODES)
-        return cls(*index, *by_session, features, _event_rates(sessions, items), *graph)
+        graph, codes = _graph(sessions, items, ages) if with_graph else (_NO_GRAPH, _NO_CODES)
+        features = _item_features(sessions, items, ages[sessions.owners], np.diff(graph.offsets))
+        return cls(*index, *by_session, features, _event_rates(sessions, items), graph, codes)
 
     @classmethod
     def restored(cls, arrays: Mapping[str, Array]) -> "Evidence":
@@ -85,7 +89,7 @@ def _ages(sessions: Sessions) -> Floats:
     return np.linspace(10, 0, len(sessions))
 
 
-def _item_features(sessions: Sessions, items: int, ages: Floats) -> Floats:
+def _item_features(sessions: Sessions, items: int, ages: Floats, edges: Ints) -> Floats:
     clicks, counts = sessions.clicks, sessions.counts(items)
 
     def rate(half_life: float) -> Floats:
@@ -100,6 +104,7 @@ def _item_features(sessions: Sessions, items: int, ages: Floats) -> Floats:
     repeats = np.bincount(examples.targets[is_repeat(examples)], minlength=items)
     recent, usual = rate(1), np.maximum(counts, 1) * 1e6 / len(clicks)
     repeat_rate = (repeats + 4 * repeats.sum() / len(clicks)) / (counts + 4)
-    return np.stack(
-        [counts, recent, rate(0.15), recent / usual, last_seen, first_seen, repeat_rate], 1
-    ).astype(np.float32)
+    columns = [counts, recent, rate(0.15), recent / usual, last_seen, first_seen, repeat_rate]
+    if len(edges):
+        columns += [rate(3), rate(0.04), edges / np.maximum(counts, 1)]
+    return np.stack(columns, 1).astype(np.float32)

@@ -5,10 +5,12 @@ import numpy as np
 from starhop.arrays import Ints, Mask, offsets_of
 from starhop.evaluation.ranks import group_keys, is_repeat
 from starhop.inference.list_builder import groups_of, known_clicks
+from starhop.inference.scored import Scored
 from starhop.models.base import Job
 from starhop.ranking.perceptron_fitting import WIDTH, Contests
 from starhop.ranking.reranker import Reranker
 from starhop.sessions import Examples
+from starhop.support.threaded import threaded_map
 
 
 def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Contests:
@@ -19,24 +21,28 @@ def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Co
         examples if repeats else examples.take(~is_repeat(examples, groups)), earlier.items
     )
     examples = examples.take(examples.lengths > 0)
+
+    def contests(given: tuple[Examples, Scored]) -> Contests:
+        chunk, scored = given
+        candidates = reranker.candidates(chunk, scored)
+        used = reranker.ranked(candidates, repeats)
+        if groups is not None:
+            used &= ~_in_own_group(chunk, candidates.items, groups)
+        is_target = used & (candidates.items == chunk.targets[:, None])
+        answered = is_target.any(1)
+        used &= answered[:, None]
+        rows, targets = candidates.features[used], used.cumsum(1)[is_target] - 1
+        found = Contests.of(rows, ranker.uncorrected(rows), offsets_of(used[answered].sum(1)), targets)
+        return found._replace(features=ranker.inputs(found.features))
+
     # Pages that are never written take no memory.
     features = np.empty((len(examples), WIDTH, len(ranker.names)), np.float32)
-    scores, count = np.empty(features.shape[:2], np.float32), 0
+    scores, count, chunks = np.empty(features.shape[:2], np.float32), 0, list(network.chunks(examples))
+    found = threaded_map(contests, ((chunk, network.scored(chunk)) for chunk in chunks), earlier.run.threads)
     with earlier.run.progress.task("Gathering evidence for the ranker", len(examples)) as advance:
-        for chunk in network.chunks(examples):
-            candidates = reranker.candidates(chunk, network.scored(chunk))
-            used = reranker.ranked(candidates, repeats)
-            if groups is not None:
-                used &= ~_in_own_group(chunk, candidates.items, groups)
-            is_target = used & (candidates.items == chunk.targets[:, None])
-            answered = is_target.any(1)
-            used &= answered[:, None]
-            rows = candidates.features[used]
-            targets = used.cumsum(1)[is_target] - 1
-            found = Contests.of(rows, ranker.uncorrected(rows), offsets_of(used[answered].sum(1)), targets)
-            own, count = slice(count, count + len(targets)), count + len(targets)
-            inputs = ranker.inputs(found.features.reshape(-1, rows.shape[1]))
-            features[own], scores[own] = inputs.reshape(features[own].shape), found.scores
+        for part, chunk in zip(found, chunks, strict=True):
+            own = slice(count, count + len(part.scores))
+            features[own], scores[own], count = part.features, part.scores, own.stop
             advance(len(chunk))
     return Contests(features[:count], scores[:count])
 

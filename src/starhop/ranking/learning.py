@@ -1,6 +1,5 @@
 """How the ranker learns: thoroughly in training, and by small steps in an update."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,8 @@ from starhop.ranking.perceptron_fitting import CONTINUING, Contests, Recipe, fit
 from starhop.ranking.ranker import Ranker
 from starhop.ranking.settings import TwoStageSettings
 
-_TRAINING = Recipe(fewest_examples=30, most_seen=sys.maxsize, fewest_steps=20)
+_USUAL_EXAMPLES = 10_000
+_TRAINING = Recipe(fewest_examples=30, smooth=True, most_seen=300_000, fewest_steps=20)
 
 
 def widened(ranker: Ranker | None, job: Job, settings: TwoStageSettings) -> Ranker:
@@ -21,13 +21,16 @@ def widened(ranker: Ranker | None, job: Job, settings: TwoStageSettings) -> Rank
     return replace(ranker, names=tuple(dict.fromkeys([*ranker.names, *names_for(*has, settings.without)])))
 
 
-def fitted_ranker(start: Ranker, examples: Contests, settings: TwoStageSettings, run: Run) -> Ranker | None:
+def fitted_ranker(
+    start: Ranker, examples: list[Contests], settings: TwoStageSettings, run: Run
+) -> Ranker | None:
     """None if there are too few examples."""
+    count = sum(len(part.scores) for part in examples)
     recipe = replace(
         _TRAINING,
         units=settings.ranker_units,
         epochs=settings.ranker_epochs,
-        weight_decay=settings.ranker_decay,
+        weight_decay=settings.ranker_decay * (_USUAL_EXAMPLES / max(count, 1)) ** 0.5,
     )
     found = fitted(examples, run, recipe, start.perceptron)
     return found and replace(
@@ -39,5 +42,5 @@ def continued_ranker(
     start: Ranker, examples: Contests, settings: TwoStageSettings, run: Run
 ) -> Ranker | None:
     """None if there are too few examples."""
-    found = fitted(examples, run, replace(CONTINUING, units=settings.ranker_units), start.perceptron)
+    found = fitted([examples], run, replace(CONTINUING, units=settings.ranker_units), start.perceptron)
     return found and replace(start, perceptron=found)

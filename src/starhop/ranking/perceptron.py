@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints
+from starhop.support.fast_math import sigmoid
 from starhop.support.jit import inline, kernel, vector_kernel
 
 _ROWS_AT_ONCE = 64
@@ -12,7 +13,7 @@ _ONE = 127 << 23
 
 
 class Perceptron(NamedTuple):
-    """Two hidden layers of rectified units. All arrays are float32."""
+    """Two hidden layers. All arrays are float32."""
 
     scaling: Floats
     """A row for each feature: its unit, the limits of its squashed value, and that value's mean and gain."""
@@ -21,6 +22,12 @@ class Perceptron(NamedTuple):
     second: Floats
     second_bias: Floats
     last: Floats
+    smooth: Floats = np.zeros(1, np.float32)
+    """One number: 1 for SiLU units, and 0 for rectified ones."""
+
+    @property
+    def layers(self) -> list[Floats]:
+        return [self.first, self.first_bias, self.second, self.second_bias, self.last]
 
 
 UNIT, LOWEST, HIGHEST, MEAN, GAIN = range(5)
@@ -52,10 +59,16 @@ def inputs_of(features: Floats, scaling: Floats) -> Floats:
 
 def gradients(perceptron: Perceptron, inputs: Floats) -> Floats:
     """Of the output, by each row's inputs."""
+
+    def gates_and_slopes(values: Floats) -> tuple[Floats, Floats]:
+        """A unit multiplies its value by a gate."""
+        gates = (1 + np.tanh(values / 2) if perceptron.smooth[0] else 1 + np.sign(values)) / 2
+        return gates, gates * (1 + values * (1 - gates))
+
     lower = inputs @ perceptron.first.T + perceptron.first_bias
-    upper = np.maximum(lower, 0) @ perceptron.second.T + perceptron.second_bias
-    by_lower = ((upper > 0) * perceptron.last) @ perceptron.second
-    return ((lower > 0) * by_lower) @ perceptron.first
+    gates, lower_slopes = gates_and_slopes(lower)
+    _, upper_slopes = gates_and_slopes((gates * lower) @ perceptron.second.T + perceptron.second_bias)
+    return (lower_slopes * ((upper_slopes * perceptron.last) @ perceptron.second)) @ perceptron.first
 
 
 @kernel
@@ -64,7 +77,7 @@ def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floa
 
     Input `i` is read from `columns[i]`, and is 0 where the rows end before that.
     """
-    scaling, first, first_bias, second, second_bias, last = perceptron
+    scaling, first, first_bias, second, second_bias, last, smooth = perceptron
     result = np.zeros(len(features))
     inputs = np.zeros((len(scaling), _ROWS_AT_ONCE), np.float32)
     lower = np.empty((len(first), _ROWS_AT_ONCE), np.float32)
@@ -76,8 +89,8 @@ def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floa
                 inputs[at, row] = features[start + row, column] if column < features.shape[1] else 0
             for row in range(_ROWS_AT_ONCE):
                 inputs[at, row] = _input(inputs[at, row], scaling, at)
-        _layer(inputs, first, first_bias, lower)
-        _layer(lower, second, second_bias, upper)
+        _layer(inputs, first, first_bias, smooth[0] > 0, lower)
+        _layer(lower, second, second_bias, smooth[0] > 0, upper)
         for unit in range(len(last)):
             for row in range(len(out)):
                 out[row] += last[unit] * upper[unit, row]
@@ -85,7 +98,7 @@ def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floa
 
 
 @inline
-def _layer(inputs: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
+def _layer(inputs: Floats, weights: Floats, bias: Floats, smooth: bool, out: Floats) -> None:
     """The block's rows run along the last axis, so that vector instructions need no sum across lanes."""
     whole = len(inputs) // 4 * 4
     for unit in range(len(weights)):
@@ -101,5 +114,9 @@ def _layer(inputs: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
             weight = weights[unit, i]
             for row in range(_ROWS_AT_ONCE):
                 out[unit, row] += weight * inputs[i, row]
-        for row in range(_ROWS_AT_ONCE):
-            out[unit, row] = max(out[unit, row], np.float32(0))
+        if smooth:
+            for row in range(_ROWS_AT_ONCE):
+                out[unit, row] *= sigmoid(out[unit, row])
+        else:
+            for row in range(_ROWS_AT_ONCE):
+                out[unit, row] = max(out[unit, row], np.float32(0))

@@ -1,6 +1,7 @@
 """Fits a perceptron by the cross-entropy of a softmax over each example's candidates."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Recipe:
     fewest_examples: int = 300
     units: int = 32
     """In the first hidden layer."""
+    smooth: bool = False
     epochs: int = 8
     most_seen: int = 120_000
     """Examples, over all epochs."""
@@ -54,16 +56,9 @@ class Contests(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["Contests"]) -> "Contests":
-        """Empties `parts` as it copies them, so that memory holds little more than one copy."""
-        scores = np.concatenate([part.scores for part in parts])
-        features, end = np.empty((*scores.shape, parts[0].features.shape[2]), np.float32), len(scores)
-        while parts:
-            own = parts.pop().features
-            features[end - len(own) : end] = own
-            end -= len(own)
-        return cls(features, scores)
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, chosen: Mask | slice) -> "Contests":
+    def take(self, chosen: Mask | Ints) -> "Contests":
         return Contests(self.features[chosen], self.scores[chosen])
 
 
@@ -87,10 +82,14 @@ def _sample(scores: Floats, offsets: Ints, targets: Ints) -> tuple[Ints, Floats]
 
 
 def fitted(
-    contests: Contests, run: Run, recipe: Recipe, start: Perceptron | None = None
+    parts: Sequence[Contests], run: Run, recipe: Recipe, start: Perceptron | None = None
 ) -> Perceptron | None:
-    """None if there are too few examples. They may have more features than `start` has."""
-    if len(contests.scores) < recipe.fewest_examples:
+    """None if there are too few examples. They may have more features than `start` has.
+
+    Every batch takes its share of each part, so the parts need not be copied into one.
+    """
+    count = sum(len(part.scores) for part in parts)
+    if count < recipe.fewest_examples:
         return None
     with brief_spinning():
         import torch
@@ -99,9 +98,11 @@ def fitted(
         from starhop.models.parts.dense import linear
         from starhop.training.devices import fastest_precision, thread_limit
 
-    rng, (count, width, columns) = np.random.default_rng(run.seed), contests.features.shape
-    rows = contests.features.reshape(-1, columns)
-    scaling = _scaling(rows[:: len(rows) // _SCALING_ROWS | 1], start)
+    rng, columns = np.random.default_rng(run.seed), parts[0].features.shape[2]
+    stride = count * WIDTH // _SCALING_ROWS | 1
+    scaling = _scaling(
+        np.concatenate([part.features.reshape(-1, columns)[::stride] for part in parts]), start
+    )
     layers = _widened(start, columns) if start else _initial(columns, recipe.units, rng)
     first, first_bias, second, second_bias, last = weights = [
         torch.tensor(one, requires_grad=True) for one in layers
@@ -111,21 +112,31 @@ def fitted(
     epochs = max(
         min(recipe.epochs, math.ceil(recipe.most_seen / count)), math.ceil(recipe.fewest_steps / size)
     )
-    orders = (rng.permutation(count) for _ in range(epochs))
-    batches = [batch for order in orders for batch in np.array_split(order, size)]
+    batches = [
+        batch
+        for _ in range(epochs)
+        for batch in zip(
+            *(np.array_split(rng.permutation(len(part.scores)), size) for part in parts), strict=True
+        )
+    ]
+    smooth = start.smooth if start else np.array([recipe.smooth], np.float32)
+    unit: Callable[[torch.Tensor], torch.Tensor] = torch.nn.functional.silu if smooth[0] else torch.relu_
     precision = fastest_precision(torch.device("cpu"), bfloat16=False)
     # The matrices are too small for a second thread to help.
     with thread_limit(1), using_precision(precision), torch.enable_grad():
         for step, batch in enumerate(batches):
             share = min(1, (step + 1) / min(_WARM_UP_STEPS, len(batches) / 5)) * (1 - step / len(batches))
             optimiser.param_groups[0]["lr"] = share * recipe.rate
-            inputs = torch.from_numpy(inputs_of(contests.features[batch].reshape(-1, columns), scaling))
-            upper = linear(linear(inputs, first, first_bias).relu_(), second, second_bias).relu_()
-            logits = torch.from_numpy(contests.scores[batch]) + (upper @ last).view(-1, width)
+            features, scores = Contests.joined(
+                [part.take(own) for part, own in zip(parts, batch, strict=True)]
+            )
+            inputs = torch.from_numpy(inputs_of(features.reshape(-1, columns), scaling))
+            upper = unit(linear(unit(linear(inputs, first, first_bias)), second, second_bias))
+            logits = torch.from_numpy(scores) + (upper @ last).view(-1, WIDTH)
             optimiser.zero_grad()
             (logits.logsumexp(1) - logits[:, 0]).mean().backward()  # type: ignore[no-untyped-call]
             optimiser.step()
-    return Perceptron(scaling, *(one.detach().numpy() for one in weights))
+    return Perceptron._make([scaling, *(one.detach().numpy() for one in weights), smooth])
 
 
 def _initial(columns: int, lower: int, rng: np.random.Generator) -> list[Floats]:
@@ -142,7 +153,7 @@ def _initial(columns: int, lower: int, rng: np.random.Generator) -> list[Floats]
 
 def _widened(start: Perceptron, columns: int) -> list[Floats]:
     """New features start with no weight."""
-    return [np.pad(start.first, ((0, 0), (0, columns - len(start.scaling)))), *start[2:]]
+    return [np.pad(start.first, ((0, 0), (0, columns - len(start.scaling)))), *start.layers[1:]]
 
 
 def _scaling(rows: Floats, start: Perceptron | None) -> Floats:

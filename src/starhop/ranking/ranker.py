@@ -55,7 +55,9 @@ class Ranker:
 
     def inputs(self, features: Floats) -> Floats:
         """The perceptron's features, of which those past the rows' end are 0."""
-        return np.where(self.columns < features.shape[1], features.take(self.columns, 1, mode="clip"), 0)
+        taken = features.take(self.columns, -1, mode="clip")
+        taken[..., self.columns >= features.shape[-1]] = 0
+        return taken
 
     def scores(self, features: Floats) -> Floats:
         scores = self.uncorrected(features)

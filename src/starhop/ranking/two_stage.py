@@ -112,9 +112,9 @@ class TwoStage(SecondStage[TwoStageSettings]):
 
     def _fit_ranker(self, job: Job) -> None:
         """On all examples so far, from the last fit on."""
-        self._examples, start = [Contests.joined(self._examples)], widened(self._ranker, job, self.settings)
+        start = widened(self._ranker, job, self.settings)
         with job.run.progress.task("Fitting the ranker", 1):
-            self._ranker = fitted_ranker(start, self._examples[0], self.settings, job.run)
+            self._ranker = fitted_ranker(start, self._examples, self.settings, job.run)
 
     def _examples_after(self, earlier: Job, later: Examples) -> Contests:
         return ranking_examples(

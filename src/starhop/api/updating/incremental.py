@@ -99,8 +99,8 @@ def _continued_live_ranker(model: Runtime, incoming: NewClicks, run: Run) -> Per
     replay, stage = replay_of_new_clicks(model, incoming.merged, incoming.items)
     most = max(_FEWEST_REPLAYED, len(replay.times) // _REPLAYED_ONE_IN) if ranker else len(replay.times)
     contests = LiveExamples.of(replay, replace(stage, scoring=ranker_scoring(None)), run, most).contests
-    afresh = None if ranker else fitted(contests, run, Recipe())
-    return afresh or fitted(contests, run, CONTINUING, ranker) or ranker
+    afresh = None if ranker else fitted([contests], run, Recipe())
+    return afresh or fitted([contests], run, CONTINUING, ranker) or ranker
 
 
 def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | None) -> Ints:
