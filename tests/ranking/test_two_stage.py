@@ -8,7 +8,9 @@ import pytest
 import starhop
 from starhop import registry
 from starhop.api.model import runtime_of
+from starhop.datasets.shop import write_shop
 from starhop.errors import SettingsError
+from starhop.models.base import Run
 from starhop.models.v_sknn import VSknn
 from starhop.ranking import two_stage
 from starhop.ranking.columns import GROUPS
@@ -82,14 +84,14 @@ def test_the_ranker_is_fitted_on_sessions_later_than_its_evidence_and_earlier_th
     )
     model = train(shop)
     starts = shop.sessions.times[shop.sessions.offsets[:-1]]
-    assert len(asked) == 3
+    assert len(asked) == 4
     for reranker, earlier, examples in asked:
         assert len(earlier.sessions) <= examples.sessions.min()
         assert earlier.sessions.times.max() <= starts[examples.sessions.min()]
         assert np.array_equal(reranker.evidence.clicks, earlier.sessions.clicks)
     for (_, _, examples), (_, before_next, _) in pairwise(asked):
         assert examples.sessions.max() < len(before_next.sessions)
-    later_examples = (shop.sessions.lengths[asked[1][2].sessions.max() + 1 :] - 1).sum()
+    later_examples = (shop.sessions.lengths[asked[2][2].sessions.max() + 1 :] - 1).sum()
     assert later_examples >= model.facts.validation.figures["examples"]
 
 
@@ -193,3 +195,25 @@ def test_explain_on_the_command_line(model, cli, tmp_path):
     assert "reasons" not in cli("recommend", tmp_path, *VISIT, "--json")[1]
     fallback = json.loads(cli("recommend", tmp_path, "--explain", "--json")[1])
     assert fallback["items"][0]["reasons"] == [{"kind": "popularity", "text": "Popular lately."}]
+
+
+def test_a_settings_file_from_the_time_of_the_trees_still_trains(cli, tmp_path):
+    write_shop(tmp_path / "clicks.csv", 300)
+    (tmp_path / "tuned.json").write_text(json.dumps({"settings": {**TWO_STAGE, "leaves": 12}}))
+    status, *said = cli(
+        "train", tmp_path / "clicks.csv", "-o", tmp_path / "model", "--settings", tmp_path / "tuned.json"
+    )
+    assert (status, starhop.load(tmp_path / "model").facts.settings["dim"]) == (0, TWO_STAGE["dim"])
+    assert "no longer has them: leaves" in " ".join("".join(said).split())
+
+
+def test_the_rankers_examples_do_not_depend_on_the_threads(shop, model):
+    reranker, examples = runtime_of(model).builder.predictor, shop.sessions.examples().take(slice(2000))
+    one, three = (
+        two_stage.ranking_examples(
+            reranker, replace(job_of(shop.sessions), run=Run(threads=threads)), examples
+        )
+        for threads in (1, 3)
+    )
+    assert len(one.scores) > 100
+    assert np.array_equal(one.features, three.features)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import safetensors.numpy
@@ -12,10 +13,11 @@ import safetensors.numpy
 import starhop
 from starhop.api.model import runtime_of
 from starhop.errors import ModelFolderError
+from starhop.ranking.columns import FORMAT_3_NAMES
 from starhop.store import read
 from starhop.store.manifest import version_of
 from starhop.testing.logs import RING
-from tests.builders import ids
+from tests.builders import ids, prefixes_of
 
 
 @pytest.fixture(scope="module")
@@ -166,9 +168,10 @@ def test_the_previous_model_of_format_2_is_kept_through_a_change_of_stock(tmp_pa
     assert not (folder / "previous.json").exists()
 
 
-def test_a_model_saved_in_format_3_still_gives_its_lists_and_takes_an_update(tmp_path):
+@pytest.mark.parametrize("name", ["format-3", "format-4"])
+def test_a_model_saved_in_a_later_format_still_gives_its_lists_and_takes_an_update(name):
     """The same with a context, orders, a live ranker and a draft. Never write these files again."""
-    kept = Path(__file__).with_name("format-3")
+    kept = Path(__file__).with_name(name)
     model, stored = starhop.load(kept / "model"), json.loads((kept / "lists.json").read_text())
     with starhop.live(model) as live:
         live.record(stored["events"])
@@ -183,3 +186,32 @@ def test_a_model_saved_in_format_3_still_gives_its_lists_and_takes_an_update(tmp
     updated = starhop.update(model, day, items=stock, merge=True, force=True, threads=1)
     assert (updated.report.clicks, updated.facts.updates, updated.facts.orders) == (len(day), 2, 12)
     assert updated.fields("Slim Tent", ["available"]) == {"available": False}
+
+
+@pytest.mark.parametrize("name", ["format-2", "format-3"])
+def test_stored_trees_explain_their_lists_and_outlast_an_update(name, tmp_path):
+    model = starhop.load(Path(__file__).with_name(name) / "model")
+    day = pd.DataFrame(
+        {
+            "session_id": f"late {at // 2}",
+            "item_id": ["Rustic Tent", "Rustic Sleeping Bag"][at % 2],
+            "timestamp": f"2026-03-29T10:{at // 2:02}:0{at % 2}Z",
+            "event": "view",
+            "region": "north",
+        }
+        for at in range(100)
+    )
+    starhop.update(model, day, force=True, threads=1).save(tmp_path)
+    before, after = (runtime_of(one).predictor for one in (model, starhop.load(tmp_path)))
+    assert (
+        [trees.text.tobytes() for trees in after.ranker.trees]
+        == [trees.text.tobytes() for trees in before.ranker.trees]
+        != []
+    )
+    assert set() < set(after.ranker.names) <= set(FORMAT_3_NAMES)
+    prefixes = prefixes_of([[1, 2]])
+    for reranker in before, after:
+        candidates = reranker.candidates(prefixes, reranker.network.scored(prefixes))
+        rows = candidates.features[candidates.present]
+        assert np.ptp(reranker.ranker.scores(rows) - reranker.ranker.contributions(rows).sum(1)) < 1e-6
+    assert model.recommend(["Rustic Tent"], 1, explain=True).items[0].reasons[0].contribution > 0
