@@ -191,10 +191,11 @@ def test_a_model_saved_in_a_later_format_still_gives_its_lists_and_takes_an_upda
 @pytest.mark.parametrize("name", ["format-2", "format-3"])
 def test_stored_trees_explain_their_lists_and_outlast_an_update(name, tmp_path):
     model = starhop.load(Path(__file__).with_name(name) / "model")
+    visit = ["Rustic Tent", ids(model.recommend(["Rustic Tent"], 2))[1]]
     day = pd.DataFrame(
         {
             "session_id": f"late {at // 2}",
-            "item_id": ["Rustic Tent", "Rustic Sleeping Bag"][at % 2],
+            "item_id": visit[at % 2],
             "timestamp": f"2026-03-29T10:{at // 2:02}:0{at % 2}Z",
             "event": "view",
             "region": "north",
