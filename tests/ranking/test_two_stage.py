@@ -217,3 +217,8 @@ def test_the_rankers_examples_do_not_depend_on_the_threads(shop, model):
     )
     assert len(one.scores) > 100
     assert np.array_equal(one.features, three.features)
+
+
+def test_what_the_graph_adds_is_given_as_a_reason(model):
+    reasons = [reason for item in model.recommend(VISIT, 20, explain=True).items for reason in item.reasons]
+    assert max(reason.contribution for reason in reasons if reason.kind == "related") > 0

@@ -111,6 +111,12 @@ def _evidence(features: Floats, shares: Floats, anchors: list[str]) -> Iterator[
             f"Clicked in {count:,} of the sessions most like this one.",
             share(GROUPS["neighbours"]),
         )
+    if value("affinity_2") > 0:
+        yield Reason(
+            "related",
+            "Clicked together with items that go with this session.",
+            share(GROUPS["hops"] + GROUPS["cosines"]),
+        )
     if count := round(value("own_clicks")):
         yield Reason("repeat", f"Already clicked {_times(count)} in this session.", share(GROUPS["session"]))
     if len(features) == len(COLUMN):
