@@ -14,11 +14,10 @@ from starhop.models.base import Job, Run
 from starhop.models.kernels import bridge
 from starhop.registry import specify
 from starhop.sessions import Sessions
-from starhop.support.process_group import ProcessGroup
 from starhop.training.candidates import Sampler
 from starhop.training.examples import Source
 from starhop.training.rows import EmbeddingTable
-from starhop.training.step import Trainer
+from starhop.training.step import Shard, Trainer
 
 CPU = torch.device("cpu")
 SMALL = {"dim": 16, "epochs": 3, "min_steps": 0, "batch_size": 96, "learning_rate": 0.03}
@@ -45,10 +44,8 @@ def one_step(network, table, sessions, draws=0, rate=0.5):
     """On all the examples. Returns the trainer and the loss."""
     trainer = Trainer(network.train(), EmbeddingTable(table.detach(), network.longest_row))
     source = Source(sessions, network.settings.max_clicks, CPU)
-    sampler = Sampler(sessions.counts(len(table)), draws, 0.5, CPU)
-    return trainer, trainer.step(
-        source, torch.arange(sessions.example_count), sampler, rate, 0, ProcessGroup()
-    )
+    sampler = Sampler(sessions.counts(len(table)), draws, 0.5)
+    return trainer, float(trainer.step(source, np.arange(sessions.example_count), sampler, rate, 0, Shard()))
 
 
 def prefixes_of(sessions):

@@ -15,7 +15,8 @@ from starhop.api.model import runtime_of
 from starhop.store import checkpoints
 from tests.builders import SMALL, write_csv
 
-SETTINGS = {**SMALL, "dropout": 0, "negatives": 8, "bfloat16": False, "epochs": 1, "learning_rate": 0.01}
+SETTINGS = {**SMALL, "dropout": 0, "negatives": 0, "bfloat16": False, "epochs": 1, "learning_rate": 0.01}
+"""With nothing drawn at random, since each process has its own draws."""
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def port():
         return str(probe.getsockname()[1])
 
 
-def test_two_processes_share_the_examples_and_learn_what_one_does(arguments, port, ring_log, tmp_path):
+def under_torchrun(port, *arguments):
     launcher = [
         "-m",
         "torch.distributed.run",
@@ -54,11 +55,29 @@ def test_two_processes_share_the_examples_and_learn_what_one_does(arguments, por
         [sys.executable, *launcher, *arguments, "--json"], capture_output=True, text=True, timeout=240
     )
     assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)
+
+
+def test_two_processes_share_the_examples_and_learn_what_one_does(arguments, port, ring_log, tmp_path):
     half = ring_log.sessions.example_count / 2
-    assert json.loads(run.stdout)["examples_by_process"] == pytest.approx([half, half], rel=0.02)
+    assert under_torchrun(port, *arguments)["examples_by_process"] == pytest.approx([half, half], rel=0.02)
     alone = starhop.train(ring_log, "sgnn-hn", settings=SETTINGS, threads=1)
     rows = runtime_of(starhop.load(tmp_path / "model")).predictor.item_vectors.rows
     assert np.linalg.norm(rows - runtime_of(alone).predictor.item_vectors.rows) < 0.01 * np.linalg.norm(rows)
+
+
+def test_two_processes_with_two_workers_each_learn_what_four_workers_do(
+    arguments, port, shop, shop_file, tmp_path
+):
+    arguments[3], more = shop_file, {"negatives": 16, "dropout": 0.1, "batch_size": 300}
+    more["continue_rate"] = 1e-9  # That phase is too short for workers.
+    under_torchrun(port, *arguments, "--threads=2", *(f"--set={key}={value}" for key, value in more.items()))
+    models = (
+        starhop.load(tmp_path / "model"),
+        starhop.train(shop, "sgnn-hn", settings=SETTINGS | more, threads=4),
+    )
+    rows, expected = (runtime_of(model).predictor.item_vectors.rows for model in models)
+    assert np.linalg.norm(rows - expected) < 0.01 * np.linalg.norm(rows)
 
 
 def test_a_dead_worker_ends_the_job_with_an_error(arguments, port, tmp_path):

@@ -7,29 +7,32 @@ import numpy as np
 import pytest
 import torch
 
+from starhop.models.network import Network
+from starhop.registry import MODELS, model_class
 from starhop.sessions import Sessions
 from starhop.training import loss, rows
-from starhop.training.candidates import Sampler
-from starhop.training.devices import stepping
+from starhop.training.candidates import Sampler, distinct
 from starhop.training.examples import Source
-from starhop.training.step import Trainer
-from tests.builders import AWKWARD, CPU, batch_of, network_of, one_step, scores_of, tensor_code
+from starhop.training.step import Shard, Trainer
+from tests.builders import AWKWARD, batch_of, network_of, one_step, scores_of, tensor_code
 
+NETWORKS = [name for name in MODELS if issubclass(model_class(name), Network)]
 BATCH = batch_of(AWKWARD)
 TARGETS = np.array([3, 40, 4, 300, 40, 0])
 COUNTS = 1 + 3000 // np.arange(1, 601)
 
 
 def sampled(draws):
-    clicked = torch.cat([torch.tensor(TARGETS), BATCH.node_items])
-    return Sampler(COUNTS, draws, 0.5, CPU).candidates(clicked, torch.Generator().manual_seed(0))
+    return Sampler(COUNTS, draws, 0.5).candidates(
+        np.append(TARGETS, BATCH.node_items), np.random.default_rng(0)
+    )
 
 
 def cross_entropy(scores, chosen):
-    """In two parts, as two threads take it."""
-    gradient, parts = torch.empty_like(scores), (slice(0, 2), slice(2, 6))
-    losses = [loss.cross_entropy(scores[own], BATCH, own, chosen, 1 / 6, gradient[own]) for own in parts]
-    return float(sum(losses)), gradient
+    value, gradient = loss.cross_entropy(
+        scores, BATCH, *map(torch.tensor, (chosen.columns, chosen.corrections)), 1 / 6
+    )
+    return float(value), gradient
 
 
 @pytest.fixture(params=[nullcontext, tensor_code])
@@ -43,33 +46,44 @@ def test_candidates_are_distinct_and_hold_every_target_and_click():
     assert len(set(chosen.items[: chosen.used].tolist())) == chosen.used
     assert chosen.items[chosen.columns].tolist() == TARGETS.tolist() + BATCH.node_items.tolist()
     assert len(chosen.items) == 256
-    assert chosen.corrections[chosen.used :].isneginf().all()
+    assert np.isneginf(chosen.corrections[chosen.used :]).all()
 
 
 def test_corrections_make_the_sampled_total_an_unbiased_estimate():
-    rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
-    sampler, values, estimates = Sampler(COUNTS, 100, 0.5, CPU), torch.tensor(rng.random(600)), []
+    rng = np.random.default_rng(0)
+    sampler, values, estimates = Sampler(COUNTS, 100, 0.5), rng.random(600), []
     for _ in range(400):
-        chosen = sampler.candidates(torch.tensor(rng.choice(600, 60, p=COUNTS / COUNTS.sum())), generator)
-        estimates.append(float(values[chosen.items] @ chosen.corrections.exp().double()))
+        chosen = sampler.candidates(rng.choice(600, 60, p=COUNTS / COUNTS.sum()), rng)
+        estimates.append(values[chosen.items] @ np.exp(chosen.corrections))
     assert np.mean(estimates) == pytest.approx(float(values.sum()), rel=0.02)
 
 
-def test_batches_built_on_the_device_equal_the_compiled_ones():
-    rng = np.random.default_rng(0)
-    plain = Sessions.from_lists([*AWKWARD, *(rng.integers(6, size=n).tolist() for n in range(1, 20))])
-    sessions = replace(plain, events=rng.integers(3, size=len(plain.clicks)).astype(np.int8))
-    chosen = torch.tensor(rng.permutation(sessions.example_count))
-    compiled, targets = Source(sessions, 10, CPU).batch(chosen)
-    with tensor_code():
-        resident, resident_targets = Source(sessions, 10, CPU).batch(chosen)
-    assert targets.tolist() == sessions.examples().targets[chosen].tolist()
-    torch.testing.assert_close((resident.graphs, resident_targets), (compiled.graphs, targets))
+@pytest.mark.parametrize("size", [0, 1, 7, 5000])
+def test_distinct_items_keep_their_first_order(size):
+    items = np.random.default_rng(0).integers(size + 1, size=size) << 12
+    found, places = distinct(items)
+    assert found.tolist() == list(dict.fromkeys(items.tolist()))
+    assert np.array_equal(found[places], items)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_step_on_a_device_never_makes_the_host_wait(name, monkeypatch):
+    """A tensor on the meta device has no values, so reading one, or a shape that needs one, raises."""
+    device, (network, table) = torch.device("meta"), network_of(name, bfloat16=False)
+    plain = Sessions.from_lists(AWKWARD)
+    sessions = replace(plain, events=(plain.clicks % 3).astype(np.int8))
+    network.precompute(sessions, len(table))
+    monkeypatch.setattr(Trainer, "_update", lambda *_: None)  # Fused Adam refuses that device.
+    trainer = Trainer(
+        network.train().to(device), rows.EmbeddingTable(table.detach().to(device), network.longest_row)
+    )
+    source, sampler = Source(sessions, 10, device), Sampler(sessions.counts(len(table)), 4, 0.5)
+    assert trainer.step(source, np.arange(sessions.example_count), sampler, 0.1, 0, Shard()).is_meta
+    assert any(weight.grad is not None for weight in trainer.weights) or not trainer.weights
+
+
 @pytest.mark.parametrize("name", ["sgnn-hn", "hogan", "niser-plus", "sr-gnn", "stamp"])
-def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, threads, monkeypatch):
+def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, monkeypatch):
     network, table = network_of(name, dropout=0, bfloat16=False)
     sessions, found = Sessions.from_lists(AWKWARD), []
     examples = sessions.examples()
@@ -80,8 +94,7 @@ def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, threads
 
     monkeypatch.setattr(rows.EmbeddingTable, "step", lambda self, items, grads, *_: found.insert(0, grads))
     monkeypatch.setattr(Trainer, "_update", lambda *_: found.extend([weight.grad for weight in weights]))
-    with stepping(threads, network.separable):
-        _, value = one_step(network, table, sessions)
+    _, value = one_step(network, table, sessions)
     assert value == pytest.approx(expected.item(), rel=1e-4)
     torch.testing.assert_close(found, list(gradients), rtol=2e-3, atol=1e-4)
 
@@ -93,11 +106,11 @@ def test_cross_entropy_agrees_with_autograd(path, draws, dtype, tolerance):
     torch.manual_seed(0)
     scores = (4 * torch.randn(6, len(chosen.items)) - 20).to(dtype)
     exact = scores.float().clone().requires_grad_()
-    corrections = chosen.corrections.repeat(6, 1)
+    corrections = torch.tensor(chosen.corrections).repeat(6, 1)
     for example, clicks in enumerate(AWKWARD):
         certain = np.isin(chosen.items[: chosen.used], [TARGETS[example], *clicks[-10:]])
         corrections[example, np.flatnonzero(certain)] = 0
-    expected = torch.nn.functional.cross_entropy(exact + corrections, chosen.columns[:6])
+    expected = torch.nn.functional.cross_entropy(exact + corrections, torch.tensor(chosen.columns[:6]))
     expected.backward()
     value, gradient = cross_entropy(scores, chosen)
     assert value == pytest.approx(expected.item(), rel=1e-5)

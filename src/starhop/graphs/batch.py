@@ -1,14 +1,32 @@
 """A batch of prefixes as a network sees it: index tensors, each made when first asked for."""
 
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Literal, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from starhop.graphs.resident import ResidentPrefixes, offsets_of, spans, tensor_graphs
+from starhop.graphs.build import build_graphs
 from starhop.graphs.steps import Steps
+from starhop.graphs.transfer import moved
 from starhop.sessions import Prefixes
+
+Value = TypeVar("Value")
+_HOST = torch.device("cpu")
+
+
+class TensorGraphs(NamedTuple):
+    """`Graphs`, as tensors."""
+
+    click_offsets: Tensor
+    click_nodes: Tensor
+    node_items: Tensor
+    node_owners: Tensor
+    edge_sources: Tensor
+    edge_targets: Tensor
+    node_events: Tensor
 
 
 class Edges(NamedTuple):
@@ -19,12 +37,28 @@ class Edges(NamedTuple):
     size: int
 
 
+def on_host(make: Callable[["Batch"], Value]) -> Callable[["Batch"], Value]:
+    """Decorates a function that makes indices from a batch, so that it runs on the CPU.
+
+    Where a result's shape depends on values, as with a mask or `unique`, a GPU would make the host wait.
+    """
+    return wraps(make)(
+        lambda batch: make(batch) if batch.host is batch else moved(make(batch.host), batch.device)
+    )
+
+
 class Batch:
     """Clicks are listed prefix by prefix, oldest first. Nodes are each prefix's distinct items."""
 
-    def __init__(self, prefixes: Prefixes | ResidentPrefixes, max_clicks: int, device: torch.device) -> None:
-        graphs = self.graphs = tensor_graphs(prefixes, max_clicks, device)
+    def __init__(self, prefixes: Prefixes, max_clicks: int, device: torch.device) -> None:
         self.device = device
+        self._host: Batch | None = None
+        if device == _HOST:
+            graphs = TensorGraphs(*map(torch.from_numpy, build_graphs(prefixes, max_clicks)))
+        else:
+            self._host = Batch(prefixes, max_clicks, _HOST)
+            graphs = moved(self._host.graphs, device)
+        self.graphs = graphs
         self.size, self.node_count = len(graphs.click_offsets) - 1, len(graphs.node_items)
         self.node_items = graphs.node_items
         """The item of each node."""
@@ -33,15 +67,21 @@ class Batch:
         self.node_events = None if prefixes.events is None else graphs.node_events
         """The strongest type among each node's clicks, if clicks have types."""
 
+    @property
+    def host(self) -> "Batch":
+        """The same batch on the CPU."""
+        return self._host or self
+
     @cached_property
     def lengths(self) -> Tensor:
         """The clicks of each prefix."""
         return self.graphs.click_offsets.diff()
 
     @cached_property
+    @on_host
     def node_offsets(self) -> Tensor:
         """Where each prefix's nodes start, followed by their number."""
-        return offsets_of(self.graphs.node_owners.bincount())
+        return _offsets_of(self.graphs.node_owners.bincount())
 
     @cached_property
     def first_clicks(self) -> Tensor:
@@ -82,11 +122,13 @@ class Batch:
         return self.from_newest if origin == "newest" else self.from_oldest
 
     @cached_property
+    @on_host
     def steps(self) -> Steps:
         """For reading each prefix's clicks from the oldest."""
         return Steps.of(self.lengths)
 
     @cached_property
+    @on_host
     def backward_steps(self) -> Steps:
         """For reading each prefix's clicks from the newest."""
         return Steps.of(self.lengths, backward=True)
@@ -102,16 +144,19 @@ class Batch:
         return Edges(sources, torch.cat([2 * after, 2 * before + 1]), 2 * self.node_count)
 
     @cached_property
+    @on_host
     def node_pairs(self) -> Edges:
         """From each node to each node of its prefix, itself included."""
-        return self._pairs(self.node_offsets.diff())
+        return _pairs(self.node_offsets.diff())
 
     @cached_property
+    @on_host
     def click_pairs(self) -> Edges:
         """From each click to each click of its prefix, itself included."""
-        return self._pairs(self.lengths)
+        return _pairs(self.lengths)
 
     @cached_property
+    @on_host
     def forward_click_pairs(self) -> Edges:
         """From each click to itself and to the later clicks of its prefix."""
         sources, targets, size = self.click_pairs
@@ -120,7 +165,14 @@ class Batch:
     def _to_prefixes(self, owners: Tensor) -> Edges:
         return Edges(torch.arange(len(owners), device=self.device), owners, self.size)
 
-    def _pairs(self, sizes: Tensor) -> Edges:
-        reach = sizes.repeat_interleave(sizes)
-        sources = spans(offsets_of(sizes)[:-1].repeat_interleave(sizes), reach)
-        return Edges(sources, torch.repeat_interleave(reach), len(reach))
+
+def _pairs(sizes: Tensor) -> Edges:
+    reach = sizes.repeat_interleave(sizes)
+    shifts = (_offsets_of(sizes)[:-1].repeat_interleave(sizes) - _offsets_of(reach)[:-1]).repeat_interleave(
+        reach
+    )
+    return Edges(shifts + torch.arange(len(shifts)), torch.repeat_interleave(reach), len(reach))
+
+
+def _offsets_of(lengths: Tensor) -> Tensor:
+    return functional.pad(lengths.cumsum(0), (1, 0))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from starhop.graphs.batch import Batch, Edges
+from starhop.graphs.batch import Batch, Edges, on_host
 from starhop.models.base import setting
 from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
@@ -42,6 +42,18 @@ class HoganSettings(NetworkSettings):
     start_current: float = setting(1.0, "Multiple of the identity added to its current half at the start.")
 
 
+@on_host
+def _sides(batch: Batch) -> Edges:
+    """As `Batch.neighbours`, with one loop on each side of every node."""
+    before, after = batch.graphs.edge_sources, batch.graphs.edge_targets
+    before, after, loops = before[before != after], after[before != after], batch.nodes.sources
+    return Edges(
+        torch.cat([2 * before, 2 * loops, 2 * after + 1, 2 * loops + 1]),
+        torch.cat([2 * after, 2 * loops, 2 * before + 1, 2 * loops + 1]),
+        2 * batch.node_count,
+    )
+
+
 class GraphAttention(nn.Module):
     """Updates each node from itself and its neighbours, which gives the current preference."""
 
@@ -53,14 +65,7 @@ class GraphAttention(nn.Module):
 
     def forward(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Edges, Tensor]:
         """The nodes, then the edges of both directions with weights that sum to 1 for each node."""
-        before, after = batch.graphs.edge_sources, batch.graphs.edge_targets
-        before, after, loops = before[before != after], after[before != after], batch.nodes.sources
-        # As in `Batch.neighbours`, row 2v is node v's incoming side and row 2v + 1 its outgoing side.
-        sides = Edges(
-            torch.cat([2 * before, 2 * loops, 2 * after + 1, 2 * loops + 1]),
-            torch.cat([2 * after, 2 * loops, 2 * before + 1, 2 * loops + 1]),
-            2 * batch.node_count,
-        )
+        sides = _sides(batch)
         projected, scores = self.project(nodes), nodes.new_zeros(len(sides.sources))
         if self.vectors is not None:
             as_target, as_source = (part.flatten() for part in self.vectors(projected).chunk(2, 1))
@@ -113,7 +118,7 @@ class Hogan(Network[HoganSettings]):
 
     def __init__(self, settings: HoganSettings) -> None:
         super().__init__(settings)
-        dim, self.separable = settings.dim, not settings.target_attention
+        dim = settings.dim
         self.dropout = Dropout(settings.dropout)
         self.scale = Scale(settings.scale, settings.easing)
         self.graph = GraphAttention(dim, settings.graph_attention)
@@ -140,7 +145,11 @@ class Hogan(Network[HoganSettings]):
     def scores(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
         session, clicks = self._encode(batch, nodes)
         scores = logits(session, candidates)
-        return scores if self.separable else scores + self._target_scores(batch, clicks, candidates)
+        return (
+            scores + self._target_scores(batch, clicks, candidates)
+            if self.settings.target_attention
+            else scores
+        )
 
     def _encode(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         settings = self.settings
@@ -169,7 +178,7 @@ class Hogan(Network[HoganSettings]):
         """For each candidate, a softmax over the prefix's clicks decides which of them speak for it."""
         owners, ones = batch.clicks, clicks.new_ones(len(clicks))
         fits = logits(self.target_key(clicks), candidates).float()
-        peaks = torch.segment_reduce(fits.detach(), "max", lengths=batch.lengths)
+        peaks = torch.segment_reduce(fits.detach(), "max", lengths=batch.lengths, unsafe=True)
         weights = (fits - peaks[owners.targets]).exp()
         votes = weights * logits(self.target_value(clicks), candidates)
         return weighted_sum(votes, owners, ones) / weighted_sum(weights, owners, ones)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from starhop.graphs.batch import Batch, Edges
+from starhop.graphs.batch import Batch, Edges, on_host
 from starhop.graphs.steps import Steps
 from starhop.models.base import setting
 from starhop.models.network import PAPER, Network, NetworkSettings
@@ -23,11 +23,27 @@ class LessrSettings(NetworkSettings):
     dropout: float = setting(0.2, "Dropout after each batch normalisation.", ge=0, lt=1, search=DROPOUT_RANGE)
 
 
+@on_host
 def shortcuts(batch: Batch) -> Edges:
     """One edge from each node to each node that is clicked then or later."""
     pairs, nodes = batch.forward_click_pairs, batch.click_nodes
     codes = torch.unique(nodes[pairs.targets] * batch.node_count + nodes[pairs.sources])
     return Edges(codes % batch.node_count, codes // batch.node_count, batch.node_count)
+
+
+@on_host
+def _arrivals(batch: Batch) -> tuple[Tensor, Steps, Edges] | None:
+    """The steps' sources, sorted by target; their order for a GRU; and an edge from each target's last."""
+    arrivals = batch.from_oldest.nonzero()[:, 0]
+    if not len(arrivals):
+        return None
+    arrivals = arrivals[batch.click_nodes[arrivals].argsort(stable=True)]
+    reached, degrees = torch.unique_consecutive(batch.click_nodes[arrivals], return_counts=True)
+    return (
+        batch.click_nodes[arrivals - 1],
+        Steps.of(degrees),
+        Edges(degrees.cumsum(0) - 1, reached, batch.node_count),
+    )
 
 
 class EdgeOrderLayer(nn.Module):
@@ -42,14 +58,10 @@ class EdgeOrderLayer(nn.Module):
     def forward(self, batch: Batch, nodes: Tensor) -> Tensor:
         nodes = self.norm(nodes)
         result = self.own(nodes)
-        arrivals = batch.from_oldest.nonzero()[:, 0]
-        if len(arrivals):
-            arrivals = arrivals[batch.click_nodes[arrivals].argsort(stable=True)]
-            reached, degrees = torch.unique_consecutive(batch.click_nodes[arrivals], return_counts=True)
-            messages = take(self.dropout(nodes), batch.click_nodes[arrivals - 1])
-            states = self.received(self.gru.over(messages, Steps.of(degrees)))
-            finals = Edges(degrees.cumsum(0) - 1, reached, batch.node_count)
-            result = result + weighted_sum(states, finals, states.new_ones(len(reached)))
+        if arrivals := _arrivals(batch):
+            sources, steps, finals = arrivals
+            states = self.received(self.gru.over(take(self.dropout(nodes), sources), steps))
+            result = result + weighted_sum(states, finals, states.new_ones(len(finals.targets)))
         return self.activation.forward(result)
 
 

@@ -57,6 +57,11 @@ class NetworkSettings:
         2048, "Items drawn for each step's softmax. 0 takes all items and updates every row.", ge=0
     )
     negative_power: float = setting(0.5, "Items are drawn in proportion to clicks to this power.", ge=0, le=2)
+    gradient_samples: int = setting(
+        64,
+        "On a CPU, an example's gradient flows through this many draws of its candidates. 0 takes all.",
+        ge=0,
+    )
     shuffle: bool = setting(True, "Whether to shuffle the examples, or take them oldest first.")
     recency: float = setting(
         2.0,
@@ -77,6 +82,7 @@ PAPER: dict[str, Any] = {
     "learning_rate": 1e-3,
     "schedule": "constant",
     "negatives": 0,
+    "gradient_samples": 0,
     "recency": 0.0,
     "bfloat16": False,
 }
@@ -108,9 +114,6 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     """If set, longer rows of the table are shortened to this, in place, before they are used."""
     trains_itself = False
     """Whether `own_epoch` takes the place of the shared loop."""
-    separable = False
-    """Whether `scores` is left as it is, and `candidates` has no weight, state or dropout. The work on the
-    candidates then runs beside `forward`, on a second thread."""
 
     def __init__(self, settings: SettingsType) -> None:
         super().__init__()

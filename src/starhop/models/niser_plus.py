@@ -30,7 +30,6 @@ class NiserPlusSettings(SrGnnSettings):
 class NiserPlus(GraphEncoder[NiserPlusSettings]):
     Settings = NiserPlusSettings
     paper = "Gupta, Garg, Malhotra, Vig and Shroff, 2019"
-    separable = True
     recipes = {
         "fast": {"dim": 100, "start": 1.0},
         "paper": {

@@ -65,7 +65,6 @@ class SgnnHnSettings(NetworkSettings):
 class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
     paper = "Cai, Pan, Song and Zhang, 2022"
-    separable = True
     events: nn.Parameter | None
     recipes = {
         "fast": {"negatives": 4096, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},

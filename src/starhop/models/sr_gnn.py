@@ -50,7 +50,6 @@ class GraphEncoder(Network[SettingsType]):
 class SrGnn(GraphEncoder[SrGnnSettings]):
     Settings = SrGnnSettings
     paper = "Wu, Tang, Zhu, Wang, Xie and Tan, AAAI 2019"
-    separable = True
     recipes = {
         "fast": {**RAW_SCORES, "learning_rate": 3e-3, "start": 2.0},
         "paper": {**STEP_SCHEDULE, "max_clicks": 200, "dropout": 0.0},

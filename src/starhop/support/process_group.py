@@ -30,5 +30,5 @@ class ProcessGroup:
     def broadcast(self, value: Value) -> Value:
         return value
 
-    def all_reduce(self, tensor: Any) -> None:
-        """Replace a tensor by its sum over the processes."""
+    def all_gather(self, parts: Any) -> None:
+        """Fill a tensor that has a contiguous part for each process, of which each has written its own."""

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 
 import llvmlite.binding  # Comes with Numba.
-import numpy as np
 import torch
 
 from starhop.errors import TrainingError
 from starhop.models.kernels.precision import Precision, onednn_works
-from starhop.models.kernels.threads import second_thread
 
 
 def choose_device(name: str) -> torch.device:
@@ -80,17 +78,6 @@ def thread_limit(threads: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-@contextmanager
-def stepping(threads: int, separable: bool) -> Iterator[None]:
-    """Set the threads and the memory up for training steps."""
-    # Freeing a block of this size makes glibc keep a step's memory, and not hand it back to be zeroed again.
-    np.empty(31 * 2**20, np.uint8)
-    paired = separable and threads > 1
-    each = threads // 2 if paired else threads
-    with thread_limit(each), second_thread(each) if paired else nullcontext():
-        yield
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The training loop: epochs, the choice of the best one, and checkpoints."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -10,15 +9,17 @@ import torch
 from starhop.arrays import Array, under, within
 from starhop.errors import TrainingError
 from starhop.models.base import Job
-from starhop.models.kernels.bridge import is_compiled
 from starhop.support import spill
 from starhop.support.progress import Advance
 from starhop.training.candidates import Sampler
-from starhop.training.devices import stepping
 from starhop.training.examples import Source
+from starhop.training.parallel import in_shards, worker_count
 from starhop.training.plans import Plan
 from starhop.training.state import load_state, state_of
-from starhop.training.step import Trainer
+from starhop.training.step import Shard, Trainer
+
+_STEPS_A_CHECK = 100
+"""Reading the loss makes the host wait for a GPU."""
 
 
 @dataclass
@@ -58,28 +59,29 @@ class Phase:
     def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> None:
         trainer, plan, run, settings = self.trainer, self.plan, self.job.run, self.trainer.settings
         counts = self.job.sessions.counts(self.job.items)
-        sampler = Sampler(counts, settings.negatives, settings.negative_power, trainer.device)
-        order, seeds = (
-            torch.from_numpy(plan.order(rng)).to(trainer.device),
-            rng.integers(2**62, size=plan.steps),
-        )
-        if len(order) // plan.steps < run.processes.size:
-            raise TrainingError(
-                "There are more processes than examples in a step. Start fewer, or raise batch_size."
-            )
-        with stepping(run.threads, trainer.network.separable and is_compiled(trainer.device)):
+        sampler = Sampler(counts, settings.negatives, settings.negative_power)
+        order, seeds = plan.order(rng), rng.integers(2**62, size=plan.steps)
+        size = len(order) // plan.steps
+        if steps.start % plan.steps == 0:
+            trainer.network.start_epoch()
+
+        def work(shard: Shard) -> None:
+            leads, total = not shard.worker.rank, torch.zeros((), device=trainer.device)
             for step in steps:
-                self._save_if_due(step)
                 at = step % plan.steps
-                if at == 0:
-                    trainer.network.start_epoch()
+                if leads:
+                    self._save_if_due(step)
                 chosen = order[len(order) * at // plan.steps : len(order) * (at + 1) // plan.steps]
-                loss = trainer.step(
-                    self.source, chosen, sampler, plan.rate(step), int(seeds[at]), run.processes
-                )
-                if not math.isfinite(loss):
-                    raise diverged(settings.learning_rate, f"the loss at step {step + 1:,}")
-                advance(1)
+                total += trainer.step(self.source, chosen, sampler, plan.rate(step), int(seeds[at]), shard)
+                if leads:
+                    run.processes.examples += len(chosen) // run.processes.size
+                    if (plan.steps - 1 - at) % _STEPS_A_CHECK == 0 and not total.isfinite():
+                        raise diverged(settings.learning_rate, f"the loss by step {step + 1:,}")
+                    advance(1)
+
+        in_shards(
+            work, trainer, sampler, size, worker_count(trainer, self.source, len(order), size, run), run
+        )
 
     def _own_epoch(self, rng: np.random.Generator, advance: Advance) -> None:
         """Let the network train itself, on the sessions that the plan's examples come from."""

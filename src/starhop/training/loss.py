@@ -9,36 +9,31 @@ from starhop.graphs.batch import Batch
 from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.fast_math import exp, load, store
 from starhop.support.jit import vector_kernel
-from starhop.training.candidates import SampledItems
 
 
 @torch.no_grad()
 def cross_entropy(
-    scores: Tensor, batch: Batch, own: slice, candidates: SampledItems, weight: float, gradient: Tensor
-) -> Tensor:
-    """The summed loss of some of a batch's examples, times `weight`. Fills `gradient`, by their scores.
+    scores: Tensor, batch: Batch, columns: Tensor, corrections: Tensor, weight: float
+) -> tuple[Tensor, Tensor]:
+    """The batch's summed loss times `weight`, and its gradient by the scores.
 
-    An example's own target and clicked items are always among the candidates, so they take no correction.
+    `columns` are those of the targets and then of the nodes. An example's own are always among the
+    candidates, so they take no correction.
     """
+    targets, nodes = columns[: batch.size], columns[batch.size :]
     if is_compiled(scores):
-        columns, bounds = array(candidates.columns), array(batch.node_offsets)[own.start : own.stop + 1]
-        given = array(scores), array(candidates.corrections), columns[own], columns[batch.size :], bounds
-        return torch.tensor(_cross_entropy(*given, array(gradient), weight))
+        gradient = scores.new_empty(scores.shape)
+        given = map(array, (scores, corrections, targets, nodes, batch.node_offsets, gradient))
+        return torch.tensor(_cross_entropy(*given, weight)), gradient  # type: ignore[call-arg]
 
-    offsets, targets = batch.node_offsets[own.start : own.stop + 1], candidates.columns[own]
-    examples, owners = (
-        torch.arange(len(targets), device=batch.device),
-        torch.repeat_interleave(offsets.diff()),
-    )
-    nodes = candidates.columns[batch.size + offsets[0] + torch.arange(len(owners), device=batch.device)]
-    certain = torch.cat([examples, owners]), torch.cat([targets, nodes])
-    corrected = scores + candidates.corrections
+    examples = torch.arange(batch.size, device=batch.device)
+    certain = torch.cat([examples, batch.nodes.targets]), columns
+    corrected = scores + corrections
     corrected[certain] = scores[certain].float()
     logs = corrected.log_softmax(1)
     chances = logs.exp()
     chances[examples, targets] -= 1
-    gradient.copy_(chances * weight)
-    return -logs[examples, targets].sum() * weight
+    return -logs[examples, targets].sum() * weight, (chances * weight).to(scores.dtype)
 
 
 @vector_kernel

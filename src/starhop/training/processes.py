@@ -34,9 +34,9 @@ class _TorchProcessGroup(ProcessGroup):
             distributed.broadcast_object_list(values, 0)
         return values[0]
 
-    def all_reduce(self, tensor: Any) -> None:
+    def all_gather(self, parts: Any) -> None:
         with _connected():
-            distributed.all_reduce(tensor)
+            distributed.all_gather(list(parts), parts[self.rank])
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from torch import Tensor
 from starhop.arrays import Floats, Ints
 from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.jit import vector_kernel
+from starhop.support.workers import shared_zeros
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 TABLES = "rows", "means", "squares"
@@ -17,6 +18,7 @@ class EmbeddingTable:
         self._longest = longest
         self.rows = self.means = self.squares = rows.new_empty((0, rows.shape[1]))
         self.steps = 0
+        self._is_shared = False
         self.append(rows)
 
     def append(self, rows: Tensor) -> None:
@@ -26,6 +28,14 @@ class EmbeddingTable:
         for name in TABLES:  # One at a time, which frees each old one.
             setattr(self, name, _grown(getattr(self, name), size))
         self.rows[size - len(rows) :] = self._shortened(rows)
+        self._is_shared = False
+
+    def share(self) -> None:
+        """Move the tables into memory that forked workers share."""
+        for name in () if self._is_shared else TABLES:
+            table = getattr(self, name)
+            setattr(self, name, torch.from_numpy(shared_zeros(*table.shape)).copy_(table))
+        self._is_shared = True
 
     def fetch(self, items: Tensor) -> Tensor:
         """A copy of these rows that collects a gradient."""

@@ -10,7 +10,6 @@ from starhop.arrays import Array, Floats, Ints
 from starhop.graphs.batch import Batch
 from starhop.models.kernels.bridge import array, blocks
 from starhop.models.kernels.precision import PRECISION
-from starhop.models.kernels.threads import current_threads
 from starhop.support.fast_math import load, sigmoid, store, tanh
 from starhop.support.jit import kernel, vector_kernel
 
@@ -52,18 +51,10 @@ class _Layer(torch.autograd.Function):
         to_nodes, to_biases = grad.new_empty(grad.shape), grad.new_zeros((6, dim))
         by_projection, by_bias = blocks(to_projected, dim), array(to_biases)
         _update_backward(array(grad), blocks(to_heard, dim), by_projection, array(to_nodes), by_bias, *own)
-
-        def through_first_multiplication() -> Tensor:
-            return to_nodes.add_(precision.times(to_projected, first)[: len(grad)])
-
-        pair = current_threads()  # Takes the weights' gradients, on which nothing here waits.
-        to_received, to_second = pair.both(
-            lambda: precision.times(to_heard, second), lambda: precision.times(to_heard.T, received).float()
-        )
-        _receive_backward(blocks(to_received, dim), by_projection, by_bias, *sides)
-        _, to_first = pair.both(
-            through_first_multiplication, lambda: precision.times(to_projected.T, states).float()
-        )
+        to_second = precision.times(to_heard.T, received).float()
+        _receive_backward(blocks(precision.times(to_heard, second), dim), by_projection, by_bias, *sides)
+        to_nodes.add_(precision.times(to_projected, first)[: len(grad)])
+        to_first = precision.times(to_projected.T, states).float()
         return (
             None,
             to_nodes,

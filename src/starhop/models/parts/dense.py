@@ -4,6 +4,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from starhop.models.kernels import dense as compiled
+from starhop.models.kernels import logits as sampled
+from starhop.models.kernels.bridge import is_compiled
 from starhop.models.kernels.precision import PRECISION, Precision
 
 
@@ -15,6 +17,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 def logits(sessions: Tensor, candidates: Tensor) -> Tensor:
     """Every session against every candidate. The result is large, so it is not converted to float32."""
+    if is_compiled(sessions) and sampled.is_worth_sampling(len(candidates)):
+        return sampled.logits(sessions, candidates)
     if PRECISION.get() is Precision.BFLOAT16:
         return functional.linear(sessions.bfloat16(), candidates.bfloat16())
     return linear(sessions, candidates)

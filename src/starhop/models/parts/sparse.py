@@ -12,7 +12,7 @@ def take(rows: Tensor, index: Tensor) -> Tensor:
     """`rows[index]`, with a faster backward pass."""
     if is_compiled(rows):
         return compiled.take(rows, index)
-    return rows[index]
+    return rows.index_select(0, index)
 
 
 def weighted_sum(rows: Tensor, edges: Edges, weights: Tensor) -> Tensor:
@@ -20,20 +20,20 @@ def weighted_sum(rows: Tensor, edges: Edges, weights: Tensor) -> Tensor:
     if is_compiled(rows):
         return compiled.weighted_sum(rows, edges, weights)
     total = rows.new_zeros((edges.size, rows.shape[1]))
-    return total.index_add(0, edges.targets, weights[:, None] * rows[edges.sources])
+    return total.index_add(0, edges.targets, weights[:, None] * take(rows, edges.sources))
 
 
 def mean(rows: Tensor, edges: Edges) -> Tensor:
     """For each target, the mean of its sources' rows, or 0 if it has none."""
-    degrees = torch.bincount(edges.targets, minlength=edges.size)
-    return weighted_sum(rows, edges, degrees[edges.targets].to(rows.dtype).reciprocal())
+    degrees = rows.new_zeros(edges.size).scatter_add_(0, edges.targets, rows.new_ones(len(edges.targets)))
+    return weighted_sum(rows, edges, degrees.gather(0, edges.targets).reciprocal())
 
 
 def edge_dot(source_rows: Tensor, target_rows: Tensor, edges: Edges) -> Tensor:
     """For each edge, its source's row times its target's row."""
     if is_compiled(source_rows):
         return compiled.edge_dot(source_rows, target_rows, edges)
-    return (source_rows[edges.sources] * target_rows[edges.targets]).sum(1)
+    return (take(source_rows, edges.sources) * take(target_rows, edges.targets)).sum(1)
 
 
 def edge_softmax(scores: Tensor, edges: Edges) -> Tensor:

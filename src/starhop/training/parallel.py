@@ -1,0 +1,76 @@
+"""Data-parallel steps: how many workers divide a batch, and what they share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from starhop.errors import TrainingError
+from starhop.models.base import Run
+from starhop.models.network import Network
+from starhop.support.workers import CAN_FORK, Worker, in_workers
+from starhop.training.candidates import Sampler
+from starhop.training.devices import thread_limit
+from starhop.training.examples import Source
+from starhop.training.reduction import Reduction
+from starhop.training.step import Shard, Trainer
+
+_SMALLEST_SHARD = 64
+_FEWEST_EXAMPLES = 8000
+"""In an epoch. With fewer, workers save less than it costs to start them."""
+
+
+def worker_count(trainer: Trainer, source: Source, examples: int, batch_size: int, run: Run) -> int:
+    """On each machine. Clipping needs the gradient of all rows in one place."""
+    count = min(run.threads, batch_size // run.processes.size // _SMALLEST_SHARD)
+    # Autograd starts threads for any GPU that it sees, and then refuses to run in a fork.
+    may_fork = CAN_FORK and trainer.device.type == "cpu" and not torch.cuda.is_available()
+    suits = may_fork and count > 1 and examples >= _FEWEST_EXAMPLES and not trainer.settings.clip_norm
+    return min(run.processes.gather(count if suits and not _keeps_state(trainer, source) else 1))
+
+
+def in_shards(
+    work: Callable[[Shard], None], trainer: Trainer, sampler: Sampler, batch_size: int, workers: int, run: Run
+) -> None:
+    """Call `work`, which takes steps of `batch_size` examples or one more, in this machine's workers."""
+    total, reduction = workers * run.processes.size, None
+    if batch_size < total:
+        raise TrainingError(
+            "There are more processes than examples in a step. Start fewer, or raise batch_size."
+        )
+    if total > 1:
+        most = sampler.most((batch_size // total + 1) * (trainer.settings.max_clicks + 1))
+        reduction = Reduction(run.processes, workers, trainer.weights, trainer.table.rows, most)
+    if workers > 1:
+        trainer.table.share()
+
+    def as_worker(worker: Worker) -> None:
+        work(Shard(run.processes.rank * workers + worker.rank, total, worker, reduction))
+
+    # Freeing a block of this size makes glibc keep a step's memory, and not hand it back to be zeroed again.
+    np.empty(31 * 2**20, np.uint8)
+    with thread_limit(1 if workers > 1 else run.threads):
+        in_workers(as_worker, workers)
+
+
+@torch.no_grad()
+def _keeps_state(trainer: Trainer, source: Source) -> bool:
+    """Whether a forward pass changes a buffer, as with CSRM's memory. Each worker would have its own.
+
+    The running statistics of batch normalisation do not count, since training never reads them.
+    """
+    network: Network[Any] = trainer.network
+    kept = [
+        (module, name, buffer.clone())
+        for module in network.modules()
+        for name, buffer in module.named_buffers(recurse=False)
+    ]
+    batch, _ = source.batch(np.arange(_SMALLEST_SHARD))
+    nodes = trainer.table.rows[batch.node_items]
+    network.scores(batch, nodes, network.candidates(nodes))
+    changed = [one for one in kept if not torch.equal(getattr(*one[:2]), one[2])]
+    for module, name, buffer in changed:
+        setattr(module, name, buffer)
+    return any(not isinstance(module, nn.BatchNorm1d) for module, _, _ in changed)
