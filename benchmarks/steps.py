@@ -12,10 +12,10 @@ from starhop.sessions import Sessions
 from starhop.training.candidates import Sampler
 from starhop.training.examples import Source
 from starhop.training.parallel import in_shards
+from starhop.training.plans import BATCH_OF_A_CORE
 from starhop.training.rows import EmbeddingTable
 from starhop.training.step import Shard, Trainer
 
-BATCH_SIZE = 512
 WARM_UP_STEPS, TIMED_STEPS = 50, 150
 
 
@@ -29,7 +29,7 @@ def with_steps(
     trainer.table.means.zero_(), trainer.table.squares.zero_()  # Touches their pages, as a first epoch does.
     source = Source(sessions, settings.max_clicks, torch.device("cpu"))
     sampler = Sampler(counts, settings.negatives, settings.negative_power)
-    size, rng = settings.batch_size or BATCH_SIZE, np.random.default_rng(0)
+    size, rng = settings.batch_size or workers * BATCH_OF_A_CORE, np.random.default_rng(0)
 
     def work(shard: Shard) -> None:
         def take(steps: int) -> None:

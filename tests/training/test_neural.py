@@ -87,3 +87,19 @@ def test_continuing_takes_every_new_example_and_some_old_ones():
     settings = specify("sgnn-hn", settings={"replay": 2}).settings
     order = continuing_plan(settings, np.arange(1000) >= 950).order(np.random.default_rng(0))
     assert (sorted(order[order >= 950]), len(set(order))) == (list(range(950, 1000)), 150)
+
+
+@pytest.mark.parametrize(
+    ("settings", "examples", "cores", "size", "rate"),
+    [
+        ({}, 2**23, 1, 512, 3e-3),
+        ({}, 2**23, 16, 8192, 9.1e-3),
+        ({}, 400_000, 16, 1200, 4.2e-3),
+        ({}, 102_400, 16, 512, 3e-3),
+        ({}, 10_000, 16, 100, 3e-3),
+        ({"batch_size": 256}, 2**23, 16, 256, 3e-3),
+    ],
+)
+def test_batches_grow_with_the_cores_on_a_log_that_is_large_enough(settings, examples, cores, size, rate):
+    plan = first_plan(specify("sgnn-hn", settings=settings).settings, examples, cores)
+    assert (examples / plan.steps, plan.peak_rate) == pytest.approx((size, rate), rel=0.01)

@@ -11,6 +11,7 @@ from starhop.models.network import Network
 from starhop.registry import MODELS, model_class
 from starhop.sessions import Sessions
 from starhop.training import loss, rows
+from starhop.training.adam import Adam
 from starhop.training.candidates import Sampler, distinct
 from starhop.training.examples import Source
 from starhop.training.step import Shard, Trainer
@@ -73,13 +74,16 @@ def test_a_step_on_a_device_never_makes_the_host_wait(name, monkeypatch):
     plain = Sessions.from_lists(AWKWARD)
     sessions = replace(plain, events=(plain.clicks % 3).astype(np.int8))
     network.precompute(sessions, len(table))
-    monkeypatch.setattr(Trainer, "_update", lambda *_: None)  # Fused Adam refuses that device.
+    found = []
+    monkeypatch.setattr(
+        Adam, "step", lambda self, grads, rate: found.extend(grads)
+    )  # It refuses that device.
     trainer = Trainer(
         network.train().to(device), rows.EmbeddingTable(table.detach().to(device), network.longest_row)
     )
     source, sampler = Source(sessions, 10, device), Sampler(sessions.counts(len(table)), 4, 0.5)
     assert trainer.step(source, np.arange(sessions.example_count), sampler, 0.1, 0, Shard()).is_meta
-    assert any(weight.grad is not None for weight in trainer.weights) or not trainer.weights
+    assert any(grad is not None and grad.is_meta for grad in found) or not trainer.weights
 
 
 @pytest.mark.parametrize("name", ["sgnn-hn", "hogan", "niser-plus", "sr-gnn", "stamp"])
@@ -93,7 +97,7 @@ def test_a_step_takes_the_gradient_of_the_mean_cross_entropy(path, name, monkeyp
     gradients = torch.autograd.grad(expected, [table, *weights], allow_unused=True)
 
     monkeypatch.setattr(rows.EmbeddingTable, "step", lambda self, items, grads, *_: found.insert(0, grads))
-    monkeypatch.setattr(Trainer, "_update", lambda *_: found.extend([weight.grad for weight in weights]))
+    monkeypatch.setattr(Adam, "step", lambda self, grads, rate: found.extend(grads))
     _, value = one_step(network, table, sessions)
     assert value == pytest.approx(expected.item(), rel=1e-4)
     torch.testing.assert_close(found, list(gradients), rtol=2e-3, atol=1e-4)
@@ -136,3 +140,21 @@ def test_the_row_step_is_adam_on_the_rows_in_use(path, decoupled):
         adam.step()
     torch.testing.assert_close(table.rows[used], reference.detach())
     assert torch.equal(table.rows[[1, 2, 4]], start[[1, 2, 4]])
+
+
+@pytest.mark.parametrize("decoupled", [False, True])
+def test_dense_adam_is_pytorchs(decoupled):
+    torch.manual_seed(0)
+    weights, decays = [torch.randn(3, 4), torch.randn(5), torch.randn(2)], [0.2, 0, 0.2]
+    copies = [weight.clone().requires_grad_() for weight in weights]
+    groups = [{"params": [one], "weight_decay": decay} for one, decay in zip(copies, decays, strict=True)]
+    ours, theirs = (
+        Adam(weights, decays, decoupled),
+        torch.optim.Adam(groups, 0.1, decoupled_weight_decay=decoupled),
+    )
+    for step in range(4):
+        for at, one in enumerate(copies):
+            one.grad = None if at == step else torch.randn_like(one)
+        ours.step([one.grad for one in copies], 0.1)
+        theirs.step()
+    torch.testing.assert_close(weights, copies)

@@ -69,3 +69,26 @@ def _build(clicks: Ints, events: Ints, starts: Ints, ends: Ints) -> Graphs:
         offsets[owner + 1] = click
     steps = sources[:edges], targets[:edges]
     return Graphs(offsets, click_nodes, items[:nodes], owners[:nodes], *steps, strongest[:nodes])
+
+
+@kernel
+def sides_of(sources: Ints, targets: Ints, count: int) -> tuple[Ints, Ints, Ints]:
+    """Slots, offsets and nodes. Run 2v holds the predecessors of v, and run 2v + 1 its successors.
+
+    `slots[v, side]` numbers the nodes that have a neighbour on that side, and is -1 for the others.
+    """
+    offsets, nodes = np.zeros(2 * count + 2, np.int64), np.empty(2 * len(sources), np.int64)
+    slots, used = np.full((count, 2), -1), np.zeros(2, np.int64)
+    for edge in range(len(sources)):
+        offsets[2 * targets[edge] + 2] += 1
+        offsets[2 * sources[edge] + 3] += 1
+    for run in range(2 * count):
+        if offsets[run + 2]:
+            slots[run // 2, run % 2] = used[run % 2]
+            used[run % 2] += 1
+        offsets[run + 2] += offsets[run + 1]
+    for edge in range(len(sources)):
+        for run, node in (2 * targets[edge], sources[edge]), (2 * sources[edge] + 1, targets[edge]):
+            nodes[offsets[run + 1]] = node
+            offsets[run + 1] += 1
+    return slots, offsets[:-1], nodes

@@ -37,7 +37,9 @@ class NetworkSettings:
     patience: int = setting(
         0, "Keep the best epoch on validation, and stop after this many without a gain. 0 runs all.", ge=0
     )
-    batch_size: int = setting(512, "The most examples in a step.", ge=2)
+    batch_size: int = setting(
+        0, "The most examples in a step. 0 suits it, and the learning rate, to the cores or the GPU.", ge=0
+    )
     min_steps: int = setting(
         300, "A log with too few examples for this many steps gets smaller batches.", ge=0
     )
@@ -77,6 +79,7 @@ class NetworkSettings:
 
 
 PAPER: dict[str, Any] = {
+    "batch_size": 512,
     "min_steps": 0,
     "row_rate": 1.0,
     "learning_rate": 1e-3,

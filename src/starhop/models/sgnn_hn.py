@@ -67,8 +67,15 @@ class SgnnHn(Network[SgnnHnSettings]):
     paper = "Cai, Pan, Song and Zhang, 2022"
     events: nn.Parameter | None
     recipes = {
-        "fast": {"negatives": 4096, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
-        "best": {"dim": 256, "epochs": 4, "dropout": 0.5, "scale": 16.0, "input_length": 3.0},
+        "fast": {"graph_init": 2.0, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
+        "best": {
+            "negatives": 4096,
+            "dim": 256,
+            "epochs": 4,
+            "dropout": 0.5,
+            "scale": 16.0,
+            "input_length": 3.0,
+        },
         "paper": {
             **STEP_SCHEDULE,
             "dim": 256,
@@ -205,8 +212,11 @@ class StarLayer(nn.Module):
 
     def probes(self, star: Tensor) -> tuple[Tensor, Tensor]:
         """(W h) . (W' s) = h . (W^T W' s), so Eq. 6 and 8 apply their matrices once a session, not a node."""
-        gate_probe = linear(self.gate_key(star), self.gate_query.weight.T)
-        star_probe = linear(self.star_query(star), self.star_key.weight.T)
+        matrices = (
+            self.gate_query.weight.T @ self.gate_key.weight,
+            self.star_key.weight.T @ self.star_query.weight,
+        )
+        gate_probe, star_probe = linear(star, torch.cat(matrices)).chunk(2, 1)
         return gate_probe, star_probe
 
     def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ _ABSENT = -1e4
 _SCALING_ROWS = 50_000
 _SMALLEST_BATCH, _MOST_BATCHES = 64, 100
 _WARM_UP_STEPS = 10
+_PIECE = 400
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ def fitted(
 
         from starhop.models.kernels.precision import using_precision
         from starhop.models.parts.dense import linear
+        from starhop.training.adam import Adam
         from starhop.training.devices import fastest_precision, thread_limit
 
     rng, columns = np.random.default_rng(run.seed), parts[0].features.shape[2]
@@ -107,7 +110,7 @@ def fitted(
     first, first_bias, second, second_bias, last = weights = [
         torch.tensor(one, requires_grad=True) for one in layers
     ]
-    optimiser = torch.optim.AdamW(weights, weight_decay=recipe.weight_decay, fused=True)
+    optimiser = Adam(weights, [recipe.weight_decay] * len(weights), decoupled=True)
     size = min(math.ceil(count / _SMALLEST_BATCH), _MOST_BATCHES)
     epochs = max(
         min(recipe.epochs, math.ceil(recipe.most_seen / count)), math.ceil(recipe.fewest_steps / size)
@@ -122,20 +125,26 @@ def fitted(
     smooth = start.smooth if start else np.array([recipe.smooth], np.float32)
     unit: Callable[[torch.Tensor], torch.Tensor] = torch.nn.functional.silu if smooth[0] else torch.relu_
     precision = fastest_precision(torch.device("cpu"), bfloat16=False)
-    # The matrices are too small for a second thread to help.
-    with thread_limit(1), using_precision(precision), torch.enable_grad():
-        for step, batch in enumerate(batches):
-            share = min(1, (step + 1) / min(_WARM_UP_STEPS, len(batches) / 5)) * (1 - step / len(batches))
-            optimiser.param_groups[0]["lr"] = share * recipe.rate
-            features, scores = Contests.joined(
-                [part.take(own) for part, own in zip(parts, batch, strict=True)]
-            )
-            inputs = torch.from_numpy(inputs_of(features.reshape(-1, columns), scaling))
+
+    def gradients(piece: Sequence[Ints]) -> Sequence[torch.Tensor]:
+        """Of the summed loss of these examples of each part."""
+        features, scores = Contests.joined([part.take(own) for part, own in zip(parts, piece, strict=True)])
+        inputs = torch.from_numpy(inputs_of(features.reshape(-1, columns), scaling))
+        with using_precision(precision), torch.enable_grad():
             upper = unit(linear(unit(linear(inputs, first, first_bias)), second, second_bias))
             logits = torch.from_numpy(scores) + (upper @ last).view(-1, WIDTH)
-            optimiser.zero_grad()
-            (logits.logsumexp(1) - logits[:, 0]).mean().backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
+            return torch.autograd.grad((logits.logsumexp(1) - logits[:, 0]).sum(), weights)
+
+    # The matrices are too narrow to split, so threads take pieces, which do not depend on their number.
+    with thread_limit(1), ThreadPoolExecutor(run.threads) as pool:
+        for step, batch in enumerate(batches):
+            share = min(1, (step + 1) / min(_WARM_UP_STEPS, len(batches) / 5)) * (1 - step / len(batches))
+            examples = sum(map(len, batch))
+            pieces = zip(
+                *(np.array_split(own, 2 ** (examples // _PIECE).bit_length()) for own in batch), strict=True
+            )
+            sums = zip(*(pool.map if examples >= _PIECE else map)(gradients, pieces), strict=True)
+            optimiser.step([torch.stack(own).sum(0) / examples for own in sums], share * recipe.rate)
     return Perceptron._make([scaling, *(one.detach().numpy() for one in weights), smooth])
 
 

@@ -42,8 +42,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
     first_stage_setting = "network"
     shares_work = True
     paper = "Starhop's own: SGNN-HN, the co-click graph, neighbour sessions and a neural ranker"
-    # The ranker gives the final order, so the network can make do with a rougher softmax than it has alone.
-    recipes = {"fast": {"negatives": 2048, "graph_init": 2.0}}
+    recipes = {"fast": {"graph_init": 2.0}}
 
     @classmethod
     def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:

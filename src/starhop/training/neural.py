@@ -22,6 +22,7 @@ from starhop.training.devices import choose_device, fastest_precision, isolated,
 from starhop.training.examples import Source
 from starhop.training.first_rows import first_rows
 from starhop.training.loop import Phase, diverged
+from starhop.training.parallel import cores_in_use
 from starhop.training.plans import continuing_plan, first_plan
 from starhop.training.rows import EmbeddingTable
 from starhop.training.state import load_weights, weights_of
@@ -58,7 +59,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             self._prepare(job, device)
             self._table = EmbeddingTable(first_rows(self.network, job).to(device), self.network.longest_row)
             self._trainer = Trainer(self.network, self._table)
-            plan = first_plan(self.settings, job.sessions.example_count)
+            plan = first_plan(self.settings, job.sessions.example_count, cores_in_use(job.run, device))
             source = Source(job.sessions, self.settings.max_clicks, device)
             phase = Phase(self._trainer, job, source, plan, 0, lambda: self._end_epoch(job))
             phase.run("Training the network")
@@ -87,7 +88,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             self._trainer = self._trainer or Trainer(self.network, self._table)
             source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():
-                plan = continuing_plan(self.settings, new)
+                plan = continuing_plan(self.settings, new, cores_in_use(job.run, device))
                 Phase(self._trainer, job, source, plan, self._phases).run("Learning the newest sessions")
         self._settle(self._table.rows)
 

@@ -20,14 +20,30 @@ from starhop.training.step import Shard, Trainer
 _SMALLEST_SHARD = 64
 _FEWEST_EXAMPLES = 8000
 """In an epoch. With fewer, workers save less than it costs to start them."""
+_CORES_OF_A_GPU = 8
+"""Its step is bound by the host's calls until a batch has thousands of examples."""
+
+
+def cores_in_use(run: Run, device: torch.device) -> int:
+    """On all machines together."""
+    own = _CORES_OF_A_GPU if device.type == "cuda" else run.threads if _may_fork(device) else 1
+    return min(run.processes.gather(own)) * run.processes.size
+
+
+def _may_fork(device: torch.device) -> bool:
+    """Autograd starts threads for any GPU that it sees, and then refuses to run in a fork."""
+    return CAN_FORK and device.type == "cpu" and not torch.cuda.is_available()
 
 
 def worker_count(trainer: Trainer, source: Source, examples: int, batch_size: int, run: Run) -> int:
     """On each machine. Clipping needs the gradient of all rows in one place."""
     count = min(run.threads, batch_size // run.processes.size // _SMALLEST_SHARD)
-    # Autograd starts threads for any GPU that it sees, and then refuses to run in a fork.
-    may_fork = CAN_FORK and trainer.device.type == "cpu" and not torch.cuda.is_available()
-    suits = may_fork and count > 1 and examples >= _FEWEST_EXAMPLES and not trainer.settings.clip_norm
+    suits = (
+        _may_fork(trainer.device)
+        and count > 1
+        and examples >= _FEWEST_EXAMPLES
+        and not trainer.settings.clip_norm
+    )
     return min(run.processes.gather(count if suits and not _keeps_state(trainer, source) else 1))
 
 

@@ -11,6 +11,9 @@ from starhop.models.network import NetworkSettings
 
 _WARM_UP_STEPS = 50
 _SMALLEST_BATCH = 16
+BATCH_OF_A_CORE = 512
+"""With fewer, a step's fixed costs outweigh its examples. Learning rates are given for this size."""
+_AMPLE_STEPS, _RATE_POWER = 1000, 0.4
 _MOST_CONTINUING_EPOCHS = 3
 _SHARE_OF_MIN_STEPS = 0.2
 _USUAL_NEW_SHARE, _MOST_BOOST, _MOST_BOOSTED = 0.025, 3, 0.6
@@ -37,7 +40,7 @@ class Plan:
         return self.peak_rate * min(1, (step + 1) / min(_WARM_UP_STEPS, total / 5)) * (1 - step / total)
 
 
-def first_plan(settings: NetworkSettings, examples: int) -> Plan:
+def first_plan(settings: NetworkSettings, examples: int, cores: int = 1) -> Plan:
     """Training from nothing, on examples that are numbered oldest first."""
 
     def order(rng: np.random.Generator) -> Ints:
@@ -52,11 +55,11 @@ def first_plan(settings: NetworkSettings, examples: int) -> Plan:
             packed &= 2**bits - 1
         return packed
 
-    steps = _steps(examples, _batch_size(settings, examples))
-    return Plan(settings.epochs, steps, order, settings.learning_rate, settings.schedule)
+    size, rate = _batch_and_rate(settings, examples, cores)
+    return Plan(settings.epochs, _steps(examples, size), order, rate, settings.schedule)
 
 
-def continuing_plan(settings: NetworkSettings, fresh: Mask) -> Plan:
+def continuing_plan(settings: NetworkSettings, fresh: Mask, cores: int = 1) -> Plan:
     """A short run on the marked examples, mixed with the latest others so that those are not forgotten."""
     new = np.flatnonzero(fresh)
     replayed = min(len(fresh) - len(new), round(settings.replay * len(new)))
@@ -68,19 +71,22 @@ def continuing_plan(settings: NetworkSettings, fresh: Mask) -> Plan:
         return rng.permutation(chosen) if settings.shuffle else np.sort(chosen)
 
     boost = min(max(math.sqrt(len(new) / len(fresh) / _USUAL_NEW_SHARE), 1), _MOST_BOOST)
-    rate = settings.learning_rate * min(
-        settings.continue_rate * boost, max(settings.continue_rate, _MOST_BOOSTED)
-    )
     # A few new examples get smaller batches, or new items would hardly move.
-    size = _batch_size(settings, min(len(fresh), round((len(new) + replayed) / _SHARE_OF_MIN_STEPS)))
+    size, rate = _batch_and_rate(
+        settings, min(len(fresh), round((len(new) + replayed) / _SHARE_OF_MIN_STEPS)), cores
+    )
+    rate *= min(settings.continue_rate * boost, max(settings.continue_rate, _MOST_BOOSTED))
     steps = _steps(len(new) + replayed, size)
     return Plan(min(settings.epochs, _MOST_CONTINUING_EPOCHS), steps, order, rate, "linear")
 
 
-def _batch_size(settings: NetworkSettings, examples: int) -> int:
-    if not settings.min_steps:
-        return settings.batch_size
-    return min(settings.batch_size, max(_SMALLEST_BATCH, settings.epochs * examples // settings.min_steps))
+def _batch_and_rate(settings: NetworkSettings, examples: int, cores: int) -> tuple[int, float]:
+    """Unless it is set, a batch grows with the cores for as long as that leaves ample steps."""
+    seen, size, rate = settings.epochs * examples, settings.batch_size, settings.learning_rate
+    if not size:
+        size = max(min(cores * BATCH_OF_A_CORE, seen // _AMPLE_STEPS), BATCH_OF_A_CORE)
+        rate *= (size / BATCH_OF_A_CORE) ** _RATE_POWER
+    return min(size, max(_SMALLEST_BATCH, seen // settings.min_steps)) if settings.min_steps else size, rate
 
 
 def _steps(examples: int, batch_size: int) -> int:

@@ -8,8 +8,8 @@ from starhop.arrays import Floats, Ints
 from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.jit import vector_kernel
 from starhop.support.workers import shared_zeros
+from starhop.training.adam import BETA1, BETA2, EPSILON
 
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 TABLES = "rows", "means", "squares"
 
 

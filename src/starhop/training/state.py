@@ -15,25 +15,25 @@ from starhop.training.step import Trainer
 
 def state_of(trainer: Trainer) -> dict[str, Array]:
     """The weights, embeddings and Adam's moments. On the CPU, the arrays share the trainer's memory."""
-    moments = trainer.optimiser.state_dict()["state"]
-    tensors = {name: getattr(trainer.table, name) for name in TABLES}
-    for number, own in moments.items():
-        tensors |= under(f"adam.{number}", own)
-    arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+    arrays = {name: tensor.cpu().numpy() for name, tensor in _tensors(trainer).items()}
     return arrays | under("weights", weights_of(trainer.network)) | {"steps": np.array(trainer.table.steps)}
 
 
 def load_state(trainer: Trainer, arrays: Arrays) -> None:
     load_weights(trainer.network, within(arrays, "weights"))
     trainer.network.to(trainer.device)
-    for name in TABLES:
-        getattr(trainer.table, name).copy_(torch.from_numpy(arrays[name]))
+    for name, tensor in _tensors(trainer).items():
+        tensor.copy_(torch.from_numpy(arrays[name]))
     trainer.table.steps = int(arrays["steps"])
-    moments: dict[int, dict[str, Any]] = {}
-    for key, values in within(arrays, "adam").items():
-        number, _, name = key.partition(".")
-        moments.setdefault(int(number), {})[name] = torch.tensor(values)
-    trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": moments})
+
+
+def _tensors(trainer: Trainer) -> dict[str, torch.Tensor]:
+    moments = {
+        f"adam.{name}.{at}": one
+        for name, own in trainer.optimiser.state.items()
+        for at, one in enumerate(own)
+    }
+    return {name: getattr(trainer.table, name) for name in TABLES} | moments
 
 
 def weights_of(network: Network[Any]) -> dict[str, Array]:

@@ -28,15 +28,15 @@ class Precision(Enum):
     def operand(self, like: Tensor, width: int) -> Tensor:
         """An unfilled row for each of `like`. Zeros pad it, because oneDNN compiles a kernel a shape."""
         rows = len(like)
-        step = 1 if self is Precision.PLAIN else 32 if rows < 1024 else 128
-        padded = like.new_empty((-(-rows // step) * step, width), dtype=self.dtype)
+        step = 1 if self is Precision.PLAIN else 32 if rows < 1024 else 64
+        padded = like.new_empty((-(-max(rows, 1) // step) * step, width), dtype=self.dtype)
         if len(padded) > rows:
             padded[rows:].zero_()
         return padded
 
     def copy(self, matrix: Tensor) -> Tensor:
         """The matrix in this number format, padded as `operand` pads."""
-        if self is Precision.PLAIN or not len(matrix) % 128:
+        if self is Precision.PLAIN or not len(matrix) % 64:
             return matrix.detach().to(self.dtype)
         padded = self.operand(matrix, matrix.shape[1])
         padded[: len(matrix)] = matrix
