@@ -45,7 +45,8 @@ class Index:
         import faiss
 
         self.head = arrays["head"]
-        self.head_codes, self.head_steps = item_vectors.codes[self.head], item_vectors.steps[self.head]
+        signs = item_vectors.signs.take(self.head, 1) if item_vectors.signs.size else item_vectors.signs
+        self.head_codes = item_vectors.codes[self.head], item_vectors.steps[self.head], signs
         self.searcher = faiss.deserialize_index(arrays["faiss"])
         faiss.extract_index_ivf(self.searcher).nprobe = PROBES
 
@@ -61,7 +62,7 @@ class IndexedQueries(Queries):
             exact = Queries(self.item_vectors, self.prefixes.take(slice(row, row + 1)), query[None])
             count = (rules.k + 10) * (1 if rules.blocked is None else 4) + int(ends[row] - starts[row])
             tail = index.searcher.search(query[None], count)[1].astype(np.int32)
-            head = index.head[best_of(index.head_codes, index.head_steps, query, count)][None]
+            head = index.head[best_of(*index.head_codes, query, count)][None]
             kept = [found[allowed(found, exact.prefixes, rules)] for found in (head, tail)]
             if min(map(len, kept)) >= rules.k:
                 items = np.sort(np.concatenate(kept))[None]

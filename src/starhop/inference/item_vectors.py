@@ -1,19 +1,24 @@
-"""Finds the best items by scanning an int8 copy of the catalogue, and rescoring what could be among them."""
+"""Finds the best items in three passes over ever fewer: by their signs, in int8, and in float32."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
-from starhop.inference.lists import Lists, Rules, any_above, may_list, offer, sort_heap, top_of_row
+from starhop.arrays import Array, Floats, Ints, Mask, evenly
+from starhop.inference.lists import Lists, Rules, offer, sort_heap
 from starhop.inference.predictor import Explained, Predictor, Reason
+from starhop.inference.signs import FEWEST_ITEMS, NO_SIGNS, shortlist, signs_of
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel, vector_kernel
+from starhop.support.jit import inline, kernel, prefetch, vector_kernel
+from starhop.support.selection import above, float_floor
 
 _QUERY_LEVELS = 4095
 """Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
 _ROWS_AT_ONCE = 4096
+_AHEAD = 16
+_DOUBTFUL_ONE_IN = 20
+"""If more of the best come from a shortlist's worse half, it may have missed some, so all are scanned."""
 
 
 class ItemVectors(NamedTuple):
@@ -26,18 +31,25 @@ class ItemVectors(NamedTuple):
     """What a code of 1 stands for, in each row."""
     error: Floats
     """One number: the furthest that any row's codes are from its vector."""
+    signs: Ints = NO_SIGNS
+    """Few items have none, and nor has a model of format 3 or earlier. Their lists are exact."""
 
     @classmethod
     def of(cls, rows: Floats) -> "ItemVectors":
         inverse_lengths, steps = np.empty((2, len(rows)), np.float32)
         codes, error = np.empty(rows.shape, np.int8), np.zeros(1, np.float32)
+        signs = np.empty((-(-rows.shape[1] // 64), len(rows)), np.int64)
+        middle = cls.units(rows[evenly(len(rows), _ROWS_AT_ONCE)])[0].mean(0)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             own = slice(first, first + _ROWS_AT_ONCE)
             units, inverse_lengths[own] = cls.units(rows[own])
             steps[own] = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
             codes[own] = np.rint(units / steps[own, None])
             error = np.maximum(error, np.linalg.norm(units - codes[own] * steps[own, None], axis=1).max())
-        return cls(rows, inverse_lengths, codes, steps, error)
+            signs[:, own] = signs_of(units - middle)
+        return cls(
+            rows, inverse_lengths, codes, steps, error, signs if len(rows) >= FEWEST_ITEMS else NO_SIGNS
+        )
 
     @staticmethod
     def units(rows: Floats) -> tuple[Floats, Floats]:
@@ -97,62 +109,70 @@ def _top(
     items: Ints,
     scores: Floats,
 ) -> None:
-    """Exact: an item is passed over only if rounding cannot explain its distance from the k-th."""
-    rough = np.empty(len(item_vectors.codes), np.float32)
     for row in range(len(queries)):
-        query, struck, best, best_scores = (
-            queries[row],
-            clicks[starts[row] : ends[row]],
-            items[row],
-            scores[row],
-        )
-        step = _scan(item_vectors.codes, item_vectors.steps, query, rough)
-        for item in range(min(len(rough), len(blocked))):  # At once, since a filter may block nearly all.
-            rough[item] = -np.inf if blocked[item] else rough[item]
-        top_of_row(rough, struck, blocked, best, best_scores)
-        error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
-        floor = np.float32(best_scores[-1] - 2 * error)
-        best[:], best_scores[:] = -1, -np.inf
-        for item in _above(rough, floor):
-            if may_list(item, struck, blocked):
-                score = _dot(item_vectors.rows[item], query) * item_vectors.inverse_lengths[item]
-                if score > best_scores[0]:
-                    offer(best, best_scores, item, score)
-        sort_heap(best, best_scores)
+        query, struck, best = queries[row], clicks[starts[row] : ends[row]], Lists(items[row], scores[row])
+        some, doubtful = shortlist(item_vectors.signs, query, items.shape[1] + len(struck), blocked)
+        if len(some):
+            _best_among(item_vectors, query, some, struck, best)
+            if (
+                best.items[-1] >= 0
+                and _DOUBTFUL_ONE_IN * doubtful[np.searchsorted(some, best.items)].sum() <= items.shape[1]
+            ):
+                continue
+        is_open = np.ones(len(item_vectors.codes), np.uint8)
+        for item in range(min(len(is_open), len(blocked))):
+            is_open[item] = not blocked[item]
+        _best_among(item_vectors, query, above(is_open, 0), struck, best)
 
 
 @kernel
-def best_of(codes: Ints, steps: Floats, query: Floats, count: int) -> Ints:
-    """The rows whose codes score highest."""
-    rough, count = np.empty(len(codes), np.float32), min(count, len(codes))
-    rows, scores = np.full(count, -1, np.int32), np.full(count, -np.inf)
-    _scan(codes, steps, query, rough)
-    top_of_row(rough, rows[:0], np.zeros(0, np.bool_), rows, scores)
-    return rows
+def _best_among(item_vectors: ItemVectors, query: Floats, some: Ints, struck: Ints, best: Lists) -> None:
+    """Exact: an item is passed over only if rounding cannot explain its gap to the k-th. `some` is sorted."""
+    (items, scores), rows = best, item_vectors.rows
+    rough, step = _scan(item_vectors.codes, item_vectors.steps, query, some)
+    for item in struck:
+        at = np.searchsorted(some, item)
+        if at < len(some) and some[at] == item:
+            rough[at] = -np.inf
+    error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
+    near = some[above(rough, float_floor(rough, len(items)) - 2 * error)]
+    items[:], scores[:] = -1, -np.inf
+    for item, score in zip(near, _scores_of(rows, item_vectors.inverse_lengths, query, near)):  # noqa: B905
+        if score > scores[0]:
+            offer(items, scores, item, score)
+    sort_heap(items, scores)
 
 
 @kernel
-def _above(values: Floats, floor: np.float32) -> Ints:
-    places, count = np.empty(len(values), np.int32), 0
-    for first in range(0, len(values), 64):
-        if any_above(values, first, floor):
-            for at in range(first, min(first + 64, len(values))):
-                places[count] = at
-                count += values[at] > floor
-    return places[:count]
+def best_of(codes: Ints, steps: Floats, signs: Ints, query: Floats, count: int) -> Ints:
+    """The rows whose codes score highest, or a few more."""
+    some, _ = shortlist(signs, query, count, np.zeros(0, np.bool_))
+    some = some if len(some) else np.arange(len(codes), dtype=np.int32)
+    rough, _ = _scan(codes, steps, query, some)
+    return some[above(rough, float_floor(rough, count))]
 
 
 @kernel
-def _scan(codes: Ints, steps: Floats, vector: Floats, out: Floats) -> float:
-    """Rough scores, in units of the step that is returned."""
-    step = max(np.abs(vector).max(), 1e-12) / _QUERY_LEVELS
-    query = np.rint(vector / step).astype(np.int16)
-    for item in range(len(codes)):
-        total = np.int32(0)
+def _scan(codes: Ints, steps: Floats, vector: Floats, items: Ints) -> tuple[Floats, float]:
+    """Rough scores of the items, in units of the step that is returned."""
+    step, out = max(np.abs(vector).max(), 1e-12) / _QUERY_LEVELS, np.empty(len(items), np.float32)
+    query, are_scattered = np.rint(vector / step).astype(np.int16), 2 * len(items) < len(codes)
+    for at in range(len(items)):
+        if are_scattered and at + _AHEAD < len(items):
+            _fetch(codes[items[at + _AHEAD]], 64)
+            prefetch(steps, items[at + _AHEAD])
+        item, total = np.uint32(items[at]), np.int32(0)
         for i in range(len(query)):
             total = np.int32(total + np.int32(codes[item, i]) * np.int32(query[i]))
-        out[item] = np.float32(total) * steps[item]
-    return float(step)
+        out[at] = np.float32(total) * steps[item]
+    return out, float(step)
+
+
+@inline
+def _fetch(row: Array, in_a_line: int) -> None:
+    for at in range(0, len(row), in_a_line):
+        prefetch(row, at)
+    prefetch(row, len(row) - 1)
 
 
 @vector_kernel
@@ -165,9 +185,20 @@ def _dot(row: Floats, query: Floats) -> np.float32:
 
 @kernel
 def _scores_at(rows: Floats, inverse_lengths: Floats, queries: Floats, items: Ints) -> Floats:
-    scores = np.zeros(items.shape, np.float32)
+    scores = np.empty(items.shape, np.float32)
     for row in range(len(items)):
-        for at, item in enumerate(items[row]):
-            if item >= 0:
-                scores[row, at] = _dot(rows[item], queries[row]) * inverse_lengths[item]
+        for at, score in enumerate(_scores_of(rows, inverse_lengths, queries[row], items[row])):
+            scores[row, at] = score
+    return scores
+
+
+@kernel
+def _scores_of(rows: Floats, inverse_lengths: Floats, query: Floats, items: Ints) -> Floats:
+    """0 for `NO_ITEM`."""
+    scores = np.zeros(len(items), np.float32)
+    for at in range(-4, len(items)):
+        if at + 4 < len(items) and items[at + 4] >= 0:
+            _fetch(rows[items[at + 4]], 16)
+        if at >= 0 and items[at] >= 0:
+            scores[at] = _dot(rows[items[at]], query) * inverse_lengths[items[at]]
     return scores

@@ -31,12 +31,11 @@ _START = """
 """
 
 _LAYER = """
-    sent{n} = Gemm<transB = 1>(nodes{m}, messages, messages_bias)
-    onward{n}, back{n} = Split<axis = 1, num_outputs = 2>(sent{n})
+    onward{n} = Gemm<transB = 1>(nodes{m}, from_before, from_before_bias)
+    back{n} = Gemm<transB = 1>(nodes{m}, from_after, from_after_bias)
     in{n} = MatMul(incoming, onward{n})
     out{n} = MatMul(outgoing, back{n})
-    received{n} = Concat<axis = 1>(in{n}, out{n})
-    x{n} = Gemm<transB = 1>(received{n}, from_input, from_input_bias)
+    x{n} = Sum(in{n}, out{n}, input_bias)
     h{n} = Gemm<transB = 1>(nodes{m}, from_state, from_state_bias)
     xr{n}, xz{n}, xc{n} = Split<axis = 1, num_outputs = 3>(x{n})
     hr{n}, hz{n}, hc{n} = Split<axis = 1, num_outputs = 3>(h{n})

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, within
-from starhop.graphs.build import Graphs, build_graphs
+from starhop.graphs.build import Graphs, build_graphs, sides_of
 from starhop.inference.index import Index, IndexedQueries
 from starhop.inference.item_vectors import ItemVectors, Queries
 from starhop.inference.predictor import Scorer
@@ -18,10 +18,12 @@ _PREFIXES_AT_ONCE = 256
 
 
 class Weights(NamedTuple):
-    messages: Floats
-    messages_bias: Floats
-    from_input: Floats
-    from_input_bias: Floats
+    from_before: Floats
+    """The matrix of the predecessors' messages, multiplied into the GRU's."""
+    from_before_bias: Floats
+    from_after: Floats
+    from_after_bias: Floats
+    input_bias: Floats
     from_state: Floats
     from_state_bias: Floats
     gate_probe: Floats
@@ -55,6 +57,11 @@ class StarEncoder(Scorer):
         def affine(name: str) -> tuple[Floats, Floats]:
             return saved[f"{name}.weight"], saved[f"{name}.bias"]
 
+        def folded(side: int) -> tuple[Floats, Floats]:
+            matrix, bias = (np.split(one, 2)[side] for one in affine("layer.graph.messages"))
+            gates = np.split(saved["layer.graph.cell.from_input.weight"], 2, 1)[side].copy()
+            return _affine(gates, matrix.T.copy(), _NO_BIAS), _affine(bias[None], gates, _NO_BIAS)[0]
+
         def probe(of_node: str, of_star: str) -> Floats:
             left, right = saved[f"layer.{of_node}.weight"], saved[f"layer.{of_star}.weight"]
             return _affine(left.T.copy(), right.T.copy(), _NO_BIAS) * np.float32(len(left) ** -0.5)
@@ -63,8 +70,9 @@ class StarEncoder(Scorer):
         self.index = Index(self.item_vectors, found) if (found := within(arrays, "index")) else None
         untyped = np.zeros((len(EVENTS) - 1, 2 * arrays["rows"].shape[1]), np.float32)
         self.weights = Weights(
-            *affine("layer.graph.messages"),
-            *affine("layer.graph.cell.from_input"),
+            *folded(0),
+            *folded(1),
+            saved["layer.graph.cell.from_input.bias"],
             *affine("layer.graph.cell.from_state"),
             probe("gate_query", "gate_key"),
             probe("star_key", "star_query"),
@@ -157,19 +165,21 @@ def _propagate(weights: Weights, first: Floats, sources: Ints, targets: Ints) ->
 @vector_kernel
 def _gated_step(weights: Weights, nodes: Floats, sources: Ints, targets: Ints) -> Floats:
     count, dim = nodes.shape
-    messages, received = (
-        _affine(nodes, weights.messages, weights.messages_bias),
-        np.zeros((count, 2 * dim), np.float32),
-    )
-    degrees = np.zeros((2, count))
-    for edge in range(len(sources)):
-        degrees[0, targets[edge]] += 1
-        degrees[1, sources[edge]] += 1
-    for edge in range(len(sources)):
-        source, target = sources[edge], targets[edge]
-        _add(messages[source][:dim], 1 / degrees[0, target], received[target][:dim])
-        _add(messages[target][dim:], 1 / degrees[1, source], received[source][dim:])
-    inputs = _affine(received, weights.from_input, weights.from_input_bias)
+    slots, offsets, others = sides_of(sources, targets, count)
+    inputs = np.empty((count, 3 * dim), np.float32)
+    for node in range(count):
+        _copy(weights.input_bias, inputs[node])
+    sides = (weights.from_before, weights.from_before_bias), (weights.from_after, weights.from_after_bias)
+    for side, (matrix, bias) in enumerate(sides):
+        means = np.zeros((slots[:, side].max() + 1, dim), np.float32)
+        for node in range(count):
+            own = others[offsets[2 * node + side] : offsets[2 * node + side + 1]]
+            for other in own:
+                _add(nodes[other], 1 / len(own), means[slots[node, side]])
+        heard = _affine(means, matrix, bias)
+        for node in range(count):
+            if slots[node, side] >= 0:
+                _add(heard[slots[node, side]], 1.0, inputs[node])
     states, result = _affine(nodes, weights.from_state, weights.from_state_bias), np.empty_like(nodes)
     for node in range(count):
         left, right = inputs[node], states[node]
@@ -204,14 +214,26 @@ def _read_out(weights: Weights, nodes: Floats, star: Floats, click_nodes: Ints) 
 
 @vector_kernel
 def _affine(inputs: Floats, matrix: Floats, bias: Floats) -> Floats:
-    """inputs @ matrix.T + bias. Each row of the matrix is fetched from memory once."""
-    result = np.empty((len(inputs), len(matrix)), np.float32)
-    for column in range(len(matrix)):
-        for row in range(len(inputs)):
-            total = np.float32(0)
+    """inputs @ matrix.T + bias, in tiles of two rows by four columns, whose sums stay in registers."""
+    rows, columns = len(inputs), len(matrix)
+    result = np.empty((rows, columns), np.float32)
+    for column in range(0, columns, 4):
+        # A tile at an edge repeats its last row or column.
+        b, c, d = min(column + 1, columns - 1), min(column + 2, columns - 1), min(column + 3, columns - 1)
+        for row in range(0, rows, 2):
+            other = min(row + 1, rows - 1)
+            a0 = b0 = c0 = d0 = a1 = b1 = c1 = d1 = np.float32(0)
             for i in range(inputs.shape[1]):
-                total += inputs[row, i] * matrix[column, i]
-            result[row, column] = total + bias[column] if len(bias) else total
+                first, second = inputs[row, i], inputs[other, i]
+                a0, a1 = a0 + first * matrix[column, i], a1 + second * matrix[column, i]
+                b0, b1 = b0 + first * matrix[b, i], b1 + second * matrix[b, i]
+                c0, c1 = c0 + first * matrix[c, i], c1 + second * matrix[c, i]
+                d0, d1 = d0 + first * matrix[d, i], d1 + second * matrix[d, i]
+            result[row, column], result[row, b], result[row, c], result[row, d] = a0, b0, c0, d0
+            result[other, column], result[other, b], result[other, c], result[other, d] = a1, b1, c1, d1
+    for row in range(rows):
+        for column in range(len(bias)):
+            result[row, column] += bias[column]
     return result
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
-from starhop.inference.lists import NO_ITEM, Lists, Rules, offer, sort_heap
+from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
 from starhop.models.base import setting
@@ -15,7 +15,7 @@ from starhop.ranking import hops, walks
 from starhop.ranking.columns import COLUMN, GROUPS, NAMES
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.extras import add_attributes, add_events
-from starhop.ranking.sparse_rows import clear_rows
+from starhop.ranking.sparse_rows import best_rows, clear_rows
 from starhop.ranking.walks import (
     AFTER,
     AFTER_LATELY,
@@ -197,13 +197,11 @@ def _most_voted(tallies: Tallies, prefix: Ints, read: float, total: float, count
     values = tallies.values
     for item in prefix:
         values[tallies.rows[item], walks.VISIT] = -1
-    best, scores = np.full(count, NO_ITEM, np.int32), np.zeros(count)
-    for row in range(1, tallies.state[0]):
+    found = np.zeros(tallies.state[0])
+    for row in range(1, len(found)):
         score = values[row, NEAR_VOTES] / max(total, 1e-30) + 0.25 * values[row, AFTER] / (read + 5)
-        if score > scores[0] and values[row, walks.VISIT] >= 0:
-            offer(best, scores, tallies.items[row], score)
-    sort_heap(best, scores)
-    return best
+        found[row] = score * (values[row, walks.VISIT] >= 0)
+    return best_rows(tallies.items, found, count)
 
 
 @kernel

@@ -6,9 +6,9 @@ import numpy as np
 
 from starhop.arrays import Floats, Ints
 from starhop.graphs.co_clicks import AFFINITY, TRANSITION, CoClickGraph
-from starhop.inference.lists import NO_ITEM, offer, sort_heap
-from starhop.ranking.sparse_rows import SparseRows, row_for
+from starhop.ranking.sparse_rows import SparseRows, best_rows, row_for
 from starhop.support.jit import inline, kernel, prefetch, vector_kernel
+from starhop.support.selection import leaders
 
 HOP_FEATURES = (
     *("affinity_1", "affinity_1_last", "transition_1", "transition_1_last"),
@@ -24,7 +24,7 @@ _STARTS = 10
 """The newest distinct items of the prefix, and the network's best proposals, that a walk starts from."""
 _FADE = 0.7
 _FRONTIER = 32
-"""The items after the first hop that the second starts from."""
+"""The items after the first hop that the second starts from, or a few more."""
 _EDGES_IN_A_LINE = 8
 LEVELS = 127
 
@@ -84,12 +84,8 @@ def walk(
                 values[row, 2 * kind + 1] += is_last * weights[edge, kind]
             values[row, _HIGHEST] = max(values[row, _HIGHEST], weights[edge, AFFINITY])
             values[row, _LINKED] += 1 / len(recency)
-    frontier, masses = np.zeros(_FRONTIER, np.int32), np.zeros(_FRONTIER)
-    for row in range(1, used):
-        mass = values[row, 2 * AFFINITY] + values[row, 2 * TRANSITION]
-        if mass > masses[0]:
-            offer(frontier, masses, row, mass)
-    sources = frontier[frontier > 0]
+    masses = values[:used, 2 * AFFINITY] + values[:used, 2 * TRANSITION]
+    sources = leaders(masses, _FRONTIER)
     for source in sources:
         _fetch(offsets, neighbours, weights, items[source])
     for source in sources:
@@ -110,13 +106,14 @@ def walk(
 @kernel
 def most_reached(reached: Reached, used: int, prefix: Ints, count: int) -> Ints:
     """The items outside the prefix that a random walk most often ends on."""
-    best, scores = np.full(count, NO_ITEM, np.int32), np.zeros(count)
-    for row in range(1, used if count else 0):
-        score = 0.5 * reached.values[row, 2 * TRANSITION] + reached.values[row, _TWO_HOPS + 2 * TRANSITION]
-        if score > scores[0] and reached.items[row] not in prefix:
-            offer(best, scores, reached.items[row], score)
-    sort_heap(best, scores)
-    return best
+    scores = np.zeros(used)
+    for row in range(1, used):
+        scores[row] = (
+            0.5 * reached.values[row, 2 * TRANSITION] + reached.values[row, _TWO_HOPS + 2 * TRANSITION]
+        )
+    for item in prefix:
+        scores[reached.rows[item]] = 0
+    return best_rows(reached.items, scores, count)
 
 
 @vector_kernel

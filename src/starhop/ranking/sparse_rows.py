@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Floats, Ints
+from starhop.inference.lists import NO_ITEM, offer, sort_heap
 from starhop.support.jit import inline, kernel
+from starhop.support.selection import leaders
 
 
 class SparseRows(threading.local):
@@ -45,3 +47,14 @@ def clear_rows(rows: Ints, items: Ints, values: Floats, used: int) -> None:
     for row in range(1, used):
         rows[np.uint32(items[row])] = 0
     values.ravel()[: used * values.shape[1]] = 0
+
+
+@kernel
+def best_rows(items: Ints, scores: Floats, count: int) -> Ints:
+    """The items of the rows with the highest positive scores, best first, and filled up with `NO_ITEM`."""
+    best, levels = np.full(count, NO_ITEM, np.int32), np.zeros(count)
+    for row in leaders(scores[: len(scores) if count else 0], count):
+        if scores[row] > levels[0]:
+            offer(best, levels, items[row], scores[row])
+    sort_heap(best, levels)
+    return best

@@ -48,3 +48,9 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, *map(cgutils.int32_t, (_TO_READ, _INTO_EVERY_CACHE, _AS_DATA))])
 
     return numba.void(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def bit_count(context: Any, value: Any) -> Any:
+    """In a kernel, the number of an integer's bits that are set."""
+    return value(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])

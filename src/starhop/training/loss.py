@@ -9,6 +9,7 @@ from starhop.graphs.batch import Batch
 from starhop.models.kernels.bridge import array, is_compiled
 from starhop.support.fast_math import exp, load, store
 from starhop.support.jit import vector_kernel
+from starhop.support.selection import ordered
 
 
 @torch.no_grad()
@@ -75,5 +76,5 @@ def _peak(values: Floats) -> float:
     """The highest value, found among the bits as integers, because a float maximum is not vectorised."""
     bits, highest = values.view(np.int32), np.int32(-(2**31))
     for i in range(len(bits)):
-        highest = max(highest, np.int32(bits[i] ^ ((bits[i] >> 31) & 0x7FFFFFFF)))
-    return np.int32(highest ^ ((highest >> 31) & 0x7FFFFFFF)).view(np.float32)  # type: ignore[return-value]
+        highest = max(highest, ordered(bits[i]))
+    return np.int32(ordered(highest)).view(np.float32)  # type: ignore[return-value]

@@ -11,7 +11,6 @@ from torch import Tensor
 from starhop.arrays import Floats, Ints, Mask, under, within
 from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
-from starhop.inference import index
 from starhop.inference.predictor import Scorer
 from starhop.inference.scored import DenseScores, Scored
 from starhop.models.base import Arrays, Job, Recommender
@@ -111,7 +110,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     def _settle(self, rows: Tensor) -> None:
         """Get ready to predict."""
         self.rows = rows
-        for name in "_candidates", "_indexed", "_saved":
+        for name in "_candidates", "_compiled", "_saved":
             vars(self).pop(name, None)
         if not all(weight.norm().isfinite() for weight in (rows, *self.network.eval().parameters())):
             raise diverged(self.settings.learning_rate, "a weight")
@@ -122,9 +121,9 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         return self.network.candidates(self.rows)
 
     @cached_property
-    def _indexed(self) -> Scorer | None:
-        """While training on a large catalogue, the predictor that will serve it, in place of a full scan."""
-        if self._threads is None or len(self.rows) < index.FEWEST_ITEMS:
+    def _compiled(self) -> Scorer | None:
+        """While training, the predictor that will serve the model, which is quicker and can use threads."""
+        if self._threads is None:
             return None
         return self.network.predictor(self.arrays())
 
@@ -140,7 +139,9 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
 
     def scored(self, prefixes: Prefixes) -> Scored:
         return (
-            self._indexed.scored(prefixes) if self._indexed else DenseScores(prefixes, self.scores(prefixes))
+            self._compiled.scored(prefixes)
+            if self._compiled
+            else DenseScores(prefixes, self.scores(prefixes))
         )
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:

@@ -1,0 +1,70 @@
+"""Narrows many values down to the highest few in vector instructions, where a heap mispredicts branches."""
+
+from typing import Any
+
+import numpy as np
+
+from starhop.arrays import Array, Floats, Ints
+from starhop.support.jit import bit_count, inline, kernel
+
+
+@inline
+def ordered(bits: Any) -> Any:
+    """From a float32's bits to an integer that sorts as the float does, and back."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@inline
+def lowest_bit(mask: int) -> int:
+    return bit_count((mask & -mask) - 1)  # type: ignore[no-any-return]
+
+
+@kernel
+def integer_floor(keys: Ints, count: int) -> int:
+    """A number that `count` of the keys exceed, or few more, with all their ties. Found by bisection."""
+    lowest = highest = keys[0]
+    for at in range(len(keys)):
+        lowest, highest = min(lowest, keys[at]), max(highest, keys[at])
+    low, high = np.int64(lowest) - 1, np.int64(highest)
+    while high - low > 1 and count < len(keys):
+        middle, found = keys.dtype.type((low + high) >> 1), np.int32(0)
+        for at in range(len(keys)):
+            found = np.int32(found + (keys[at] > middle))
+        if found < count:
+            high = np.int64(middle)
+        else:
+            low = np.int64(middle)
+            if found <= count + count // 8:
+                break
+    return int(low)
+
+
+@kernel
+def float_floor(values: Floats, count: int) -> np.float32:
+    """As `integer_floor`, for float32. Values of minus infinity never exceed it."""
+    bits, keys = values.view(np.int32), np.empty(len(values), np.int32)
+    for at in range(len(keys)):
+        keys[at] = ordered(bits[at])
+    least = ordered(np.float32(-np.inf).view(np.int32))
+    return np.int32(ordered(max(integer_floor(keys, count), least) if len(keys) else least)).view(np.float32)  # type: ignore[no-any-return]
+
+
+@kernel
+def above(values: Array, floor: Any) -> Ints:
+    """The places of the values over `floor`, in order."""
+    places, count, own = np.empty(len(values), np.int32), 0, values.dtype.type(floor)
+    for first in range(0, len(values), 64):
+        block, mask = values[first : first + 64], 0
+        for at in range(len(block)):
+            mask |= np.int64(block[at] > own) << at
+        while mask:
+            places[count] = first + lowest_bit(mask)
+            count, mask = count + 1, mask & (mask - 1)
+    return places[:count]
+
+
+@kernel
+def leaders(values: Floats, count: int) -> Ints:
+    """The places of the `count` highest positive values, of their ties and of a few more, in order."""
+    rounded = values.astype(np.float32)
+    return above(rounded, max(float_floor(rounded, count), np.float32(0)))
