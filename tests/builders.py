@@ -7,6 +7,7 @@ from unittest import mock
 import numpy as np
 import torch
 
+from starhop.api.model import runtime_of
 from starhop.arrays import under
 from starhop.graphs.batch import Batch
 from starhop.inference.star_encoder import StarEncoder
@@ -137,3 +138,8 @@ def dense_weights(graph):
     matrices = np.zeros((2, items, items))
     matrices[:, np.repeat(np.arange(items), np.diff(graph.offsets)), graph.neighbours] = graph.weights.T
     return matrices
+
+
+def all_ids(model):
+    items = runtime_of(model).items
+    return items.ids_of(range(len(items)))

@@ -24,7 +24,7 @@ class ItemRows(Protocol):
 
     def rows(self, ids: Iterable[str]) -> Ints: ...
 
-    def ids_of(self, rows: list[int]) -> list[str]: ...
+    def ids_of(self, rows: Iterable[int]) -> list[str]: ...
 
 
 class ItemIndex:
@@ -55,7 +55,7 @@ class ItemIndex:
             return self._rows.get(item, UNKNOWN)
         return self._composed_rows.get(_composed(item), UNKNOWN)
 
-    def ids_of(self, rows: list[int]) -> list[str]:
+    def ids_of(self, rows: Iterable[int]) -> list[str]:
         return [self.ids[row] for row in rows]
 
     def take(self, rows: Ints) -> "ItemIndex":

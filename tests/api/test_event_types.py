@@ -12,7 +12,7 @@ from starhop.errors import SettingsError
 from starhop.graphs.batch import Batch
 from starhop.sessions import EVENTS
 from starhop.testing.logs import RING
-from tests.builders import AWKWARD, CPU, SMALL, encoder_of, ids, network_of, prefixes_of
+from tests.builders import AWKWARD, CPU, SMALL, all_ids, encoder_of, ids, network_of, prefixes_of
 
 SAMPLES = Path(__file__).parents[3] / "shared/data/logs"
 
@@ -90,5 +90,5 @@ def test_the_real_samples_run_end_to_end(cli, tmp_path, name, options):
     assert cli("train", log, "-o", tmp_path, "--holdout=30%", "--set=min_steps=0", *options)[0] == 0
     assert set(json.loads(cli("evaluate", tmp_path, log, "--json")[1])["slices"]["event"]) == set(EVENTS)
     assert cli("update", tmp_path, log, "--force")[0] == 0
-    item = runtime_of(starhop.load(tmp_path)).items.ids[-1]
+    item = all_ids(starhop.load(tmp_path))[-1]
     assert len(json.loads(cli("recommend", tmp_path, item, "--events=cart", "--json")[1])["items"]) == 10

@@ -7,10 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 import starhop
-from starhop.api.model import runtime_of
 from starhop.errors import SettingsError
 from starhop.serving.app import create_app
-from tests.builders import ids
+from tests.builders import all_ids, ids
 from tests.live.helpers import events_of, visits
 
 TENT, MAT, NEW = "Rustic Tent", "Rustic Camping Mat", "Solar Lantern"
@@ -60,7 +59,7 @@ def test_a_long_list_holds_each_allowed_item_once_and_starts_with_the_short_one(
     live = starhop.live(shop_folder)
     live.record(visits([TENT, NEW], 3))
     result = live.recommend([MAT, TENT], 10**6, repeats=repeats)
-    everything = {*runtime_of(live.model).items.ids, NEW} - (set() if repeats else {MAT, TENT})
+    everything = {*all_ids(live.model), NEW} - (set() if repeats else {MAT, TENT})
     assert sorted(ids(result)) == sorted(everything)
     assert [item.score for item in result.items] == sorted(
         (item.score for item in result.items), reverse=True

@@ -6,11 +6,11 @@ import pytest
 
 import starhop
 from starhop.api.model import runtime_of
-from starhop.catalogue.attributes import attributes_for
+from starhop.catalogue.line_up import attributes_for
 from starhop.ranking.columns import COLUMN, GROUPS
 from starhop.ranking.extras import add_attributes
 from starhop.testing.logs import RING, log_of, ring_sessions
-from tests.builders import SMALL, ids, part, prefixes_of
+from tests.builders import SMALL, all_ids, ids, part, prefixes_of
 
 TITLES = {item: f"kind{at} thing{at}" for at, item in enumerate(RING)}
 NEW = {"like 20": "kind20 thing20 deluxe", "like 41": "KIND41 thing41", "unlike": "something else"}
@@ -62,7 +62,7 @@ def test_a_new_item_counts_in_evaluation_and_is_trained_once_it_has_clicks(model
     log = log_of(ring_sessions() + [[RING[18], RING[19], "like 20"]] * 20)
     assert starhop.evaluate(model, log, 3)["recall@3"] == 100
     updated = starhop.update(model, part(log, 600), threads=1)
-    assert (updated.report.unknown_percent, runtime_of(updated).catalogue.cold_items) == (
+    assert (updated.report.unknown_percent, all_ids(updated)[runtime_of(updated).catalogue.trained :]) == (
         0,
         ["like 41", "unlike"],
     )

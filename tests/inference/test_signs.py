@@ -24,7 +24,7 @@ def rows_of(kind, dim):
 
 
 @pytest.mark.parametrize("kind", ["clusters", "no structure", "one direction", "few directions"])
-@pytest.mark.parametrize(("dim", "allowed"), [(128, 1), (100, 0.5), (16, 1), (128, 0.001)])
+@pytest.mark.parametrize(("dim", "allowed"), [(128, 1), (100, 0.5), (64, 1), (16, 1), (128, 0.001)])
 def test_lists_are_nearly_exact_and_obey_the_rules(kind, dim, allowed):
     rng, vectors = np.random.default_rng(1), ItemVectors.of(rows_of(kind, dim))
     clicks, rules = rng.integers(ITEMS, size=50), Rules(20, blocked=rng.random(ITEMS) > allowed)

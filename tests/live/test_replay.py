@@ -61,7 +61,7 @@ def replayed_lists(model, log, rules):
     """By the position of each target."""
     runtime = runtime_of(model)
     replay, stage = live_replay(runtime, log)
-    names = [*runtime.items.ids, *runtime.rows_of(log.items.ids)[1]]
+    names = [*runtime.items.ids_of(range(len(runtime.items))), *runtime.rows_of(log.items.ids)[1]]
     (lists,) = replay.lister(lambda _: stage)(slice(0, None), [rules])
     return {
         end: [names[row] for row in rows]

@@ -15,7 +15,7 @@ from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
 from starhop.api.updating.new_clicks import nothing_new
 from starhop.arrays import Ints
-from starhop.catalogue.catalogue import with_catalogue
+from starhop.catalogue.line_up import with_catalogue
 from starhop.errors import SettingsError
 from starhop.history.window import Window
 from starhop.items import texts, tidy
@@ -150,4 +150,4 @@ def _without(model: Runtime, window: Window, visitors: Ints) -> Contents:
     contents = replace(
         contents, facts=contents.facts.model_copy(update=unchanged), arrays={**contents.arrays, **learned}
     )
-    return with_catalogue(contents, model.feed)
+    return with_catalogue(contents, model.feed, model.catalogue)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -88,8 +87,7 @@ class Model(ListKinds):
         Case and accents are ignored. The first `offset` matches are skipped.
         """
         runtime = self._runtime
-        places = list(islice(runtime.search.matches(text), offset, offset + k))
-        return runtime.items.ids_of(runtime.builder.lately.order[places].tolist())
+        return runtime.items.ids_of(runtime.search(text, offset + k)[offset:].tolist())
 
     def save(
         self, folder: str | os.PathLike[str], *, replaces: str | None = None, force: bool = False

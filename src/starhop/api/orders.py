@@ -11,7 +11,7 @@ from starhop.api.read import as_data
 from starhop.arrays import under
 from starhop.errors import LogError
 from starhop.history.orders import Orders
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN, ItemIndex, ItemRows
 from starhop.logs.dataset import Dataset
 from starhop.logs.formats.table import listing
 from starhop.store.contents import Contents
@@ -22,13 +22,13 @@ def read_orders(source: Any, like: dict[str, Any], threads: int | None, **column
     return as_data(source, like=like, threads=threads, robots="keep", **columns)
 
 
-def new_orders(log: Dataset, ids: Sequence[str]) -> Orders:
-    """`ids` are the model's."""
+def new_orders(log: Dataset, items: ItemRows) -> Orders:
+    """`items` are the model's."""
     orders = Orders.of_log(log)
-    if (ItemIndex(ids).rows(orders.ids) == UNKNOWN).all():
+    if (items.rows(orders.ids) == UNKNOWN).all():
         raise LogError(
             f"The orders have none of the clicked items. Their ids are such as {listing(orders.ids[:3])}, "
-            f"and the log's such as {listing(list(ids[:3]))}. "
+            f"and the log's such as {listing(items.ids_of(range(min(len(items), 3))))}. "
             "--orders-column item=NAME chooses another column."
         )
     return orders
@@ -43,7 +43,7 @@ def first_orders(
         orders, reading = old.orders(), old.manifest.orders_reading
     elif source is not None and source is not False:
         log = read_orders(source, {}, threads)
-        orders, reading = new_orders(log, ids), log.reading
+        orders, reading = new_orders(log, ItemIndex(ids)), log.reading
     if orders and cutoff is not None and orders.lines.times is not None:
         orders = orders.without(np.asarray(orders.lines.times[orders.lines.offsets[:-1]] >= cutoff))
     return orders, reading

@@ -12,7 +12,6 @@ from starhop.catalogue.merge import changed, newer_changes
 from starhop.catalogue.read import read_like
 from starhop.datasets.benchmark import read_benchmark
 from starhop.errors import LogError
-from starhop.items import ItemIndex
 from starhop.live.journal.as_log import after_log, read_journal
 from starhop.live.journal.bookmark import Bookmark
 from starhop.live.journal.places import Place, is_journal, open_journal
@@ -87,4 +86,4 @@ def with_changes(feed: Feed | None, data: Dataset | None) -> Feed | None:
     """The catalogue with the changes that came with the clicks."""
     if feed is None or data is None or not data.item_changes:
         return feed
-    return changed(feed, newer_changes(feed, data.item_changes, ItemIndex(feed.ids)))
+    return changed(feed, newer_changes(feed, data.item_changes))

@@ -11,7 +11,7 @@ from starhop.api.arguments import Events, event_numbers
 from starhop.api.results import Item, Recommendation
 from starhop.api.save import Origin
 from starhop.arrays import Ints, within
-from starhop.catalogue.catalogue import Catalogue
+from starhop.catalogue.catalogue import Catalogue, LinedUpItems
 from starhop.catalogue.cold_start import ColdStart
 from starhop.catalogue.likeness import Likeness, Similar
 from starhop.catalogue.request import Ids
@@ -45,24 +45,24 @@ class Runtime:
         arrays = within(contents.arrays, CATALOGUE)
         self.catalogue = Catalogue(arrays, contents.catalogue_time) if arrays else None
         self.feed = self.catalogue.feed if self.catalogue else None
-        cold_items = self.catalogue.cold_items if self.catalogue else []
-        self.items = ItemIndex([*contents.ids, *cold_items])
+        cold, trained = self.catalogue.cold_count if self.catalogue else 0, ItemIndex(contents.ids)
+        self.items: ItemRows = LinedUpItems(trained, self.catalogue) if self.catalogue and cold else trained
         """The trained items, and then those known only from the catalogue."""
         clicks, lately = (contents.arrays[f"catalogue.{name}"] for name in ("clicks", "lately"))
-        self.clicks: Ints = np.pad(clicks, (0, len(cold_items)))
+        self.clicks: Ints = np.pad(clicks, (0, cold))
         """The training clicks on each item."""
         self.predictor = predictor
         """Of the trained items."""
         self.builder = ListBuilder(
             self.predictor,
-            Popularity(np.pad(lately, (0, len(cold_items)))),
+            Popularity(np.pad(lately, (0, cold))),
             baskets=bool(self.facts.reading.get("baskets")),
         )
         if catalogue := self.catalogue:
             self.predictor = self.predictor.with_attributes(catalogue.attributes)
             self.builder = replace(
                 self.builder,
-                predictor=ColdStart(self.predictor, catalogue) if cold_items else self.predictor,
+                predictor=ColdStart(self.predictor, catalogue) if cold else self.predictor,
                 unreadable=int((catalogue.stand_ins == NO_ITEM).sum()),
                 codes=catalogue.attributes.codes,
             )
@@ -113,11 +113,22 @@ class Runtime:
         window = self.window
         return Trending.of_sessions(window.sessions if window else None, self.builder.lately.weights)
 
+    def search(self, text: str, count: int) -> Ints:
+        """The rows of the most popular items whose id and title hold every word."""
+        ranks = np.concatenate([search.best(text, own, count) for search, own in self._searches])
+        return self.builder.lately.order[np.sort(ranks)[:count]]
+
     @cached_property
-    def search(self) -> TextSearch:
-        """Of the items from the most popular down."""
-        ids, order = self.items.ids, self.builder.lately.order.tolist()
-        return TextSearch([f"{ids[row]} {self.title(row) or ''}" for row in order])
+    def _searches(self) -> list[tuple[TextSearch, Ints]]:
+        """Of the items that no catalogue has, and of the others, each with their places by popularity."""
+        catalogue, ranks = self.catalogue, self.builder.lately.places
+        if catalogue is None:
+            return [(TextSearch.of(self.contents.ids), ranks)]
+        rows = np.flatnonzero(catalogue.places == UNKNOWN)
+        return [
+            (TextSearch.of(self.items.ids_of(rows.tolist())), ranks[rows]),
+            (catalogue.search, ranks[catalogue.rows[:-1]]),
+        ]
 
     @cached_property
     def item_facts(self) -> ItemFacts:
@@ -166,11 +177,18 @@ class Runtime:
         """The rows may be any that a request can name, or `UNKNOWN`."""
         if (catalogue := self.catalogue) is None:
             return list(map(Item, ids, scores))
-        size = len(catalogue.titles)
-        titles = [catalogue.titles[row] if 0 <= row < size else None for row in rows]
         columns = [catalogue.columns.values(key, rows) for key in asked.fields.values()]
         fields = (dict(zip(asked.fields, values, strict=True)) for values in zip(*columns, strict=True))
-        return list(map(Item, ids, scores, repeat(None), titles, fields if columns else repeat(None)))
+        return list(
+            map(
+                Item,
+                ids,
+                scores,
+                repeat(None),
+                map(catalogue.title, rows),
+                fields if columns else repeat(None),
+            )
+        )
 
     def answer(
         self, items: ItemRows, lists: Lists, at: int, asked: Resolved, unknown: list[str], fallback: bool
@@ -181,9 +199,10 @@ class Runtime:
         return Recommendation(listed, unknown, fallback, None, asked.unmatched or None)
 
     def title(self, row: int) -> str | None:
-        return (
-            self.catalogue.titles[row] if self.catalogue and 0 <= row < len(self.catalogue.titles) else None
-        )
+        return self.catalogue.title(row) if self.catalogue else None
+
+    def id(self, row: int) -> str:
+        return self.items.ids_of([row])[0]
 
     def name(self, row: int) -> str:
-        return self.title(row) or self.items.ids[row]
+        return self.title(row) or self.id(row)

@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from starhop.catalogue.catalogue import fits, stored_feed, with_catalogue
+from starhop.catalogue.catalogue import fits
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.line_up import with_catalogue
 from starhop.catalogue.merge import rebased
+from starhop.catalogue.stored_feed import stored_feed
 from starhop.errors import MissingModelError, ModelFolderError
 from starhop.store.contents import Contents
 from starhop.store.manifest import Manifest

@@ -15,8 +15,8 @@ from starhop.api.model import Model
 from starhop.api.orders import first_orders, with_orders
 from starhop.api.predecessor import Predecessor
 from starhop.api.read import as_data, as_feed, with_changes
-from starhop.catalogue.attributes import attributes_for
-from starhop.catalogue.catalogue import require_fit, with_catalogue
+from starhop.catalogue.catalogue import require_fit
+from starhop.catalogue.line_up import attributes_for, with_catalogue
 from starhop.evaluation.metrics import Figures
 from starhop.history.history import training_history
 from starhop.history.window import Keep, default_size, first_window

@@ -12,9 +12,10 @@ from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.incremental import learn
 from starhop.api.updating.new_clicks import nothing_new, receive
-from starhop.catalogue.catalogue import coverage, require_fit, with_catalogue
+from starhop.catalogue.catalogue import coverage, require_fit
 from starhop.catalogue.changes import count_changes, judge_catalogue
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.line_up import with_catalogue
 from starhop.catalogue.merge import merged
 from starhop.errors import LogError, SettingsError, UpdateError
 from starhop.history.orders import Orders
@@ -64,7 +65,7 @@ def update(
     if log and log.test is not None:
         raise LogError("An update takes logs, and not a benchmark folder.")
     order_log = None if orders is None else read_orders(orders, facts.orders_reading, threads)
-    bought = new_orders(order_log, old.items.ids) if order_log else None
+    bought = new_orders(order_log, old.items) if order_log else None
     contents, report = _apply(old, log, feed, force, limits, arguments.run_like(run, facts))
     if bought or contents.identity is None:
         contents = with_orders(
@@ -100,7 +101,7 @@ def _apply(
     if feed is not None:
         require_fit(feed, contents.ids, contents.arrays["catalogue.lately"])
         _measure(feed, contents, report)
-        contents = with_catalogue(contents, feed)
+        contents = with_catalogue(contents, feed, model.catalogue)
     return contents, report
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from starhop.arrays import Floats
 from starhop.catalogue.catalogue import coverage
 from starhop.catalogue.feed import Feed
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN
 from starhop.logs.options import NO_COLUMN
 
 SMALLEST_SHARE_KEPT = 1 / 2
@@ -18,7 +18,7 @@ SMALLEST_SHARE_AVAILABLE = 1 / 10
 
 def count_changes(old: Feed, new: Feed) -> dict[str, int]:
     """The number of items with each kind of change."""
-    places = ItemIndex(old.ids).rows(new.ids)
+    places = old.index.rows(new.ids)
     after = np.flatnonzero(places != UNKNOWN)
     before = places[after]
     counts = {

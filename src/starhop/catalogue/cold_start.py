@@ -7,20 +7,22 @@ of those of the items like it. Going by places, and not scores, works on every m
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask, offsets_of
 from starhop.catalogue.catalogue import Catalogue
-from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list
+from starhop.catalogue.neighbours import NearestItems
+from starhop.inference.lists import NO_ITEM, Lists, Rules, may_list, offer, open_items, sort_heap
 from starhop.inference.predictor import Predictor
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel
+from starhop.support.jit import inline, kernel
 
 DEPTH = 50
 """The places of the model's list that lend."""
-SHARPNESS = 2.0
+SHARPNESS = 2
 """Weights go with this power of the cosine. A cold item's weights sum to its nearest item's cosine."""
 MOST_LENT = 1.0
 """By one item to all cold items together, so that thousands of them cannot flood a list."""
@@ -28,30 +30,35 @@ CLICK_PLACE = 5.0
 """The place that the newest click counts as. Each older click counts one lower."""
 _EASE = 3.0
 """Place p, from 0, stands for the chance 1 / (p + this)."""
+_LONGEST_INDEXED = 300
+"""For a longer list, every cold item is scored."""
 
 
 class _Loans(NamedTuple):
-    """Trained item `i` lends to the cold items `borrowers[offsets[i]:offsets[i + 1]]`."""
+    """Trained item `i` lends to `borrowers[offsets[i]:offsets[i + 1]]`, by falling `totals`."""
 
+    nearest: NearestItems
+    cuts: Floats
+    """What each trained item's loans are divided by, to keep within `MOST_LENT`."""
+    totals: Floats
+    """Of each cold item's weights. Its chance is at most this times that of the first place."""
     offsets: Ints
     borrowers: Ints
-    weights: Floats
 
 
 class ColdStart(Predictor):
     """Cold items' rows follow the trained items'. Those that are like no trained item cannot be clicks."""
 
     def __init__(self, predictor: Predictor, catalogue: Catalogue) -> None:
-        trained, nearest = catalogue.trained, catalogue.nearest
-        self._predictor, self._trained, self._stand_ins = predictor, trained, catalogue.stand_ins
-        weights = nearest.cosines.astype(np.float64) ** SHARPNESS
-        weights *= nearest.cosines[:, :1] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
-        borrowers, places = np.nonzero(nearest.items != NO_ITEM)
-        lenders, weights = nearest.items[borrowers, places], weights[borrowers, places]
-        weights /= np.maximum(np.bincount(lenders, weights) / MOST_LENT, 1)[lenders]
-        order = np.argsort(lenders, kind="stable")
-        offsets = offsets_of(np.bincount(lenders, minlength=trained))
-        self._loans = _Loans(offsets, trained + borrowers[order], weights[order])
+        self._predictor, self._trained, self._stand_ins = predictor, catalogue.trained, catalogue.stand_ins
+        self._nearest = catalogue.nearest
+
+    @cached_property
+    def _loans(self) -> _Loans:
+        cuts, totals = _cuts_and_totals(self._nearest, self._trained)
+        strong = np.flatnonzero(totals >= _least_total(_LONGEST_INDEXED))
+        borrowers = _borrowers(self._nearest.items, strong[np.argsort(-totals[strong])], self._trained)
+        return _Loans(self._nearest, cuts, totals, *borrowers)
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self.tops(prefixes, [rules])[0]
@@ -73,7 +80,7 @@ class ColdStart(Predictor):
         merged = [Lists.empty(len(prefixes), rules.k) for rules in views]
         for lists, rules, found in zip(merged, views, self._predictor.tops(read, deeper), strict=True):
             session = own.clicks, read.clicks, offsets_of(own.lengths), rules.repeats
-            _merge(self._loans, *session, rules.mask, len(self._stand_ins), *found, *lists)
+            _merge(self._loans, *session, rules.mask, *found, *lists)
         return merged
 
 
@@ -85,47 +92,100 @@ def _merge(
     offsets: Ints,
     repeats: bool,
     blocked: Mask,
-    size: int,
     found: Ints,
     found_scores: Floats,
     items: Ints,
     scores: Floats,
 ) -> None:
-    trained = len(loans.offsets) - 1
-    chances = np.zeros(size - trained)
+    trained, k = len(loans.cuts), items.shape[1]
+    chances = np.zeros(trained)
     for row in range(len(items)):
         own = clicks[offsets[row] : offsets[row + 1]]
         struck = own[: 0 if repeats else len(own)]
         kept = np.array([may_list(item, struck, blocked) for item in found[row]])
         listed, levels = found[row][kept], found_scores[row][kept]
-        for place, item in enumerate(listed[:DEPTH]):
-            _lend(loans, item, 1 / (place + _EASE), chances)
-        newest_first = read[offsets[row] : offsets[row + 1]][::-1][:DEPTH]
-        for age, item in enumerate(newest_first):
-            if not ((newest_first[:age] == item).any() or (listed[:DEPTH] == item).any()):
-                _lend(loans, item, 1 / (CLICK_PLACE + age + _EASE), chances)
-        ranked = _listable(np.flatnonzero(chances), trained, struck, blocked)
-        ranked = ranked[np.argsort(-chances[ranked], kind="mergesort")]
-        if len(listed) + len(ranked) < items.shape[1]:
-            ranked = np.concatenate(
-                (ranked, _listable(np.flatnonzero(chances == 0), trained, struck, blocked))
-            )
-        _interleave(listed, levels, trained + ranked, 1 / chances[ranked] - _EASE, items[row], scores[row])
-        chances[:] = 0
+        lenders = np.concatenate((listed[:DEPTH], read[offsets[row] : offsets[row + 1]][::-1][:DEPTH]))
+        for at, item in enumerate(lenders):
+            age = at - len(listed[:DEPTH])
+            chances[item] = chances[item] or 1 / ((at if age < 0 else CLICK_PLACE + age) + _EASE)
+        is_indexed = k <= min(len(listed), _LONGEST_INDEXED)
+        best, shares = np.full(k, NO_ITEM, np.int32), np.full(k, -1.0)
+        for cold in (
+            _strong(loans, lenders, chances, k)
+            if is_indexed
+            else open_items(len(loans.totals), blocked[trained:])
+        ):
+            chance = _chance(loans.nearest, loans.cuts, cold, chances)
+            if chance > shares[0] and may_list(trained + cold, struck, blocked):
+                offer(best, shares, trained + cold, chance)
+        sort_heap(best, shares)
+        _interleave(listed, levels, best[best != NO_ITEM], 1 / shares - _EASE, items[row], scores[row])
+        chances[lenders] = 0
+
+
+@inline
+def _weight(cosines: Floats, cold: int, place: int) -> float:
+    total = 1e-30
+    for cosine in cosines[cold]:
+        total += float(cosine) ** SHARPNESS
+    return float(float(cosines[cold, place]) ** SHARPNESS * (cosines[cold, 0] / total))
+
+
+@inline
+def _chance(nearest: NearestItems, cuts: Floats, cold: int, chances: Floats) -> float:
+    total = 0.0
+    for place in range(nearest.items.shape[1]):
+        lender = nearest.items[cold, place]
+        if lender != NO_ITEM and chances[lender]:
+            total += _weight(nearest.cosines, cold, place) / cuts[lender] * chances[lender]
+    return total
 
 
 @kernel
-def _listable(cold_items: Ints, trained: int, struck: Ints, blocked: Mask) -> Ints:
-    kept = np.empty(len(cold_items), np.bool_)
-    for at, item in enumerate(cold_items):
-        kept[at] = may_list(trained + item, struck, blocked)
-    return cold_items[kept]
+def _cuts_and_totals(nearest: NearestItems, trained: int) -> tuple[Floats, Floats]:
+    lent, ones = np.zeros(trained + 1), np.ones(trained)
+    for cold in range(len(nearest.items)):
+        for place, lender in enumerate(nearest.items[cold]):
+            lent[lender] += _weight(nearest.cosines, cold, place)
+    cuts = np.maximum(lent[:-1] / MOST_LENT, 1)
+    return cuts, np.array(
+        [np.float32(_chance(nearest, cuts, cold, ones)) for cold in range(len(nearest.items))]
+    )
 
 
 @kernel
-def _lend(loans: _Loans, item: int, chance: float, chances: Floats) -> None:
-    for at in range(loans.offsets[item], loans.offsets[item + 1]):
-        chances[loans.borrowers[at] - len(loans.offsets) + 1] += loans.weights[at] * chance
+def _borrowers(lenders: Ints, order: Ints, trained: int) -> tuple[Ints, Ints]:
+    offsets = np.zeros(trained + 2, np.int64)
+    for cold in order:
+        for lender in lenders[cold]:
+            offsets[lender + 2] += lender != NO_ITEM
+    offsets = np.cumsum(offsets)
+    borrowers = np.empty(offsets[-1], np.int32)
+    for cold in order:
+        for lender in lenders[cold]:
+            if lender != NO_ITEM:
+                borrowers[offsets[lender + 1]] = cold
+                offsets[lender + 1] += 1
+    return offsets[:-1], borrowers
+
+
+@kernel
+def _least_total(k: int) -> float:
+    """With less, a cold item cannot earn a place among k trained ones. It leaves a margin for rounding."""
+    return _EASE / (k + _EASE)
+
+
+@kernel
+def _strong(loans: _Loans, lenders: Ints, chances: Floats, k: int) -> Ints:
+    """The cold items that may earn a place among k trained ones, in order."""
+    found, least = [np.int32(0) for _ in range(0)], _least_total(k)
+    for lender in lenders:
+        for cold in loans.borrowers[loans.offsets[lender] : loans.offsets[lender + 1]]:
+            if loans.totals[cold] < least:
+                break
+            if _chance(loans.nearest, loans.cuts, cold, chances) >= least / _EASE:
+                found.append(cold)
+    return np.unique(np.array(found))
 
 
 @kernel

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,9 @@ Key = tuple[str, str]
 class TextColumn:
     """Each distinct cell is looked at once, and only when a request first needs it."""
 
-    def __init__(self, cells: list[str], places: Ints, names_in: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, cells: Iterable[str], places: Ints, names_in: Callable[[str], Iterable[str]]) -> None:
         numbers: dict[str, int] = {}
-        codes = np.array([numbers.setdefault(cell, len(numbers)) for cell in (*cells, "")], np.int32)
+        codes = np.array([numbers.setdefault(cell, len(numbers)) for cell in chain(cells, [""])], np.int32)
         self._cells, self._codes, self._names_in = list(numbers), codes[places], names_in
 
     def named(self, names: Iterable[str]) -> Mask:
@@ -72,9 +73,11 @@ class ItemColumns:
         self._feed, self._places, self._prices, self._unavailable = feed, places, prices, unavailable
         roles = {"id": feed.ids, "title": feed.titles, "category": feed.categories}
         roles |= {"brand": feed.brands, "group": feed.groups}
-        self._cells: dict[Key, list[str]] = {("role", role): cells for role, cells in roles.items()}
+        self._cells: dict[Key, Sequence[str]] = {("role", role): cells for role, cells in roles.items()}
         self._cells |= {("other", name): cells for name, cells in feed.others.items()}
         self._texts: dict[Key, TextColumn] = {}
+        self._changes: dict[Key, dict[int, str]] = {key: {} for key in self._cells}
+        """By place. The cells themselves may be shared with other processes."""
 
     @cached_property
     def names(self) -> dict[str, Key]:
@@ -109,8 +112,12 @@ class ItemColumns:
             return [None if math.isnan(price) else price for price in prices]
         if key == ("role", AVAILABLE):
             return [not self._unavailable[row] if 0 <= row < size else None for row in rows]
-        cells, places = self._cells[key], (self._places[row] if 0 <= row < size else UNKNOWN for row in rows)
-        return [None if place == UNKNOWN else cells[place] or None for place in places]
+        cells, places = (
+            self._cells[key],
+            (self._places.item(row) if 0 <= row < size else UNKNOWN for row in rows),
+        )
+        changes = self._changes[key]
+        return [None if place == UNKNOWN else changes.get(place, cells[place]) or None for place in places]
 
     def change(self, row: int, name: str, value: Any) -> None:
         """For the price, the availability, or a column with no role."""
@@ -119,7 +126,7 @@ class ItemColumns:
         elif name == PRICE:
             self._prices[row] = value
         else:
-            self._cells["other", name][self._places[row]] = value
+            self._changes["other", name][self._places.item(row)] = value
             self._texts = {key: column for key, column in self._texts.items() if key != ("other", name)}
 
     def numbers(self, key: Key) -> Floats:
@@ -148,7 +155,10 @@ class ItemColumns:
             names_in = (
                 self._categories if key == ("role", "category") else _parts if key[0] == "other" else _nothing
             )
-            texts[key] = TextColumn(self._cells.get(key, [""] * len(self._feed)), self._places, names_in)
+            cells = self._cells.get(key, [""] * len(self._feed))
+            texts[key] = TextColumn(
+                starmap(self._changes.get(key, {}).get, enumerate(cells)), self._places, names_in
+            )
         return texts[key]
 
     def _categories(self, cell: str) -> Iterable[str]:

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, offsets_of, spans
+from starhop.arrays import Floats, Ints, spans
+from starhop.catalogue.attributes import Postings
 from starhop.inference.item_vectors import ItemVectors, browsed_like
 from starhop.inference.lists import NO_ITEM, Lists, Rules, best_candidates, top_of_scores
 from starhop.inference.predictor import Explained, Predictor, Reason
@@ -52,11 +53,10 @@ class Likeness:
         ).astype(float)
 
     @cached_property
-    def _by_term(self) -> tuple[Ints, Ints, Floats]:
+    def _by_term(self) -> Postings:
         assert self.attributes
-        _, prices, offsets, terms, weights = self.attributes
-        order, owners = np.argsort(terms, kind="stable"), np.repeat(np.arange(len(prices)), np.diff(offsets))
-        return offsets_of(np.bincount(terms)), owners[order], weights[order]
+        rows = np.arange(len(self.attributes.prices), dtype=np.int32)
+        return Postings.of(self.attributes, rows, self.attributes.terms.max(initial=0) + 1)
 
     def _embeddings(self, rows: Ints) -> Floats:
         if self.vectors is None:

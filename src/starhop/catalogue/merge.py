@@ -9,7 +9,7 @@ import numpy as np
 
 from starhop.catalogue.categories import BAR
 from starhop.catalogue.feed import Feed
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN
 from starhop.logs.names import plain_name
 
 ROLES = ("availability", "price", "title", "category", "brand", "group")
@@ -55,12 +55,12 @@ def changed(feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]]) -> F
 
 
 def newer_changes(
-    feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]], places: ItemIndex
+    feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]]
 ) -> dict[tuple[str, str], tuple[int, Any]]:
-    """Of changes by item and field, those that came after the catalogue's own value. `places` has its ids."""
+    """Of changes by item and field, those that came after the catalogue's own value."""
     found = {}
-    for (item, name), change in changes.items():
-        (place,) = places.rows([item]).tolist()
+    places = feed.index.rows(item for item, _ in changes).tolist()
+    for ((item, name), change), place in zip(changes.items(), places, strict=True):
         known = feed.time if place == UNKNOWN else feed.time_of(place, name)
         if change[0] > known and (name in ROLES or name in feed.others):
             found[item if place == UNKNOWN else feed.ids[place], name] = change
@@ -100,7 +100,7 @@ def _with_one_separator(*feeds: Feed) -> list[Feed]:
 
 def _records(feed: Feed) -> dict[str, Record]:
     columns = {("role", role): values for role, values in feed.values_by_role().items()}
-    columns |= {("other", name): values for name, values in feed.others.items()}
+    columns |= {("other", name): list(values) for name, values in feed.others.items()}
     columns |= {("time", name): [time or "" for time in times] for name, times in feed.later_times.items()}
     columns[_WITHDRAWN] = [feed.withdrawn.get(item, "") for item in feed.ids]
     if _AVAILABILITY not in columns:  # A status with no role withdraws an item all the same.
@@ -129,7 +129,7 @@ def _feed(records: dict[str, Record], first: Feed, second: Feed) -> Feed:
         prices=np.array(column("price", math.nan)),
         available=np.array(column("availability", True)),
         stated=np.array([value != "" for value in column("availability")]),
-        others={name: column(name, kind="other") for name in first.others | second.others},
+        others={name: column(name, kind="other") for name in {**first.others, **second.others}},
         columns=second.columns | first.columns,
         notes=(),
         withdrawn={item: record[_WITHDRAWN] for item, record in records.items() if _WITHDRAWN in record},

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, offsets_of
+from starhop.arrays import Floats, Ints, Mask
+from starhop.catalogue.attributes import Postings
 from starhop.inference.lists import NO_ITEM, offer, sort_heap
 from starhop.items import Attributes
 from starhop.support.jit import kernel
@@ -20,37 +21,55 @@ class NearestItems(NamedTuple):
     items: Ints
     cosines: Floats
 
+    def take(self, rows: Ints) -> "NearestItems":
+        return NearestItems(self.items.take(rows, 0), self.cosines.take(rows, 0))
 
-def find_nearest(attributes: Attributes, clicks: Ints) -> NearestItems:
-    """The items that `clicks` counts come first in `attributes`. Ties go to the more clicked."""
-    trained, end = len(clicks), attributes.offsets[len(clicks)]
-    order = np.argsort(-clicks, kind="stable")
-    places = np.repeat(np.argsort(order), np.diff(attributes.offsets[: trained + 1]))
-    by_term = np.lexsort((places, attributes.terms[:end]))
-    offsets = offsets_of(np.bincount(attributes.terms[:end], minlength=attributes.terms.max(initial=0) + 1))
-    shape = len(attributes.prices) - trained, MOST_LIKE
-    found, cosines = np.full(shape, NO_ITEM, np.int32), np.zeros(shape)
-    _nearest(attributes, offsets, places[by_term], attributes.weights[by_term], found, cosines)
-    return NearestItems(np.append(order, NO_ITEM).astype(np.int32)[found], cosines.astype(np.float32))
+
+def find_nearest(
+    trained: Attributes,
+    clicks: Ints,
+    searched: Mask,
+    others: Attributes,
+    rows: Ints,
+    start: NearestItems | None,
+) -> NearestItems:
+    """For these rows of `others`: the nearest of the `searched` items and of those in `start`.
+
+    Ties go to the more clicked.
+    """
+    order = np.append(np.argsort(-clicks, kind="stable"), NO_ITEM).astype(np.int32)
+    places = np.append(np.argsort(order[:-1]), NO_ITEM).astype(np.int32)
+    postings = Postings.of(trained, order[:-1][searched[order[:-1]]], others.terms.max(initial=0) + 1)
+    shape = len(rows), MOST_LIKE
+    found = np.full(shape, NO_ITEM, np.int32) if start is None else places[start.items]
+    cosines = np.zeros(shape) if start is None else start.cosines.astype(np.float64)
+    _nearest(others, rows, postings._replace(holders=places[postings.holders]), len(clicks), found, cosines)
+    return NearestItems(order[found], cosines.astype(np.float32))
 
 
 @kernel
 def _nearest(
-    attributes: Attributes, offsets: Ints, holders: Ints, weights: Floats, found: Ints, cosines: Floats
+    attributes: Attributes, rows: Ints, postings: Postings, trained: int, found: Ints, cosines: Floats
 ) -> None:
-    trained = len(attributes.prices) - len(found)
-    totals, touched = np.zeros(trained), np.empty(trained, np.int64)
+    (offsets, holders, weights), totals, touched = (
+        postings,
+        np.zeros(trained),
+        np.empty(trained + 1, np.int64),
+    )
     for row in range(len(found)):
         count = 0
-        for own in range(attributes.offsets[trained + row], attributes.offsets[trained + row + 1]):
-            term = attributes.terms[own]
+        for own in range(attributes.offsets[rows[row]], attributes.offsets[rows[row] + 1]):
+            term, weight = attributes.terms[own], attributes.weights[own]
             for at in range(offsets[term], min(offsets[term + 1], offsets[term] + _HOLDERS_READ)):
-                if not totals[holders[at]]:
-                    touched[count] = holders[at]
-                    count += 1
-                totals[holders[at]] += weights[at] * attributes.weights[own]
-        for item in touched[:count]:
-            if totals[item] > cosines[row, 0] or (totals[item] == cosines[row, 0] and item < found[row, 0]):
-                offer(found[row], cosines[row], item, totals[item])
-            totals[item] = 0
-        sort_heap(found[row], cosines[row])
+                touched[count] = holder = holders[at]
+                count += not totals[holder]
+                totals[holder] += weights[at] * weight
+        if count:  # Worst first, a list is a heap.
+            best, levels = found[row, ::-1].copy(), cosines[row, ::-1].copy()
+            for item in touched[:count]:
+                if totals[item] > levels[0] or (totals[item] == levels[0] and item < best[0]):
+                    offer(best, levels, item, totals[item])
+                totals[item] = 0
+            sort_heap(best, levels)
+            for at in range(MOST_LIKE):
+                found[row, at], cosines[row, at] = best[at], levels[at]

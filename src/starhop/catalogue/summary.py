@@ -8,7 +8,7 @@ import numpy as np
 
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.values import Inspected
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN
 from starhop.logs.dataset import Dataset
 from starhop.logs.summary import json_line
 
@@ -36,7 +36,7 @@ def summarize_catalogue(inspected: Inspected) -> dict[str, Any]:
 def match(feed: Feed, data: Dataset) -> dict[str, Any]:
     """How much of the log is on the catalogue's items."""
     clicks = data.sessions.counts(len(data.items))
-    places = ItemIndex(feed.ids).rows(data.items.ids)
+    places = feed.index.rows(data.items.ids)
     found, missing = (places != UNKNOWN) & (clicks > 0), np.flatnonzero((places == UNKNOWN) & (clicks > 0))
     busiest = missing[np.argsort(-clicks[missing], kind="stable")[:_EXAMPLES]]
     return {

@@ -162,7 +162,7 @@ def print_catalogue(model: "Model") -> None:
     if catalogue := runtime_of(model).catalogue:
         missing = int((catalogue.places < 0).sum())
         say(
-            f"\nItems known from the catalogue alone: {len(catalogue.cold_items):,}. "
+            f"\nItems known from the catalogue alone: {catalogue.cold_count:,}. "
             f"Clicked items that it lacks, which are never listed: {missing:,}."
         )
 

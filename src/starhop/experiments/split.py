@@ -12,9 +12,9 @@ import numpy as np
 from starhop.api import arguments
 from starhop.api.evaluate import held_out_examples
 from starhop.arrays import Mask
-from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.catalogue import require_fit
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.line_up import attributes_for
 from starhop.errors import SettingsError
 from starhop.evaluation.ranks import is_repeat
 from starhop.history.history import History, training_history

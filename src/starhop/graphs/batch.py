@@ -58,7 +58,7 @@ class Batch:
         else:
             self._host = Batch(prefixes, max_clicks, _HOST)
             graphs = moved(self._host.graphs, device)
-        self.graphs = graphs
+        self.graphs: TensorGraphs = graphs
         self.size, self.node_count = len(graphs.click_offsets) - 1, len(graphs.node_items)
         self.node_items = graphs.node_items
         """The item of each node."""

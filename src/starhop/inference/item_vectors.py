@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from starhop.arrays import Array, Floats, Ints, Mask, evenly
-from starhop.inference.lists import Lists, Rules, offer, sort_heap
+from starhop.inference.lists import Lists, Rules, offer, open_items, sort_heap
 from starhop.inference.predictor import Explained, Predictor, Reason
-from starhop.inference.signs import FEWEST_ITEMS, NO_SIGNS, shortlist, signs_of
+from starhop.inference.signs import FEWEST_COMPONENTS, FEWEST_ITEMS, NO_SIGNS, shortlist, signs_of
 from starhop.sessions import Prefixes
 from starhop.support.jit import inline, kernel, prefetch, vector_kernel
 from starhop.support.selection import above, float_floor
@@ -18,7 +18,7 @@ _QUERY_LEVELS = 4095
 _ROWS_AT_ONCE = 4096
 _AHEAD = 16
 _DOUBTFUL_ONE_IN = 20
-"""If more of the best come from a shortlist's worse half, it may have missed some, so all are scanned."""
+"""If so many of the best come from a shortlist's worse half, it may have missed some, so all are scanned."""
 
 
 class ItemVectors(NamedTuple):
@@ -47,9 +47,8 @@ class ItemVectors(NamedTuple):
             codes[own] = np.rint(units / steps[own, None])
             error = np.maximum(error, np.linalg.norm(units - codes[own] * steps[own, None], axis=1).max())
             signs[:, own] = signs_of(units - middle)
-        return cls(
-            rows, inverse_lengths, codes, steps, error, signs if len(rows) >= FEWEST_ITEMS else NO_SIGNS
-        )
+        suits_signs = len(rows) >= FEWEST_ITEMS and rows.shape[1] >= FEWEST_COMPONENTS
+        return cls(rows, inverse_lengths, codes, steps, error, signs if suits_signs else NO_SIGNS)
 
     @staticmethod
     def units(rows: Floats) -> tuple[Floats, Floats]:
@@ -116,13 +115,10 @@ def _top(
             _best_among(item_vectors, query, some, struck, best)
             if (
                 best.items[-1] >= 0
-                and _DOUBTFUL_ONE_IN * doubtful[np.searchsorted(some, best.items)].sum() <= items.shape[1]
+                and _DOUBTFUL_ONE_IN * doubtful[np.searchsorted(some, best.items)].sum() < items.shape[1]
             ):
                 continue
-        is_open = np.ones(len(item_vectors.codes), np.uint8)
-        for item in range(min(len(is_open), len(blocked))):
-            is_open[item] = not blocked[item]
-        _best_among(item_vectors, query, above(is_open, 0), struck, best)
+        _best_among(item_vectors, query, open_items(len(item_vectors.codes), blocked), struck, best)
 
 
 @kernel

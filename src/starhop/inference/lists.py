@@ -10,6 +10,7 @@ from starhop.arrays import Floats, Ints, Mask
 from starhop.inference.arrangement import AS_RANKED, Arrangement
 from starhop.sessions import Prefixes
 from starhop.support.jit import inline, kernel
+from starhop.support.selection import above
 
 NO_ITEM = -1
 _NOTHING_BLOCKED = np.zeros(0, np.bool_)
@@ -71,6 +72,15 @@ def may_list(item: int, struck: Ints, blocked: Mask) -> bool:
     for own in struck:
         found |= own == item
     return not found
+
+
+@kernel
+def open_items(count: int, blocked: Mask) -> Ints:
+    """Those of so many that are not blocked."""
+    is_open = np.ones(count, np.uint8)
+    for item in range(min(count, len(blocked))):
+        is_open[item] = not blocked[item]
+    return above(is_open, 0)
 
 
 def top_of_scores(scores: Floats, prefixes: Prefixes, rules: Rules) -> Lists:

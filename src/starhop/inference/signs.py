@@ -6,7 +6,8 @@ from starhop.arrays import Floats, Ints, Mask
 from starhop.support.jit import bit_count, kernel
 from starhop.support.selection import above, integer_floor
 
-FEWEST_ITEMS = 8192
+FEWEST_ITEMS, FEWEST_COMPONENTS = 8192, 64
+"""With fewer items a full scan is quick, and fewer signs say too little."""
 NO_SIGNS: Ints = np.zeros((0, 0), np.int64)
 _SHORTEST, _FOR_EACH_WANTED = 1024, 16
 _LEVEL = 0.8

@@ -27,7 +27,8 @@ class Popularity(Predictor):
     def __init__(self, weights: Floats | Ints) -> None:
         self.weights = weights.astype(np.float64)
         self.order = np.argsort(-self.weights, kind="stable").astype(np.int32)
-        self.places = np.argsort(self.order).astype(np.int32)
+        self.places = np.empty_like(self.order)
+        self.places[self.order] = np.arange(len(self.order))
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         """The most popular items that the rules allow."""

@@ -8,7 +8,7 @@ from starhop.arrays import Floats, Ints, offsets_of, spans
 from starhop.history.orders import Orders
 from starhop.inference.lists import Lists, Rules, top_of_scores
 from starhop.inference.predictor import Explained, Predictor, Reason
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN, ItemRows
 from starhop.ranking.reasons import MOST_REASONS
 from starhop.sessions import Prefixes
 from starhop.support.jit import kernel
@@ -31,7 +31,7 @@ class OrderIndex(NamedTuple):
     """Of each item, in all that customers have bought."""
 
     @classmethod
-    def of(cls, orders: Orders, items: ItemIndex) -> "OrderIndex":
+    def of(cls, orders: Orders, items: ItemRows) -> "OrderIndex":
         rows = items.rows(orders.ids)[orders.lines.clicks]
         owners, lines = np.divmod(np.unique((orders.lines.owners << 32 | rows)[rows != UNKNOWN]), 2**32)
         sizes = np.bincount(owners, minlength=len(orders.keys))
@@ -50,7 +50,7 @@ class OrderIndex(NamedTuple):
 class BoughtTogether(Predictor):
     """Each line of a cart adds, for each of its partners, the confidence times the logarithm of the lift."""
 
-    def __init__(self, orders: Orders, items: ItemIndex) -> None:
+    def __init__(self, orders: Orders, items: ItemRows) -> None:
         self._index = OrderIndex.of(orders, items)
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:

@@ -130,7 +130,8 @@ class ModelWatcher:
 def warm_model(folder: Path, code: str | None) -> Model:
     """Load a model and ask it, so that no visitor waits for compiled code or meets a model that fails."""
     model = starhop.load(folder, code)
-    ids = runtime_of(model).items.ids
+    items = runtime_of(model).items
+    ids = items.ids_of(sorted({0, len(items) // 2, len(items) - 1}))
     for clicks in [], ids[:2], ids[-1:]:
         model.recommend(clicks, explain=True)
     model.rank(ids[:1], ids[:3])
@@ -141,7 +142,7 @@ def warm_model(folder: Path, code: str | None) -> Model:
 def warm_live_code(model: Model) -> None:
     """Run, in memory, what the first event and the first added item would otherwise have to compile."""
     runtime, live, added = runtime_of(model), starhop.live(model), uuid.uuid4().hex
-    item = runtime.items.ids[0]
+    item = runtime.id(0)
 
     def ask() -> None:
         for clicks in [], [item], [item, added]:

@@ -46,7 +46,7 @@ def float_floor(values: Floats, count: int) -> np.float32:
     for at in range(len(keys)):
         keys[at] = ordered(bits[at])
     least = ordered(np.float32(-np.inf).view(np.int32))
-    return np.int32(ordered(max(integer_floor(keys, count), least) if len(keys) else least)).view(np.float32)  # type: ignore[no-any-return]
+    return np.int32(ordered(max(integer_floor(keys, count), least) if len(keys) else least)).view(np.float32)
 
 
 @kernel
@@ -56,7 +56,7 @@ def above(values: Array, floor: Any) -> Ints:
     for first in range(0, len(values), 64):
         block, mask = values[first : first + 64], 0
         for at in range(len(block)):
-            mask |= np.int64(block[at] > own) << at
+            mask |= int(block[at] > own) << at
         while mask:
             places[count] = first + lowest_bit(mask)
             count, mask = count + 1, mask & (mask - 1)

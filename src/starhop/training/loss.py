@@ -24,8 +24,8 @@ def cross_entropy(
     targets, nodes = columns[: batch.size], columns[batch.size :]
     if is_compiled(scores):
         gradient = scores.new_empty(scores.shape)
-        given = map(array, (scores, corrections, targets, nodes, batch.node_offsets, gradient))
-        return torch.tensor(_cross_entropy(*given, weight)), gradient  # type: ignore[call-arg]
+        given = array(scores), array(corrections), array(targets), array(nodes), array(batch.node_offsets)
+        return torch.tensor(_cross_entropy(*given, array(gradient), weight)), gradient
 
     examples = torch.arange(batch.size, device=batch.device)
     certain = torch.cat([examples, batch.nodes.targets]), columns

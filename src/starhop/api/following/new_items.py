@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from starhop.arrays import Ints
-from starhop.items import UNKNOWN, ItemIndex, tidy
+from starhop.items import UNKNOWN, ItemRows, tidy
 from starhop.live.tables import MOST_NEW_ITEMS
 
 
@@ -23,11 +23,11 @@ class NewItems:
 
 @dataclass(frozen=True)
 class LiveItems:
-    own: ItemIndex
+    own: ItemRows
     new: NewItems
 
     def __len__(self) -> int:
-        return len(self.own.ids) + MOST_NEW_ITEMS
+        return len(self.own) + MOST_NEW_ITEMS
 
     def rows(self, ids: Iterable[str]) -> Ints:
         ids = list(ids)
@@ -37,6 +37,7 @@ class LiveItems:
                 rows[at] = len(self.own) + place
         return rows
 
-    def ids_of(self, rows: list[int]) -> list[str]:
-        own, new, size = self.own.ids, self.new.ids, len(self.own.ids)
-        return [own[row] if row < size else new[row - size] for row in rows]
+    def ids_of(self, rows: Iterable[int]) -> list[str]:
+        rows, size = list(rows), len(self.own)
+        own = iter(self.own.ids_of(row for row in rows if row < size))
+        return [next(own) if row < size else self.new.ids[row - size] for row in rows]

@@ -5,10 +5,10 @@ from typing import Any
 
 from starhop.api.runtime import Runtime
 from starhop.catalogue.availability import says_available
-from starhop.catalogue.catalogue import with_catalogue
+from starhop.catalogue.line_up import with_catalogue
 from starhop.catalogue.merge import changed, newer_changes
 from starhop.errors import SettingsError, suggestions
-from starhop.items import UNKNOWN, ItemIndex
+from starhop.items import UNKNOWN
 from starhop.live.events import ItemChange
 from starhop.live.journal.base import ItemChanges, Record
 from starhop.store.contents import CATALOGUE, Contents
@@ -24,7 +24,6 @@ class ChangingCatalogue:
 
     def __init__(self, model: Runtime) -> None:
         self.model = self._saved = model
-        self._places = ItemIndex(model.feed.ids if model.feed else ())
         self._changes: ItemChanges = {}
         self._added: set[str] = set()
 
@@ -65,7 +64,7 @@ class ChangingCatalogue:
         saved = self._saved
         if saved.feed is None:
             return
-        changes = newer_changes(saved.feed, changes, self._places)
+        changes = newer_changes(saved.feed, changes)
         changes = {
             key: one
             for key, one in changes.items()
@@ -100,6 +99,9 @@ class ChangingCatalogue:
         return Runtime(replace(contents, version=saved.contents.version), saved.predictor, saved.code)
 
     def _unknown(self, ids: list[str]) -> set[str]:
+        assert self._saved.feed
         return {
-            item for item, place in zip(ids, self._places.rows(ids).tolist(), strict=True) if place == UNKNOWN
+            item
+            for item, place in zip(ids, self._saved.feed.index.rows(ids).tolist(), strict=True)
+            if place == UNKNOWN
         }

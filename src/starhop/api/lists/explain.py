@@ -29,7 +29,7 @@ def explained(model: Runtime, result: Recommendation, asked: Prefixes, repeats: 
         why = dict(zip(why, reasons, strict=True))
         if network := model.predictor.scorer:
             weights = zip(known[0], click_weights(network, read, trained).tolist(), strict=True)
-            weighted = [Click(model.items.ids[row], weight, model.title(row)) for row, weight in weights]
+            weighted = [Click(model.id(row), weight, model.title(row)) for row, weight in weights]
     if catalogue:
         for row in listed[is_cold].tolist():
             like = int(catalogue.stand_ins[row])

@@ -11,8 +11,8 @@ from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.new_clicks import NewClicks, replay_of_new_clicks
 from starhop.arrays import Floats, Ints, Mask, within
-from starhop.catalogue.attributes import attributes_for
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.line_up import attributes_for
 from starhop.history.window import Keep
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.live.learning import LiveExamples
@@ -45,7 +45,7 @@ def learn(
     items, still = incoming.items.take(kept), kept[kept < old]
     report.retired_items = old - len(still)
 
-    attributes = attributes_for(feed, items.ids)
+    attributes = attributes_for(feed, items.ids, model.catalogue)
     job = Job(taught.renumbered(rows), run, _no_validation, known_items=len(items), attributes=attributes)
     remembered = incoming.before.sessions.renumbered(rows)
     earlier = replace(job, sessions=remembered.keep(remembered.clicks != UNKNOWN), known_items=len(still))
@@ -108,7 +108,7 @@ def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | Non
     kept = sessions.counts(len(items)) > 0
     clicked = int(kept.sum())
     if feed is not None:
-        kept[:old] |= ItemIndex(feed.ids).rows(items.ids[:old]) != UNKNOWN
+        kept[:old] |= feed.index.rows(items.ids[:old]) != UNKNOWN
     kept[np.flatnonzero(~kept[:old])[-clicked:]] = True
     return np.flatnonzero(kept)
 

@@ -168,5 +168,5 @@ def _lists(model: Runtime, data: Dataset, examples: Examples, rules: Rules, live
         listed = [by_end[end] for end in examples.ends]
     else:
         listed = list(model.builder.top(examples.compact(), rules).items)
-    ids = [*model.items.ids, *model.rows_of(data.items.ids)[1]]
+    ids = [*model.items.ids_of(range(len(model.items))), *model.rows_of(data.items.ids)[1]]
     return [[ids[row] for row in rows if row != NO_ITEM] for rows in listed]

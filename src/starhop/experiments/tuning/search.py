@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from starhop.api.fitting import fit
 from starhop.api.validation import VALIDATION_K
-from starhop.catalogue.attributes import attributes_for
+from starhop.catalogue.line_up import attributes_for
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.cache import cache_key

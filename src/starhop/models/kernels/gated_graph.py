@@ -71,7 +71,7 @@ class _Layer(torch.autograd.Function):
             array(grad), tuple(blocks(one, dim) for one in to_terms), array(to_nodes), array(to_biases), *own
         )
         to_operands = tuple(array(precision.times(*pair)) for pair in zip(to_terms, weights, strict=True))
-        _means_backward(*sides, to_operands, array(to_nodes))
+        _means_backward(to_operands, array(to_nodes), *sides)
         to_weights = (
             precision.times(one.T, operand).float() for one, operand in zip(to_terms, operands, strict=True)
         )
@@ -96,7 +96,7 @@ def _means(slots: Ints, offsets: Ints, others: Ints, nodes: Floats, means: tuple
 
 @vector_kernel
 def _means_backward(
-    slots: Ints, offsets: Ints, others: Ints, to_operands: tuple[Array, ...], to_nodes: Floats
+    to_operands: tuple[Array, ...], to_nodes: Floats, slots: Ints, offsets: Ints, others: Ints
 ) -> None:
     """A node is in the means of the nodes on its other side."""
     before, after, own = to_operands
