@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Ints = NDArray[np.integer[Any]]
@@ -16,7 +16,9 @@ _Value = TypeVar("_Value")
 
 def offsets_of(lengths: Ints | Mask) -> Ints:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
@@ -40,3 +42,23 @@ def within(values: Mapping[str, _Value], name: str) -> dict[str, _Value]:
     return {
         key.removeprefix(f"{name}."): value for key, value in values.items() if key.startswith(f"{name}.")
     }
+
+
+def filled(shape: tuple[int, ...], value: float, dtype: DTypeLike = np.float64) -> Array:
+    """`np.full` in a third of its time, which a request would notice."""
+    values = np.empty(shape, dtype)
+    values.fill(value)
+    return values
+
+
+def aligned(values: Array) -> Array:
+    """A copy that starts on a cache line, so that no vector load spans two."""
+    room = np.empty(values.nbytes + 64, np.uint8)
+    copy = room[-room.ctypes.data % 64 :][: values.nbytes].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Consecutive ones of this size, that cover so many places."""
+    return [slice(first, first + size) for first in range(0, count, size)]

@@ -65,6 +65,8 @@ class ItemIndex:
 
 def texts(ids: Iterable[str | int], name: str) -> list[str]:
     """Ids as text. A whole number stands for its digits."""
+    if isinstance(ids, list) and set(map(type, ids)) <= {str}:
+        return ids.copy()
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise SettingsError(f"{name} must be a list of item ids, such as [{ids!r}].")
     found = []

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -44,8 +44,8 @@ class Sessions:
 
     @classmethod
     def from_lists(cls, sessions: Sequence[Sequence[int]]) -> Self:
-        lengths = np.fromiter(map(len, sessions), np.int64, len(sessions))
-        return cls(np.fromiter(chain.from_iterable(sessions), np.int32), offsets_of(lengths))
+        offsets = np.fromiter(accumulate(map(len, sessions), initial=0), np.int64, len(sessions) + 1)
+        return cls(np.fromiter(chain.from_iterable(sessions), np.int32, offsets[-1]), offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -200,8 +200,9 @@ class Prefixes:
         return Prefixes(self.clicks[at], offsets[:-1], offsets[1:], events=events)
 
     def chunks(self, size: int) -> Iterator[Self]:
-        for first in range(0, len(self), size):
-            yield self.take(slice(first, first + size))
+        count = len(self)
+        for first in range(0, count, size):
+            yield self if count <= size else self.take(slice(first, first + size))
 
 
 @dataclass(frozen=True)

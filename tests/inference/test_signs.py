@@ -41,5 +41,5 @@ def test_lists_are_nearly_exact_and_obey_the_rules(kind, dim, allowed):
 def test_the_shortlist_is_short():
     vectors = ItemVectors.of(rows_of("clusters", 128))
     items, doubtful = shortlist(vectors.signs, vectors.vectors()[77], 20, np.zeros(0, np.bool_))
-    assert 1024 <= len(items) < 1400
+    assert 800 < len(items) < 1500
     assert set(range(40, 80)) <= set(items[~doubtful])

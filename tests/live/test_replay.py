@@ -62,7 +62,7 @@ def replayed_lists(model, log, rules):
     runtime = runtime_of(model)
     replay, stage = live_replay(runtime, log)
     names = [*runtime.items.ids_of(range(len(runtime.items))), *runtime.rows_of(log.items.ids)[1]]
-    (lists,) = replay.lister(lambda _: stage)(slice(0, None), [rules])
+    ((lists,),) = replay.lister(lambda _: stage)([slice(0, None)], [rules])
     return {
         end: [names[row] for row in rows]
         for end, rows in zip(replay.examples.ends.tolist(), lists.items, strict=True)

@@ -10,8 +10,8 @@ from starhop.models.fpmc import bpr_steps
 from starhop.models.parts.session_parallel import Adagrad, bpr_max, lanes
 from starhop.registry import specify
 from starhop.sessions import Sessions
+from starhop.training.adam import Adam
 from starhop.training.plans import first_plan
-from starhop.training.step import Trainer
 from tests.builders import AWKWARD, batch_of, fitted, network_of, one_step, prefixes_of, scores_of
 
 SESSIONS = Sessions.from_lists(AWKWARD)
@@ -139,7 +139,7 @@ def test_stamp_clips_each_tensors_gradient(monkeypatch):
     network, table = network_of("stamp", "paper", clip_norm=1e-3)
     lengths = []
     monkeypatch.setattr(
-        Trainer, "_update", lambda *_: lengths.extend(w.grad.norm().item() for w in network.parameters())
+        Adam, "step", lambda self, grads, rate: lengths.extend(grad.norm().item() for grad in grads)
     )
     one_step(network, table, SESSIONS)
     assert lengths == pytest.approx([1e-3] * 5, rel=1e-2)

@@ -122,6 +122,7 @@ def evaluate(
     k: int | Iterable[int] = 20,
     *,
     live: bool = False,
+    threads: int | None = None,
     progress: bool | Progress = True,
 ) -> Evaluation:
     """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views.
@@ -129,19 +130,27 @@ def evaluate(
     With `live`, the model follows the log's clicks in time order, as a server with a journal does.
     """
     runtime, ks, watcher = runtime_of(model), arguments.list_lengths(k), arguments.watcher(progress)
-    data = as_data(data, like=model.facts.reading, progress=watcher)
+    data = as_data(data, like=model.facts.reading, threads=threads, progress=watcher)
+    threads = arguments.thread_count(threads)
     if live:
-        papers, new_items = replayed(runtime, data, max(ks), watcher)
+        papers, new_items = replayed(runtime, data, max(ks), watcher, threads=threads)
     else:
         examples = unseen_examples(runtime, data)
-        papers, new_items = rank_views(runtime.builder, examples, max(ks), [True, False], watcher, "Scoring")
+        papers, new_items = rank_views(
+            runtime.builder, examples, max(ks), [True, False], watcher, "Scoring", threads=threads
+        )
     skipped = runtime.boundary.skipped(data) if data.test is None else {}
     has_catalogue = runtime.catalogue is not None
     return Evaluation(papers, new_items, ks, model.facts.view, runtime.clicks, skipped, has_catalogue, live)
 
 
 def replayed(
-    model: Runtime, data: Dataset, k: int, progress: Progress, baseline: str | None = None
+    model: Runtime,
+    data: Dataset,
+    k: int,
+    progress: Progress,
+    baseline: str | None = None,
+    threads: int | None = None,
 ) -> list[Ranking]:
     """The live rankings in the papers' view and for new items, of the model or of a live baseline."""
     replay, stage = live_replay(model, data)
@@ -153,7 +162,7 @@ def replayed(
         [True, False],
         progress,
         "Replaying",
-        replay.lister(lambda _: stage),
+        replay.lister(lambda _: stage, arguments.thread_count(threads)),
     )
     orders = (np.argsort(one.examples.ends) for one in rankings)
     return [

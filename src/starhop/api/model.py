@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from starhop.api.arguments import Events
+from starhop.api.arguments import Events, thread_count
 from starhop.api.lists.kinds import Context, ListKinds
 from starhop.api.lists.visit import Visit
 from starhop.api.results import Recommendation
@@ -16,9 +16,12 @@ from starhop.catalogue.rules import resolve
 from starhop.errors import SettingsError
 from starhop.inference.list_builder import known_clicks
 from starhop.items import texts
+from starhop.support.threaded import threaded_map
 
 if TYPE_CHECKING:
     from starhop.api.updating.guards import UpdateReport
+
+_SESSIONS_AT_ONCE = 256
 
 
 class Model(ListKinds):
@@ -53,6 +56,7 @@ class Model(ListKinds):
         k: int = 10,
         *,
         events: Iterable[Events | None] | None = None,
+        threads: int | None = None,
         **request: Unpack[Request],
     ) -> list[Recommendation]:
         """`recommend` for each of several sessions, in less time. `events` has a list for each."""
@@ -61,13 +65,14 @@ class Model(ListKinds):
             sessions, [None] * len(sessions) if events is None else list(events)
         )
         resolved = resolve(request, k, runtime.item_facts, runtime.items)
-        lists, known = (
-            runtime.builder.top(asked, resolved.rules),
-            known_clicks(asked, runtime.builder.readable),
-        )
+        builder, parts = runtime.builder, list(asked.chunks(_SESSIONS_AT_ONCE))
+        threads = builder.threads(thread_count(threads)) if len(parts) > 1 else 1
+        found = threaded_map(lambda part: builder.top(part.compact(), resolved.rules), parts, threads)
+        rows = ((lists, at) for lists in found for at in range(len(lists.items)))
+        lengths = known_clicks(asked, builder.readable).lengths.tolist()
         return [
-            runtime.answer(runtime.items, lists, at, resolved, unknown[at], not length)
-            for at, length in enumerate(known.lengths.tolist())
+            runtime.answer(runtime.items, *row, resolved, own, not length)
+            for row, own, length in zip(rows, unknown, lengths, strict=True)
         ]
 
     def title(self, item: str | int) -> str | None:

@@ -31,6 +31,9 @@ class Item:
         own["id"], own["score"], own["reasons"] = id, score, reasons
         own["title"], own["fields"] = title, fields
 
+    def with_reasons(self, reasons: list[Reason]) -> "Item":
+        return Item(self.id, self.score, reasons, self.title, self.fields)
+
 
 @dataclass(frozen=True)
 class Click:
@@ -59,6 +62,9 @@ class Recommendation:
 
 def _plain(record: Any) -> dict[str, Any]:
     """Several times faster than `dataclasses.asdict`, which copies every value."""
+    if type(record) is Item and record.reasons is None and record.fields is None:  # As most are.
+        title = {} if record.title is None else {"title": record.title}
+        return {"id": record.id, "score": record.score, **title}
     return {
         key: [one if isinstance(one, str) else _plain(one) for one in value]
         if isinstance(value, list)

@@ -39,7 +39,8 @@ class Validator:
 
     def figures(self, predictor: Predictor, items: int | None = None) -> Figures:
         """`items` is the predictor's number of items, if it was fitted on a part of the older sessions."""
-        return figures(self._ranking(predictor, items), [VALIDATION_K])
+        self._ranking(predictor, items)
+        return self._latest[id(predictor)]
 
     def merits(self, predictor: Predictor, items: int | None = None) -> Floats:
         found = gains(self._ranking(predictor, items).ranks, VALIDATION_K)
@@ -49,7 +50,7 @@ class Validator:
         run, builder = self._run, self._builder(predictor, items)
         with run.progress.validating():
             ranking = rank_examples(
-                builder, self._examples, VALIDATION_K, run.repeats, run.progress, "Validating"
+                builder, self._examples, VALIDATION_K, run.repeats, run.progress, "Validating", run.threads
             )
         self._latest[id(predictor)] = figures(ranking, [VALIDATION_K])
         return ranking

@@ -60,6 +60,10 @@ class ColdStart(Predictor):
         borrowers = _borrowers(self._nearest.items, strong[np.argsort(-totals[strong])], self._trained)
         return _Loans(self._nearest, cuts, totals, *borrowers)
 
+    @property
+    def suits_threads(self) -> bool:
+        return self._predictor.suits_threads
+
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self.tops(prefixes, [rules])[0]
 

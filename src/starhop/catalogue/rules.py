@@ -43,9 +43,11 @@ class Resolved(NamedTuple):
 
 
 def resolve(request: Request, k: int, facts: ItemFacts, items: ItemRows) -> Resolved:
-    if not isinstance(k, numbers.Integral) or k < 1:
+    if not isinstance(k, (int, numbers.Integral)) or k < 1:
         raise SettingsError(f"k must be a whole number of at least 1, not {k!r}.")
     catalogue, k = facts.catalogue, min(int(k), len(items))
+    if not request and catalogue is None:
+        return Resolved(Rules(k), {}, [])
     given, unmatched = _checked(request, catalogue), list[str]()
     blocked = blocked_items(cast(Request, given), catalogue, items, unmatched)
     names = names_in(given["fields"], "fields") if "fields" in given else []

@@ -27,6 +27,7 @@ def evaluate(
     ] = False,
     report: shared.ReportFile = None,
     plots: shared.PlotFolder = None,
+    threads: options.Threads = None,
     code: options.Code = None,
     as_json: JsonOption = False,
     *,
@@ -39,8 +40,8 @@ def evaluate(
 
     check_places(report, plots)
     model, progress = starhop.load(folder, code), ProgressBars()
-    log = options.read_data(data, like=model.facts.reading, progress=progress, **reading)
-    result = starhop.evaluate(model, log, ks or 20, live=live, progress=progress)
+    log = options.read_data(data, like=model.facts.reading, threads=threads, progress=progress, **reading)
+    result = starhop.evaluate(model, log, ks or 20, live=live, threads=threads, progress=progress)
     if as_json:
         print_json(dict(result))
     else:

@@ -39,6 +39,7 @@ def recommend(
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column of the log. Repeatable.")
     ] = None,
     explain: lists.Explain = False,
+    threads: options.Threads = None,
     code: options.Code = None,
     as_json: JsonOption = False,
     *,
@@ -65,7 +66,7 @@ def recommend(
     rules = {"k": k, **request}
     if sessions and output:
         reading |= {"carry": carry} if carry else {}
-        count = _write_lists(model, sessions, output, reading, rules, abandoned, since)
+        count = _write_lists(model, sessions, output, reading, rules, abandoned, since, threads)
         if as_json:
             print_json({"file": str(output), "sessions": count, "version": model.version})
         else:
@@ -83,8 +84,9 @@ def _write_lists(
     rules: dict[str, Any],
     abandoned: bool,
     since: str | None,
+    threads: int | None,
 ) -> int:
-    from starhop.api.arguments import span
+    from starhop.api.arguments import span, thread_count
     from starhop.api.lists import audience, bulk, bulk_files
     from starhop.api.read import input_files
     from starhop.support.outputs import ResultFile
@@ -96,10 +98,14 @@ def _write_lists(
     if unmatched := model.recommend([], **rules).unmatched:
         remark(f"No item matches {'; '.join(unmatched)}")
     layout = bulk.layout_of(model, reading.get("carry", []), abandoned, rules)
-    reading = {"like": model.facts.reading, "progress": progress, **reading}
+    reading = {"like": model.facts.reading, "threads": threads, "progress": progress, **reading}
     log = options.read_data(logs, **reading)
     carts = audience.left_carts(log, audience.removals(log, logs, reading)) if abandoned else None
     chosen = audience.chosen_sessions(log, carts, age)
     with file.writing() as path:
-        write(path, bulk.records(model, log, chosen, carts, layout, progress, rules), layout)
+        write(
+            path,
+            bulk.records(model, log, chosen, carts, layout, progress, rules, thread_count(threads)),
+            layout,
+        )
     return len(chosen)

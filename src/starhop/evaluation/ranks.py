@@ -1,23 +1,24 @@
 """Where each target stands in the list that a model would have served."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from starhop.arrays import Ints, Mask
+from starhop.arrays import Ints, Mask, slices
 from starhop.inference.list_builder import ListBuilder
 from starhop.inference.lists import Lists, Rules
 from starhop.items import UNKNOWN
 from starhop.sessions import Examples
 from starhop.support.jit import kernel
 from starhop.support.progress import SILENT, Progress
+from starhop.support.threaded import threaded_map
 
 MISS = 0
 EXAMPLES_AT_ONCE = 256
 
-Lister = Callable[[slice, Sequence[Rules]], list[Lists]]
-"""Gives the lists of some examples in each view."""
+Lister = Callable[[Sequence[slice], Sequence[Rules]], Iterable[list[Lists]]]
+"""For each part of the examples in turn, gives its lists in each view."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,12 @@ def rank_examples(
     repeats: bool,
     progress: Progress = SILENT,
     label: str = "Scoring",
+    threads: int = 1,
 ) -> Ranking:
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
         examples = examples.take(~is_repeat(examples, builder.groups))
-    return rank_views(builder, examples, k, [repeats], progress, label)[0]
+    return rank_views(builder, examples, k, [repeats], progress, label, threads=threads)[0]
 
 
 def rank_views(
@@ -57,6 +59,7 @@ def rank_views(
     progress: Progress,
     label: str,
     lister: Lister | None = None,
+    threads: int = 1,
 ) -> list[Ranking]:
     """A ranking for each of `repeats`, from one pass of the model over the examples, in their order.
 
@@ -70,15 +73,18 @@ def rank_views(
     listed = np.zeros((len(repeats), builder.items), np.int64)
     # One item more shows whether a tie runs past the end of the list.
     views = [Rules(k + 1, one) for one in repeats]
+    parts = slices(len(examples), EXAMPLES_AT_ONCE)
+
+    def lists_of(chosen: slice) -> list[Lists]:
+        return builder.tops(examples.take(chosen).compact(), views)
+
+    made = lister(parts, views) if lister else threaded_map(lists_of, parts, builder.threads(threads))
     with progress.task(label, len(examples)) as advance:
-        for first in range(0, len(examples), EXAMPLES_AT_ONCE):
-            chosen = slice(first, first + EXAMPLES_AT_ONCE)
-            some = examples.take(chosen)
-            found = lister(chosen, views) if lister else builder.tops(some.compact(), views)
+        for chosen, found in zip(parts, made, strict=True):
             for view, lists in enumerate(found):
-                ranks[view, chosen] = target_ranks(lists, some.targets, k)
+                ranks[view, chosen] = target_ranks(lists, examples.targets[chosen], k)
                 _tally(lists.items[counted[view][chosen], :k], best_ranks[view], listed[view])
-            advance(len(some))
+            advance(len(found[0].items))
     return [
         Ranking(examples.take(own), ranks[view, own], best_ranks[view], listed[view], builder.groups)
         for view, own in enumerate(counted)

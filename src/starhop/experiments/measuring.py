@@ -20,7 +20,7 @@ from starhop.experiments.star_weights import has_star, star_weights
 from starhop.experiments.stopwatch import Stopwatch
 from starhop.models.base import Run
 from starhop.sessions import SECOND, Sessions
-from starhop.support.progress import SILENT, Progress
+from starhop.support.progress import SILENT
 
 _warm: set[tuple[str, bool]] = set()
 
@@ -66,9 +66,9 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
     )
     training_time = training.elapsed()
     # Loading compiled code is no part of a prediction's time.
-    model.recommend_many([model.search("", 1)] * 2)
+    model.recommend_many([[runtime_of(model).id(0)]] * 2)
     scoring = Stopwatch()
-    rankings = dict(zip(VIEWS, _rankings(model, task, depth, run.progress), strict=True))
+    rankings = dict(zip(VIEWS, _rankings(model, task, depth, run), strict=True))
     scoring_time = scoring.elapsed()
     examples = rankings["papers"].examples  # One prediction for each gives its list in both views.
     facts = {
@@ -91,10 +91,12 @@ def cause_of(error: Exception) -> str:
     return str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
 
 
-def _rankings(model: Model, task: RunSpec, depth: int, progress: Progress) -> list[Ranking]:
+def _rankings(model: Model, task: RunSpec, depth: int, run: Run) -> list[Ranking]:
     if task.live:
-        return replayed(runtime_of(model), task.split.data, depth, progress, task.config.baseline)
-    result = starhop.evaluate(model, task.split.data, depth, progress=progress)
+        return replayed(
+            runtime_of(model), task.split.data, depth, run.progress, task.config.baseline, run.threads
+        )
+    result = starhop.evaluate(model, task.split.data, depth, threads=run.threads, progress=run.progress)
     return [result.papers, result.new_items]
 
 

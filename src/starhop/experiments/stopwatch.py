@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from starhop.support.progress import SILENT, Advance, Progress
+from starhop.support.workers import cpu_seconds
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,4 @@ class Stopwatch(Progress):
 
 
 def _clocks() -> Elapsed:
-    return Elapsed(time.perf_counter(), time.process_time())
+    return Elapsed(time.perf_counter(), cpu_seconds())

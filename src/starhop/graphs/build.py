@@ -29,13 +29,19 @@ class Graphs(NamedTuple):
 
 def build_graphs(prefixes: Prefixes, max_clicks: int) -> Graphs:
     """The graphs of the newest `max_clicks` clicks of each prefix."""
-    starts = np.maximum(prefixes.starts, prefixes.ends - max_clicks)
     events = _ALL_VIEWS if prefixes.events is None else prefixes.events
-    return _build(prefixes.clicks, events, starts, np.ascontiguousarray(prefixes.ends))
+    return _build(
+        prefixes.clicks,
+        events,
+        np.ascontiguousarray(prefixes.starts),
+        np.ascontiguousarray(prefixes.ends),
+        max_clicks,
+    )
 
 
 @kernel
-def _build(clicks: Ints, events: Ints, starts: Ints, ends: Ints) -> Graphs:
+def _build(clicks: Ints, events: Ints, starts: Ints, ends: Ints, max_clicks: int) -> Graphs:
+    starts = np.maximum(starts, ends - max_clicks)
     total = (ends - starts).sum()
     offsets = np.zeros(len(starts) + 1, np.int64)
     click_nodes, items, owners = (

@@ -17,7 +17,7 @@ _QUERY_LEVELS = 4095
 """Small enough that 4,096 products with int8 codes cannot overflow 32 bits."""
 _ROWS_AT_ONCE = 4096
 _AHEAD = 16
-_DOUBTFUL_ONE_IN = 20
+_FEWEST_CHECKED, _DOUBTFUL_ONE_IN = 60, 20
 """If so many of the best come from a shortlist's worse half, it may have missed some, so all are scanned."""
 
 
@@ -108,43 +108,45 @@ def _top(
     items: Ints,
     scores: Floats,
 ) -> None:
+    codes, steps = item_vectors.codes, item_vectors.steps
     for row in range(len(queries)):
-        query, struck, best = queries[row], clicks[starts[row] : ends[row]], Lists(items[row], scores[row])
-        some, doubtful = shortlist(item_vectors.signs, query, items.shape[1] + len(struck), blocked)
-        if len(some):
-            _best_among(item_vectors, query, some, struck, best)
-            if (
-                best.items[-1] >= 0
-                and _DOUBTFUL_ONE_IN * doubtful[np.searchsorted(some, best.items)].sum() < items.shape[1]
-            ):
-                continue
-        _best_among(item_vectors, query, open_items(len(item_vectors.codes), blocked), struck, best)
+        query, struck = queries[row], clicks[starts[row] : ends[row]]
+        some, rough, step = _rough_scores(
+            codes, steps, item_vectors.signs, query, items.shape[1] + len(struck), blocked
+        )
+        for item in struck:
+            at = np.searchsorted(some, item)
+            if at < len(some) and some[at] == item:
+                rough[at] = -np.inf
+        # An item is passed over only if rounding cannot explain its gap to the k-th.
+        error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
+        near = some[above(rough, float_floor(rough, items.shape[1]) - 2 * error)]
+        for at, score in enumerate(_scores_of(item_vectors.rows, item_vectors.inverse_lengths, query, near)):
+            if score > scores[row, 0]:
+                offer(items[row], scores[row], near[at], score)
+        sort_heap(items[row], scores[row])
 
 
 @kernel
-def _best_among(item_vectors: ItemVectors, query: Floats, some: Ints, struck: Ints, best: Lists) -> None:
-    """Exact: an item is passed over only if rounding cannot explain its gap to the k-th. `some` is sorted."""
-    (items, scores), rows = best, item_vectors.rows
-    rough, step = _scan(item_vectors.codes, item_vectors.steps, query, some)
-    for item in struck:
-        at = np.searchsorted(some, item)
-        if at < len(some) and some[at] == item:
-            rough[at] = -np.inf
-    error = item_vectors.error[0] * np.sqrt((query * query).sum()) / step + np.sqrt(len(query))
-    near = some[above(rough, float_floor(rough, len(items)) - 2 * error)]
-    items[:], scores[:] = -1, -np.inf
-    for item, score in zip(near, _scores_of(rows, item_vectors.inverse_lengths, query, near)):  # noqa: B905
-        if score > scores[0]:
-            offer(items, scores, item, score)
-    sort_heap(items, scores)
+def _rough_scores(
+    codes: Ints, steps: Floats, signs: Ints, query: Floats, wanted: int, blocked: Mask
+) -> tuple[Ints, Floats, float]:
+    """Items, in order, that hold the `wanted` best of those not blocked; and what `_scan` gives for them."""
+    some, doubtful = shortlist(signs, query, wanted, blocked)
+    if len(some) >= 2 * max(wanted, _FEWEST_CHECKED):
+        rough, step = _scan(codes, steps, query, some)
+        best = above(rough, float_floor(rough, max(wanted, _FEWEST_CHECKED)))
+        if _DOUBTFUL_ONE_IN * doubtful[best].sum() < len(best):
+            return some, rough, step
+    some = open_items(len(codes), blocked)
+    rough, step = _scan(codes, steps, query, some)
+    return some, rough, step
 
 
 @kernel
 def best_of(codes: Ints, steps: Floats, signs: Ints, query: Floats, count: int) -> Ints:
     """The rows whose codes score highest, or a few more."""
-    some, _ = shortlist(signs, query, count, np.zeros(0, np.bool_))
-    some = some if len(some) else np.arange(len(codes), dtype=np.int32)
-    rough, _ = _scan(codes, steps, query, some)
+    some, rough, _ = _rough_scores(codes, steps, signs, query, count, np.zeros(0, np.bool_))
     return some[above(rough, float_floor(rough, count))]
 
 

@@ -32,7 +32,7 @@ def recent_clicks(sessions: Sessions, items: int = 0, share: float = 0.1, longes
 def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
     """The prefixes without their clicks on rows beyond a catalogue of this size."""
     kept = prefixes.clicks < items
-    if kept.all():
+    if np.count_nonzero(kept) == len(kept):
         return prefixes
     before, events = offsets_of(kept), None if prefixes.events is None else prefixes.events[kept]
     starts, ends = before[prefixes.starts], before[prefixes.ends]
@@ -67,6 +67,10 @@ class ListBuilder:
     def groups(self) -> Ints | None:
         return groups_of(self.codes)
 
+    def threads(self, most: int) -> int:
+        """How many batches to work on at once."""
+        return most if self.predictor.suits_threads else 1
+
     def in_order(self, prefixes: Prefixes) -> Prefixes:
         """As the model is to read them."""
         return rarest_last(prefixes, self.lately.places) if self.baskets else prefixes
@@ -96,7 +100,7 @@ class ListBuilder:
             known.starts == known.ends,
             InTurns(self.predictor) if self.baskets else self.predictor,
         )
-        if len(known) and not fallback.any():
+        if len(known) and not np.count_nonzero(fallback):
             return predictor.tops(known, views)
         found = [Lists.empty(len(known), rules.k) for rules in views]
         for chosen, source in (fallback, self.lately), (~fallback, predictor):

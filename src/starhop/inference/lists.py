@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
+from starhop.arrays import Floats, Ints, Mask, filled
 from starhop.inference.arrangement import AS_RANKED, Arrangement
 from starhop.sessions import Prefixes
 from starhop.support.jit import inline, kernel
@@ -48,7 +48,7 @@ class Lists(NamedTuple):
 
     @classmethod
     def empty(cls, rows: int, k: int) -> "Lists":
-        return cls(np.full((rows, k), NO_ITEM, np.int32), np.full((rows, k), -np.inf))
+        return cls(filled((rows, k), NO_ITEM, np.int32), filled((rows, k), -np.inf))
 
     @property
     def are_full(self) -> bool:

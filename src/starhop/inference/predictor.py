@@ -38,6 +38,11 @@ class Explained:
 
 
 class Predictor(ABC):
+    @property
+    def suits_threads(self) -> bool:
+        """Whether batches gain from running side by side. PyTorch and BLAS have threads of their own."""
+        return False
+
     @abstractmethod
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         """The best items after each prefix. There is at least one prefix, each of one or more known items."""
@@ -68,6 +73,9 @@ class Predictor(ABC):
 class Scorer(Predictor):
     """A network, which has a score for every item."""
 
+    max_clicks: int
+    """It reads so many of a prefix's newest clicks."""
+
     @abstractmethod
     def scored(self, prefixes: Prefixes) -> Scored:
         """For at most one of `chunks`."""
@@ -96,4 +104,6 @@ BY_NETWORK = Reason("network", "The network scores it highly after these clicks.
 
 def by_view(chunks: Sequence[Sequence[Lists]]) -> list[Lists]:
     """From each chunk's lists in every view, each view's lists for all chunks."""
-    return [Lists.joined(parts) for parts in zip(*chunks, strict=True)]
+    return (
+        list(chunks[0]) if len(chunks) == 1 else [Lists.joined(parts) for parts in zip(*chunks, strict=True)]
+    )

@@ -10,6 +10,8 @@ FEWEST_ITEMS, FEWEST_COMPONENTS = 8192, 64
 """With fewer items a full scan is quick, and fewer signs say too little."""
 NO_SIGNS: Ints = np.zeros((0, 0), np.int64)
 _SHORTEST, _FOR_EACH_WANTED = 1024, 16
+_STRIDE = 7
+"""The shortlist's floor is taken from one item in so many."""
 _LEVEL = 0.8
 """A query's components are rounded to 0 to 3 times this share of their mean size."""
 
@@ -45,6 +47,6 @@ def shortlist(signs: Ints, query: Floats, wanted: int, blocked: Mask) -> tuple[I
             agreements[item] += np.int16(bit_count(same & ones) + 2 * bit_count(same & twos))
     for item in range(min(len(agreements), len(blocked))):
         agreements[item] = 0 if blocked[item] else agreements[item]
-    items = above(agreements, max(integer_floor(agreements, length), 0))
+    items = above(agreements, max(integer_floor(agreements[::_STRIDE].copy(), length // _STRIDE), 0))
     kept = agreements[items]
-    return items, kept <= (integer_floor(kept, length // 2) if len(kept) >= length else 0)
+    return items, kept <= (integer_floor(kept, len(kept) // 2) if len(kept) else 0)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Array, Floats, Ints, within
+from starhop.arrays import Array, Floats, Ints, aligned, within
 from starhop.graphs.build import Graphs, build_graphs, sides_of
 from starhop.inference.index import Index, IndexedQueries
 from starhop.inference.item_vectors import ItemVectors, Queries
@@ -66,10 +66,11 @@ class StarEncoder(Scorer):
             left, right = saved[f"layer.{of_node}.weight"], saved[f"layer.{of_star}.weight"]
             return _affine(left.T.copy(), right.T.copy(), _NO_BIAS) * np.float32(len(left) ** -0.5)
 
+        self.max_clicks = len(saved["positions"])
         self.item_vectors = ItemVectors(arrays["rows"], **within(arrays, "serving"))
         self.index = Index(self.item_vectors, found) if (found := within(arrays, "index")) else None
         untyped = np.zeros((len(EVENTS) - 1, 2 * arrays["rows"].shape[1]), np.float32)
-        self.weights = Weights(
+        weights = Weights(
             *folded(0),
             *folded(1),
             saved["layer.graph.cell.from_input.bias"],
@@ -88,14 +89,19 @@ class StarEncoder(Scorer):
             settings["positions"] == "newest",
             float(saved["scale.value"]),
         )
+        self.weights = Weights._make(aligned(one) if isinstance(one, np.ndarray) else one for one in weights)
 
     def scored(self, prefixes: Prefixes) -> Queries:
-        graphs = build_graphs(prefixes, len(self.weights.positions))
+        graphs = build_graphs(prefixes, self.max_clicks)
         asked = self.item_vectors, prefixes, _encode_all(self.weights, self.item_vectors.rows, graphs)
         return IndexedQueries(*asked, self.index) if self.index else Queries(*asked)
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         return prefixes.chunks(_PREFIXES_AT_ONCE)
+
+    @property
+    def suits_threads(self) -> bool:
+        return True
 
     @property
     def embeddings(self) -> ItemVectors:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from starhop.arrays import Ints, evenly, offsets_of
+from starhop.arrays import Ints, evenly, offsets_of, slices
 from starhop.evaluation.metrics import Figures, figures
 from starhop.evaluation.ranks import EXAMPLES_AT_ONCE, is_repeat, rank_views
 from starhop.inference.lists import NO_ITEM, Rules
@@ -42,11 +42,10 @@ class LiveExamples:
         )
         parts, times = [empty], [replay.times[:0]]
         with run.progress.task("Replaying the newest clicks", len(replay.times)) as advance:
-            for first in range(0, len(replay.times), _EXAMPLES_OF_A_DRAW):
-                chosen = slice(first, first + _EXAMPLES_OF_A_DRAW)
+            draws = slices(len(replay.times), _EXAMPLES_OF_A_DRAW)
+            found = replay.frozen(draws, stage, frozen_views(Rules(1)), run.threads)
+            for chosen, (_, moments, (frozen,)) in zip(draws, found, strict=True):
                 examples = replay.examples.take(chosen)
-                prefixes, moments = replay.moments(chosen, stage)
-                (frozen,) = stage.frozen(prefixes, frozen_views(Rules(1)))
                 shown = np.where(rng.random(len(shares)) < _HIDDEN_SHARE, np.float32(0), shares)
                 items, features = counts.candidates(stage.numbering._replace(shares=shown), moments, frozen)
                 sizes, is_target = (items != NO_ITEM).sum(1), items == examples.targets[:, None]
@@ -75,7 +74,7 @@ def live_figures(
             moment = int(replay.stream.times[max(replay.positions[first] - 1, 0)])
             firsts.append(first)
             stages.append(replace(stage, scoring=ranker_scoring(examples.ranker(run, before=moment))))
-    lister = replay.lister(lambda example: stages[bisect_right(firsts, example) - 1])
+    lister = replay.lister(lambda example: stages[bisect_right(firsts, example) - 1], run.threads)
     (ranking,) = rank_views(
         stage.builder, replay.examples, k, [run.repeats], run.progress, "Scoring live lists", lister
     )

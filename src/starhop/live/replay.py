@@ -1,6 +1,6 @@
 """Replays a log in time order, and makes each list from the clicks before it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from starhop.live.features import Moments, Numbering
 from starhop.live.stage import LiveStage, frozen_views
 from starhop.live.stream import Stream
 from starhop.sessions import Examples, Prefixes, Sessions
+from starhop.support.threaded import threaded_map
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,28 @@ class Replay:
         counts.replay(self.stream)
         return counts
 
-    def moments(self, chosen: slice, stage: LiveStage) -> tuple[Prefixes, Moments]:
-        """Some of the examples, as the stage's model reads them."""
-        own = stage.builder.in_order(self.examples.take(chosen).compact())
-        return own, Moments(own.clicks, own.starts, own.ends, self.contexts[chosen], self.positions[chosen])
+    def frozen(
+        self, parts: Sequence[slice], stage: LiveStage, views: Sequence[Rules], threads: int
+    ) -> Iterator[tuple[Prefixes, Moments, list[Lists]]]:
+        """Each part as the stage's model reads it, and that model's lists, which need no counts."""
 
-    def lister(self, stage_at: Callable[[int], LiveStage]) -> Lister:
-        """It must be asked for the examples in their order. `stage_at` gives the stage from an example on."""
-        counts = self.counts()
+        def of_part(chosen: slice) -> tuple[Prefixes, Moments, list[Lists]]:
+            own = stage.builder.in_order(self.examples.take(chosen).compact())
+            moments = Moments(own.clicks, own.starts, own.ends, self.contexts[chosen], self.positions[chosen])
+            return own, moments, stage.frozen(own, views)
 
-        def lists(chosen: slice, views: Sequence[Rules]) -> list[Lists]:
-            stage = stage_at(chosen.start)
-            prefixes, moments = self.moments(chosen, stage)
-            frozen = stage.frozen(prefixes, frozen_views(max(views, key=lambda rules: rules.repeats)))
-            proposals = stage.scored(*counts.candidates(stage.numbering, moments, frozen[0]))
-            return [stage.lists(prefixes, proposals, rules, frozen[-1]) for rules in views]
+        return threaded_map(of_part, parts, stage.builder.threads(threads))
+
+    def lister(self, stage_at: Callable[[int], LiveStage], threads: int = 1) -> Lister:
+        """`stage_at` gives the stage from an example on. They differ in their scoring alone."""
+
+        def lists(parts: Sequence[slice], views: Sequence[Rules]) -> Iterator[list[Lists]]:
+            counts, asked = self.counts(), frozen_views(max(views, key=lambda rules: rules.repeats))
+            for chosen, (prefixes, moments, frozen) in zip(
+                parts, self.frozen(parts, stage_at(0), asked, threads), strict=True
+            ):
+                stage = stage_at(chosen.start)
+                proposals = stage.scored(*counts.candidates(stage.numbering, moments, frozen[0]))
+                yield [stage.lists(prefixes, proposals, rules, frozen[-1]) for rules in views]
 
         return lists

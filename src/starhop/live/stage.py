@@ -20,6 +20,7 @@ Scoring = Callable[[Floats], Floats]
 """From the features of candidates to their scores."""
 
 _PRIOR, _LENGTH, _STEPS, _ALL_STEPS = (COLUMN[name] for name in ("prior", "length", "steps_1h", "last_1h"))
+_LISTED = COLUMN["listed"]
 _UNFILTERED = [Rules(DEPTH, False), Rules(DEPTH, True)]
 
 
@@ -54,10 +55,13 @@ def _spread(items: Ints, scores: Floats, features: Floats, floored: bool) -> Flo
 def _raise_to_steps(scores: Floats, features: Floats) -> None:
     """No candidate's probability is below its share of the last hour's steps, less two standard deviations.
 
-    A ranker fitted on a steady site has never seen a rush, and would explain one away.
+    A ranker fitted on a steady site has never seen a rush, and would explain one away. Where rules cut
+    the frozen list short, its few items must not inherit the probability of the places that are missing.
     """
-    best = scores.max()
+    best, listed = scores.max(), features[:, _LISTED].sum()
     total = best + np.log(np.exp(scores - best).sum())
+    if 0 < listed < DEPTH:  # As in the prior, place p has a share of about 1 / (p + 2).
+        total += np.log(np.log1p(DEPTH / 2.5) / np.log1p(listed / 2.5))
     for at in range(len(scores)):
         sure = features[at, _STEPS] - 2 * np.sqrt(features[at, _STEPS])
         if sure > 0:

@@ -27,6 +27,10 @@ class Counting(Recommender[SettingsType]):
     def fit(self, job: Job) -> None:
         self.restore({"support": job.sessions.counts(job.items), **self.count(job)})
 
+    @property
+    def suits_threads(self) -> bool:
+        return True
+
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         chunks = prefixes.chunks(_PREFIXES_AT_ONCE)
         return Lists.joined([self._popularity.complete(self.scores(chunk), chunk, rules) for chunk in chunks])

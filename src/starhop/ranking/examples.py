@@ -22,9 +22,9 @@ def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Co
     )
     examples = examples.take(examples.lengths > 0)
 
-    def contests(given: tuple[Examples, Scored]) -> Contests:
+    def contests(given: tuple[Examples, Scored | None]) -> Contests:
         chunk, scored = given
-        candidates = reranker.candidates(chunk, scored)
+        candidates = reranker.candidates(chunk, scored or network.scored(chunk))
         used = reranker.ranked(candidates, repeats)
         if groups is not None:
             used &= ~_in_own_group(chunk, candidates.items, groups)
@@ -38,7 +38,8 @@ def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Co
     # Pages that are never written take no memory.
     features = np.empty((len(examples), WIDTH, len(ranker.names)), np.float32)
     scores, count, chunks = np.empty(features.shape[:2], np.float32), 0, list(network.chunks(examples))
-    found = threaded_map(contests, ((chunk, network.scored(chunk)) for chunk in chunks), earlier.run.threads)
+    given = ((chunk, None if network.suits_threads else network.scored(chunk)) for chunk in chunks)
+    found = threaded_map(contests, given, earlier.run.threads)
     with earlier.run.progress.task("Gathering evidence for the ranker", len(examples)) as advance:
         for part, chunk in zip(found, chunks, strict=True):
             own = slice(count, count + len(part.scores))

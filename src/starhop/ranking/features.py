@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
+from starhop.arrays import Floats, Ints, Mask, filled
 from starhop.inference.lists import NO_ITEM, Lists, Rules
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
@@ -30,7 +30,7 @@ from starhop.ranking.walks import (
     Tallies,
 )
 from starhop.sessions import Prefixes
-from starhop.support.jit import kernel
+from starhop.support.jit import kernel, prefetch
 
 MAX_CLICKS = 50
 """The newest clicks of a prefix that the evidence is gathered for."""
@@ -98,6 +98,9 @@ class Candidates(NamedTuple):
     def own(self) -> Mask:
         return self.features[:, :, _OWN_CLICKS] > 0
 
+    def listable(self, with_own: bool) -> Mask:
+        return _listable(self.items, self.features, with_own)
+
     @property
     def network_scores(self) -> Floats:
         return self.features[:, :, _SCORE]
@@ -125,8 +128,8 @@ def find_candidates(
     proposed = scored.top(Rules(settings.from_network))
     shape = len(prefixes), settings.width + len(extra)
     items, features = (
-        np.full(shape, NO_ITEM, np.int32),
-        np.zeros((*shape, feature_count(evidence, attributes)), np.float32),
+        filled(shape, NO_ITEM, np.int32),
+        np.empty((*shape, feature_count(evidence, attributes)), np.float32),
     )
     limits = (
         settings.from_neighbours,
@@ -164,7 +167,7 @@ def _gather(
 ) -> None:
     from_neighbours, from_graph, compared, similar, co_click_sessions = limits
     for row in range(len(starts)):
-        prefix = clicks[starts[row] : ends[row]]
+        prefix, features[row] = clicks[starts[row] : ends[row]], 0
         own, ages = latest_items(prefix[-MAX_CLICKS:])
         read, before = np.zeros((ANCHORS, 3)), prefix[-2] if len(prefix) > 1 else NO_ITEM
         for anchor in range(min(ANCHORS, len(own))):
@@ -182,10 +185,8 @@ def _gather(
         _describe(evidence, tallies, read, total, voted, items[row, :count], features[row])
         _compare_with_last(evidence.item_features[own[0]], features[row, :count])
         _describe_session(prefix, len(own), items[row, :count], features[row])
-        for at in range(count):
-            for column in range(reached.values.shape[1]):
-                features[row, at, _HOPS + column] = reached.values[reached.rows[items[row, at]], column]
         if len(evidence.codes):
+            hops.add_hops(reached, items[row, :count], features[row, :, _HOPS:])
             hops.add_cosines(evidence.codes, *starting, items[row, :count], features[row, :, _COSINES:])
         walks.clear(tallies)
         clear_rows(reached.rows, reached.items, reached.values, used)
@@ -233,20 +234,26 @@ def _describe(
     items: Ints,
     features: Floats,
 ) -> None:
+    factors, (rows, _, values, _), item_features = np.ones(TALLIES), tallies, evidence.item_features
+    for anchor in range(ANCHORS):
+        factors[anchor * CO_CLICKS : (anchor + 1) * CO_CLICKS] = 1 / (read[anchor, 0] + walks.PRIOR_SESSIONS)
+    for column, among in (AFTER_LATELY, 1), (NEXT_LATELY, 1), (PREVIOUS, 0), (PATH, 2):
+        factors[column] = 1 / (read[0, among] + walks.PRIOR_SESSIONS)
+    factors[VOTES] = factors[NEAR_VOTES] = 1 / max(total, 1e-30)
+    for item in items:
+        prefetch(item_features, item)
     for at, item in enumerate(items):
-        values, out = tallies.values[tallies.rows[item]], features[at]
+        row, out = rows[item], features[at]
         for anchor in range(ANCHORS):
             out[_SESSIONS + anchor] = read[anchor, 0]
-            for column in range(anchor * CO_CLICKS, (anchor + 1) * CO_CLICKS):
-                out[_CO_CLICKS + column] = values[column] / (read[anchor, 0] + walks.PRIOR_SESSIONS)
-        for column, among in (AFTER_LATELY, 1), (NEXT_LATELY, 1), (PREVIOUS, 0), (PATH, 2):
-            out[_CO_CLICKS + column] = values[column] / (read[0, among] + walks.PRIOR_SESSIONS)
+        for column in range(VOTES):
+            out[_CO_CLICKS + column] = values[row, column] * factors[column]
         out[_PATHS] = read[0, 2]
         for column in range(VOTES, TALLIES):
-            out[_VOTES + column - VOTES] = values[column] / (max(total, 1e-30) if column <= NEAR_VOTES else 1)
+            out[_VOTES + column - VOTES] = values[row, column] * factors[column]
         out[_VOTE_RANK], out[_VOTE_TOTAL] = _find(voted, item), total
-        for column in range(evidence.item_features.shape[1]):
-            out[_ITEM + column] = evidence.item_features[item, column]
+        for column in range(item_features.shape[1]):
+            out[_ITEM + column] = item_features[item, column]
 
 
 @kernel
@@ -298,3 +305,12 @@ def _add_network(scores: Floats, items: Ints, features: Floats) -> None:
                 ahead,
                 score - best - np.log(total),
             )
+
+
+@kernel
+def _listable(items: Ints, features: Floats, with_own: bool) -> Mask:
+    found = np.empty(items.shape, np.bool_)
+    for row in range(len(items)):
+        for at in range(items.shape[1]):
+            found[row, at] = items[row, at] != NO_ITEM and (with_own or not features[row, at, _OWN_CLICKS])
+    return found

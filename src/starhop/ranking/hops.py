@@ -116,6 +116,13 @@ def most_reached(reached: Reached, used: int, prefix: Ints, count: int) -> Ints:
     return best_rows(reached.items, scores, count)
 
 
+@kernel
+def add_hops(reached: Reached, items: Ints, out: Floats) -> None:
+    for at, item in enumerate(items):
+        for column in range(reached.values.shape[1]):
+            out[at, column] = reached.values[reached.rows[item], column]
+
+
 @vector_kernel
 def add_cosines(
     codes: Ints, own: Ints, recency: Floats, proposed: Ints, chances: Floats, items: Ints, out: Floats

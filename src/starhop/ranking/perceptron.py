@@ -100,16 +100,29 @@ def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floa
 @inline
 def _layer(inputs: Floats, weights: Floats, bias: Floats, smooth: bool, out: Floats) -> None:
     """The block's rows run along the last axis, so that vector instructions need no sum across lanes."""
-    whole = len(inputs) // 4 * 4
+    whole = len(inputs) // 8 * 8
     for unit in range(len(weights)):
         for row in range(_ROWS_AT_ONCE):
             out[unit, row] = bias[unit]
-        for i in range(0, whole, 4):
+        for i in range(0, whole, 8):
             a, b, c, d = weights[unit, i], weights[unit, i + 1], weights[unit, i + 2], weights[unit, i + 3]
+            e, f, g, h = (
+                weights[unit, i + 4],
+                weights[unit, i + 5],
+                weights[unit, i + 6],
+                weights[unit, i + 7],
+            )
             for row in range(_ROWS_AT_ONCE):
-                out[unit, row] += (a * inputs[i, row] + b * inputs[i + 1, row]) + (
-                    c * inputs[i + 2, row] + d * inputs[i + 3, row]
+                first = (
+                    a * inputs[i, row]
+                    + b * inputs[i + 1, row]
+                    + c * inputs[i + 2, row]
+                    + d * inputs[i + 3, row]
                 )
+                second = (
+                    out[unit, row] + e * inputs[i + 4, row] + f * inputs[i + 5, row] + g * inputs[i + 6, row]
+                )
+                out[unit, row] = first + (second + h * inputs[i + 7, row])
         for i in range(whole, len(inputs)):
             weight = weights[unit, i]
             for row in range(_ROWS_AT_ONCE):

@@ -1,12 +1,12 @@
 """The two stages at prediction time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
+from starhop.arrays import Floats, Ints, Mask, filled
 from starhop.inference.item_vectors import ItemVectors
 from starhop.inference.lists import NO_ITEM, Lists, Rules, best_candidates, fill
 from starhop.inference.predictor import Explained, Predictor, Reason, Scorer, by_view
@@ -28,12 +28,20 @@ class Reranker(Predictor):
     knows_repeats: bool
     """Whether the ranker was fitted with the session's own items among its candidates."""
     attributes: Attributes | None = None
+    _latest: dict[tuple[bytes, bytes], Candidates] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
+    """Of the last single session, whose reasons may be asked for next."""
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self.tops(prefixes, [rules])[0]
 
     def tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         return by_view([self._tops(chunk, views) for chunk in self.network.chunks(prefixes)])
+
+    @property
+    def suits_threads(self) -> bool:
+        return self.network.suits_threads
 
     @property
     def scorer(self) -> Scorer:
@@ -47,7 +55,10 @@ class Reranker(Predictor):
         return replace(self, attributes=attributes)
 
     def reasons(self, asked: Explained) -> list[list[Reason]]:
-        candidates = self.candidates(asked.prefixes, self.network.scored(asked.prefixes))
+        prefixes = asked.prefixes
+        candidates = self._latest.get(_key(prefixes)) or self.candidates(
+            prefixes, self.network.scored(prefixes)
+        )
         ranked = self.ranked(candidates, asked.repeats)
         return ranker_reasons(self.ranker, candidates.items[ranked], candidates.features[ranked], asked)
 
@@ -56,7 +67,7 @@ class Reranker(Predictor):
 
     def ranked(self, candidates: Candidates, repeats: bool) -> Mask:
         """The candidates that the ranker orders."""
-        return candidates.present if repeats and self.knows_repeats else candidates.present & ~candidates.own
+        return candidates.listable(repeats and self.knows_repeats)
 
     def _tops(self, prefixes: Prefixes, views: Sequence[Rules]) -> list[Lists]:
         scored, repeats = self.network.scored(prefixes), any(rules.repeats for rules in views)
@@ -64,8 +75,11 @@ class Reranker(Predictor):
         if views[0].among is not None:
             usual = candidates.present.sum(1, keepdims=True) - len(views[0].among)
             candidates.items[np.arange(candidates.items.shape[1]) < usual] = NO_ITEM
+        elif len(prefixes) == 1:
+            self._latest.clear()
+            self._latest[_key(prefixes)] = candidates
         ranked = self.ranked(candidates, repeats)
-        scores = np.full(ranked.shape, -np.inf)
+        scores = filled(ranked.shape, -np.inf)
         scores[ranked] = self.ranker.scores(candidates.features[ranked])
         if repeats and not self.knows_repeats:
             _place_own_items(candidates, ranked, scores)
@@ -74,6 +88,11 @@ class Reranker(Predictor):
             if rules.among is None and not lists.are_full:
                 fill(lists, scored.top(rules))
         return found
+
+
+def _key(one: Prefixes) -> tuple[bytes, bytes]:
+    own = slice(one.starts[0], one.ends[0])
+    return one.clicks[own].tobytes(), b"" if one.events is None else one.events[own].tobytes()
 
 
 def _place_own_items(candidates: Candidates, ranked: Mask, scores: Floats) -> None:

@@ -42,7 +42,8 @@ class TwoStage(SecondStage[TwoStageSettings]):
     first_stage_setting = "network"
     shares_work = True
     paper = "Starhop's own: SGNN-HN, the co-click graph, neighbour sessions and a neural ranker"
-    recipes = {"fast": {"graph_init": 2.0}}
+    # The ranker gives the final order, so a narrower network does as well, and is quicker.
+    recipes = {"fast": {"graph_init": 2.0, "dim": 96}}
 
     @classmethod
     def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -152,6 +153,10 @@ class TwoStage(SecondStage[TwoStageSettings]):
         self._network.extend(job, fresh)
         if self._ranker is not None:
             self._kept = self._reranker(job, self._ranker)
+
+    @property
+    def suits_threads(self) -> bool:
+        return self._kept.suits_threads
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
         return self._kept.top(prefixes, rules)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints
+from starhop.arrays import Floats, Ints, filled
 from starhop.models.kernels.neighbours import best_places, sharing
 from starhop.ranking.evidence import Evidence
 from starhop.ranking.sparse_rows import SparseRows, clear_rows, row_for
@@ -47,7 +47,7 @@ _TABLE = SparseRows(TALLIES + 1)
 
 
 def own_tallies(items: int) -> Tallies:
-    return Tallies(*_TABLE.cleared(items), np.ones(2, np.int64))
+    return Tallies(*_TABLE.cleared(items), filled((2,), 1, np.int64))
 
 
 @kernel

@@ -21,7 +21,9 @@ from starhop.serving.guard import OPEN_PATHS, RequestGuard
 from starhop.serving.list_routes import add_lists
 from starhop.serving.metrics import Metrics
 from starhop.serving.placement_routes import add_placements
+from starhop.serving.scheduler import Scheduler
 from starhop.serving.schemas import ErrorResponse
+from starhop.serving.shortcut import Shortcut
 from starhop.serving.storefront import add_storefront
 from starhop.serving.watcher import ModelWatcher
 
@@ -65,13 +67,14 @@ def create_app(
         },
     )
     app.state.watcher = watcher
-    add_lists(app, watcher, metrics)
-    add_placements(app, watcher, metrics)
+    scheduler = Scheduler()
+    endpoints = add_lists(app, watcher, metrics, scheduler) | add_placements(app, watcher, metrics, scheduler)
     routes.add_recording(app, watcher, metrics)
-    routes.add_facts(app, watcher, metrics)
+    routes.add_facts(app, watcher, metrics, scheduler)
     routes.add_page(app)
     if storefront:
         add_storefront(app)
+    app.add_middleware(Shortcut, endpoints=endpoints)
     app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), public=public, metrics=metrics)
     if origins or public:
         app.add_middleware(

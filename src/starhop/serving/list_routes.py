@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_json
 
 from starhop.api.model import Model, runtime_of
 from starhop.api.results import Recommendation
@@ -14,16 +14,16 @@ from starhop.errors import SettingsError
 from starhop.live.shown import list_id
 from starhop.serving import schemas
 from starhop.serving.metrics import Metrics
+from starhop.serving.scheduler import Scheduler
+from starhop.serving.shortcut import Endpoint, Endpoints
 from starhop.serving.watcher import ModelWatcher, Served
 
-_LISTED: dict[str, Any] = {"response_model": schemas.ListResponse}
 
-
-def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
+def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: Scheduler) -> Endpoints:
     def answer(served: Served, kind: str, request: BaseModel) -> dict[str, Any]:
         """`kind` names the model's method."""
         given, model = request.model_fields_set, served.model
-        asked = {name: value for name, value in vars(request).items() if name in given}
+        asked = {name: getattr(request, name) for name in sorted(given)}
         session, clicks = asked.get("session"), asked.get("clicks") or []
         if kind not in ("recommend", "rank"):
             asked.pop("session", None)
@@ -45,62 +45,57 @@ def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
             )
         return found
 
-    @app.post("/recommend", **_LISTED)
-    async def recommend(request: schemas.ExplainableRequest) -> Response:
-        """The items that one session is most likely to click next."""
-        if request.explain:
-            return as_json(await run_in_threadpool(answer, watcher.served, "recommend", request))
-        # A plain answer takes less time than handing it to a thread and back.
-        return as_json(answer(watcher.served, "recommend", request))
+    async def respond(kind: str, request: BaseModel) -> Response:
+        served = watcher.served
+        return await scheduler.run(
+            lambda: as_json(answer(served, kind, request)), request, kind, served.identity
+        )
+
+    def add(
+        kind: str, schema: type[BaseModel], description: str, query: type[BaseModel] | None = None
+    ) -> Endpoint:
+        async def by_body(request: schema) -> Response:  # type: ignore[valid-type]
+            return await respond(kind, request)
+
+        async def by_query(request: Annotated[query, Query()]) -> Response:  # type: ignore[valid-type]
+            return await respond(kind, request)
+
+        described: dict[str, Any] = {"description": description, "response_model": schemas.ListResponse}
+        app.post(f"/{kind}", name=kind, **described)(by_body)
+        if query:
+            app.get(f"/{kind}", name=f"{kind}_by_query", **described)(by_query)
+        return Endpoint(f"/{kind}", lambda _, body: respond(kind, schema.model_validate_json(body)))
 
     @app.post("/recommend/batch", response_model=schemas.BatchResponse)
-    def recommend_batch(batch: schemas.BatchRequest) -> Response:
+    async def recommend_batch(batch: schemas.BatchRequest) -> Response:
         """Several requests, answered in order by one model."""
         served = watcher.served
-        results = []
-        for place, request in enumerate(batch.requests):
-            try:
-                results.append(answer(served, "recommend", request))
-            except SettingsError as error:
-                raise SettingsError(f"body.requests.{place}: {error}") from None
-        return as_json({"results": results, "version": served.model.version})
 
-    @app.post("/rank", **_LISTED)
-    async def rank(request: schemas.RankRequest) -> Response:
-        """Every one of the given ids, in the order that suits the session."""
-        if request.explain or len(request.items) > schemas.MAX_CLICKS:
-            return as_json(await run_in_threadpool(answer, watcher.served, "rank", request))
-        return as_json(answer(watcher.served, "rank", request))
+        def answers() -> Response:
+            results = []
+            for place, request in enumerate(batch.requests):
+                try:
+                    results.append(answer(served, "recommend", request))
+                except SettingsError as error:
+                    raise SettingsError(f"body.requests.{place}: {error}") from None
+            return as_json({"results": results, "version": served.model.version})
 
-    @app.post("/similar", **_LISTED)
-    def similar(request: schemas.SimilarRequest) -> Response:
-        """The items most like one item."""
-        return as_json(answer(watcher.served, "similar", request))
+        return await scheduler.run(answers, batch, served.identity)
 
-    @app.get("/similar", **_LISTED)
-    def similar_by_query(request: Annotated[schemas.SimilarQuery, Query()]) -> Response:
-        """The items most like one item."""
-        return as_json(answer(watcher.served, "similar", request))
-
-    @app.post("/together", **_LISTED)
-    def together(request: schemas.TogetherRequest) -> Response:
-        """What is bought with a product or a cart. It may be empty."""
-        return as_json(answer(watcher.served, "together", request))
-
-    @app.post("/trending", **_LISTED)
-    def trending(request: schemas.TrendingRequest) -> Response:
-        """The items that are clicked more now than they usually are, and then popular ones."""
-        return as_json(answer(watcher.served, "trending", request))
-
-    @app.get("/trending", **_LISTED)
-    def trending_by_query(request: Annotated[schemas.TrendingQuery, Query()]) -> Response:
-        """The items that are clicked more now than they usually are, and then popular ones."""
-        return as_json(answer(watcher.served, "trending", request))
-
-    @app.post("/popular", **_LISTED)
-    def popular(request: schemas.TrendingRequest) -> Response:
-        """The best sellers."""
-        return as_json(answer(watcher.served, "popular", request))
+    rising = "The items that are clicked more now than they usually are, and then popular ones."
+    endpoints = [
+        add(
+            "recommend",
+            schemas.ExplainableRequest,
+            "The items that one session is most likely to click next.",
+        ),
+        add("rank", schemas.RankRequest, "Every one of the given ids, in the order that suits the session."),
+        add("similar", schemas.SimilarRequest, "The items most like one item.", schemas.SimilarQuery),
+        add("together", schemas.TogetherRequest, "What is bought with a product or a cart. It may be empty."),
+        add("trending", schemas.TrendingRequest, rising, schemas.TrendingQuery),
+        add("popular", schemas.TrendingRequest, "The best sellers."),
+    ]
+    return {("POST", endpoint.path): endpoint for endpoint in endpoints}
 
 
 def titles_of(model: Model, ids: Iterable[str | int]) -> dict[str, Any]:
@@ -111,4 +106,8 @@ def titles_of(model: Model, ids: Iterable[str | int]) -> dict[str, Any]:
 
 def as_json(content: dict[str, Any], headers: dict[str, str] | None = None) -> Response:
     """Skips FastAPI's second validation of what the model has just made."""
-    return Response(json.dumps(content), headers=headers, media_type="application/json")
+    try:
+        body = to_json(content)
+    except PydanticSerializationError:  # An id has half a surrogate pair, which only an escape can spell.
+        body = json.dumps(content).encode()
+    return Response(body, headers=headers, media_type="application/json")

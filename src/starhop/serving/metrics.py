@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
@@ -39,18 +40,25 @@ class Metrics:
             counter("clicks", "Clicks received.", "version"),
             counter("unknown_clicks", "Clicks on items that the model has never seen.", "version"),
         )
+        self._labelled = lru_cache(1024)(lambda metric, *labels: metric.labels(*labels))
+        """`labels` checks its arguments and takes a lock."""
         if relay_address is not None:
             relay.report_to(relay_address, self._report)
 
     def request(self, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
-        self._seconds.labels(route).observe(seconds)
+        self._labelled(self._requests, route, status).inc()
+        self._labelled(self._seconds, route).observe(seconds)
 
     def listed(self, version: str | None, clicks: Sequence[str | int], result: Recommendation) -> None:
         unknown = set(result.unknown)
-        amounts = 1, result.fallback, len(clicks), sum(str(click) in unknown for click in clicks)
+        amounts = (
+            1,
+            result.fallback,
+            len(clicks),
+            sum(str(click) in unknown for click in clicks) if unknown else 0,
+        )
         for counter, amount in zip(self._by_version, amounts, strict=True):
-            counter.labels(version).inc(amount)
+            self._labelled(counter, version).inc(amount)
 
     def recorded(self, accepted: int, duplicates: int) -> None:
         self._events.labels("accepted").inc(accepted)

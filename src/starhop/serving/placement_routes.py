@@ -1,9 +1,10 @@
 """The endpoints of placements."""
 
+from collections.abc import Awaitable
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from starlette.types import Scope
 
 from starhop.api.arguments import event_numbers
 from starhop.api.lists.placements import Placements
@@ -14,12 +15,14 @@ from starhop.serving import schemas
 from starhop.serving.guard import is_trusted
 from starhop.serving.list_routes import as_json, titles_of
 from starhop.serving.metrics import Metrics
+from starhop.serving.scheduler import Scheduler
+from starhop.serving.shortcut import Endpoint, Endpoints, query_of
 from starhop.serving.watcher import ModelWatcher
 
 _NOT_CACHED = {"Cache-Control": "no-store"}
 
 
-def add_placements(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
+def add_placements(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: Scheduler) -> Endpoints:
     def answer(
         placements: Placements, name: str, query: schemas.PlacementQuery, trusted: bool
     ) -> dict[str, Any]:
@@ -64,10 +67,10 @@ def add_placements(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> Non
             )
         if query.explain and not trusted:
             raise HTTPException(403, "explain is not public.")
-        own = placements.by_name[name]
-        if query.explain or own.kind != "next" or own.otherwise:  # The first such list builds an index.
-            return as_json(await run_in_threadpool(answer, placements, name, query, trusted), _NOT_CACHED)
-        return as_json(answer(placements, name, query, trusted), _NOT_CACHED)
+        names = name, id(placements), watcher.served.identity
+        return await scheduler.run(
+            lambda: as_json(answer(placements, name, query, trusted), _NOT_CACHED), query, *names
+        )
 
     @app.get("/placements")
     async def placements() -> schemas.PlacementsResponse:
@@ -90,3 +93,9 @@ def add_placements(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> Non
             schemas.ShownItem(id=item, title=served.model.title(item), lists=count) for item, count in counts
         ]
         return schemas.ShownResponse(lists=lists, items=items)
+
+    def directly(scope: Scope, body: bytes) -> Awaitable[Response]:
+        query = schemas.PlacementQuery.model_validate(query_of(scope, schemas.PlacementQuery))
+        return placement(scope["path"].removeprefix("/placements/"), query, Request(scope))
+
+    return {("GET", "/placements/"): Endpoint("/placements/{name}", directly)}

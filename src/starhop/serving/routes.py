@@ -16,6 +16,7 @@ from starhop.serving.guard import CONSOLE_PATHS, is_trusted
 from starhop.serving.list_routes import as_json, titles_of
 from starhop.serving.metrics import Metrics
 from starhop.serving.public_events import PublicEvents
+from starhop.serving.scheduler import Scheduler
 from starhop.serving.watcher import ModelWatcher
 
 _WRITING_THREADS = 40
@@ -57,16 +58,21 @@ def add_recording(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None
         return await asyncio.wrap_future(writers.submit(live().update_items, request.items))
 
 
-def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics) -> None:
+def add_facts(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: Scheduler) -> None:
     @app.get("/items", response_model=schemas.SearchResponse)
-    def items(query: Annotated[schemas.SearchQuery, Query()]) -> Response:
+    async def items(query: Annotated[schemas.SearchQuery, Query()]) -> Response:
         """The items whose id and title hold every word of `q`, most popular first."""
-        model = watcher.model
-        found = model.search(query.q, query.k, query.offset)
-        answer = {"items": found, **titles_of(model, found)}
-        if query.fields:
-            answer["fields"] = {item: model.fields(item, query.fields) for item in found}
-        return as_json(answer)
+        served = watcher.served
+
+        def answer() -> Response:
+            model = served.model
+            found = model.search(query.q, query.k, query.offset)
+            fields = (
+                {"fields": {item: model.fields(item, query.fields) for item in found}} if query.fields else {}
+            )
+            return as_json({"items": found, **titles_of(model, found), **fields})
+
+        return await scheduler.run(answer, query, served.identity)
 
     @app.get("/health")
     async def health() -> schemas.HealthResponse:

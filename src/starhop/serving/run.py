@@ -1,5 +1,6 @@
 """Runs the service in one or several processes."""
 
+import gc
 import ipaddress
 import json
 import multiprocessing
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 TOKEN_VARIABLE = "STARHOP_TOKEN"
 _SECONDS_TO_FINISH = 20
+_SECONDS_A_TURN = 0.0005
+"""For so long, the thread of a slow request may keep the event loop from the interpreter's lock."""
 _SETTINGS = "STARHOP_WORKER_SETTINGS"
 
 
@@ -111,6 +114,13 @@ def worker_app() -> "FastAPI":
     # Imported late, because prometheus_client reads the environment at import.
     from starhop.serving.app import create_app
 
+    # The collector's passes over the libraries' objects would stall requests. The model that is served
+    # comes after the freeze, so that it is collected once it has been replaced.
+    if settings["relay_address"] is not None:
+        warm_model(Path(settings["folder"]), settings["code"])
+    gc.collect()
+    gc.freeze()
+    sys.setswitchinterval(_SECONDS_A_TURN)
     token = os.environ.get(TOKEN_VARIABLE)
     app = create_app(Path(settings.pop("folder")), token=token and token.strip(), **settings)
     loaded.set()

@@ -35,6 +35,11 @@ class Served:
         """With the journal's changes to its items."""
         return self.live.model if self.live else self.saved
 
+    @property
+    def identity(self) -> tuple[str | None, int]:
+        """Changes with the model, and when its catalogue is lined up again."""
+        return self.saved.version, id(runtime_of(self.model))
+
     def status(self) -> Status:
         runtime = runtime_of(self.saved)
         contents, event = runtime.contents, newest_event(self.live) if self.live else None

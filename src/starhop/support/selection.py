@@ -52,13 +52,17 @@ def float_floor(values: Floats, count: int) -> np.float32:
 @kernel
 def above(values: Array, floor: Any) -> Ints:
     """The places of the values over `floor`, in order."""
-    places, count, own = np.empty(len(values), np.int32), 0, values.dtype.type(floor)
-    for first in range(0, len(values), 64):
-        block, mask = values[first : first + 64], 0
-        for at in range(len(block)):
-            mask |= int(block[at] > own) << at
+    flags, own = np.empty(-(-len(values) // 64) * 64, np.uint8), values.dtype.type(floor)
+    for at in range(len(values)):
+        flags[at] = values[at] > own
+    flags[len(values) :] = 0
+    words, places, count = flags.view(np.int64), np.empty(len(values), np.int32), 0
+    for block in range(len(words) // 8):
+        mask = 0
+        for at in range(8):  # The product gathers eight bytes' lowest bits in its highest byte.
+            mask |= (words[8 * block + at] * 0x0102040810204080 >> 56 & 0xFF) << 8 * at
         while mask:
-            places[count] = first + lowest_bit(mask)
+            places[count] = 64 * block + lowest_bit(mask)
             count, mask = count + 1, mask & (mask - 1)
     return places[:count]
 

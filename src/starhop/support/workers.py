@@ -10,6 +10,7 @@ import mmap
 import os
 import signal
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -49,6 +50,12 @@ class Worker:
                 link.send_bytes(b"")
         except (EOFError, OSError) as error:
             raise TrainingError(f"A training process died, perhaps for lack of memory. {_REMEDY}") from error
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of its workers that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def shared_zeros(*shape: int) -> Floats:

@@ -41,7 +41,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
 
     def __init__(self, network_type: type[Network[Any]], settings: NetworkSettings) -> None:
         super().__init__(settings)
-        self._network_type = network_type
+        self._network_type, self.max_clicks = network_type, settings.max_clicks
         self._trainer: Trainer | None = None
         self._threads: int | None = None
         self._phases = 0
@@ -137,6 +137,10 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         with thread_limit(self._threads), using_precision(precision):
             return self.network.scores(batch, self.rows[batch.node_items], self._candidates).cpu().numpy()
 
+    @property
+    def suits_threads(self) -> bool:
+        return self._compiled is not None
+
     def scored(self, prefixes: Prefixes) -> Scored:
         return (
             self._compiled.scored(prefixes)
@@ -145,6 +149,8 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         )
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
+        if self._compiled:
+            return self._compiled.chunks(prefixes)
         return prefixes.chunks(min(512, _BULK * max(1, _SCORES_AT_ONCE // _BULK // len(self.rows))))
 
     def arrays(self) -> Arrays:

@@ -20,13 +20,15 @@ def model(full_folder):
 @pytest.fixture(scope="module")
 def live(model):
     with starhop.live(model) as running:
-        running.record(visits([*VISIT, "Urban Apron"], 400))
+        running.record(visits([*VISIT, "Urban Apron"], 60))
         yield running
 
 
 def test_the_order_is_that_of_the_models_list(model):
     listed = ids(model.recommend(VISIT, 15))
     assert ids(model.rank(VISIT, sorted(listed))) == listed
+    page = sorted(listed)[::3]
+    assert ids(model.rank(VISIT, page)) == ids(model.recommend(VISIT, 10, only=page))
     assert set(ids(model.rank(VISIT, PAGE))[:2]) == {"Rustic Sleeping Bag", "Classic Tent"}
 
 

@@ -70,7 +70,7 @@ class LiveVisit(Visit):
             (model.title(row) or self.items.ids_of([row])[0] for row in asked.clicks[-1:].tolist()), None
         )
         items = [
-            replace(item, reasons=live_reasons(features.get(row), reasons.get(item.id, []), last, place))
+            item.with_reasons(live_reasons(features.get(row), reasons.get(item.id, []), last, place))
             for place, (item, row) in enumerate(zip(result.items, rows, strict=True))
         ]
         return replace(result, items=items, clicks=frozen.clicks)

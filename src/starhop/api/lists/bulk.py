@@ -6,14 +6,16 @@ from typing import Any
 
 from starhop.api.lists.audience import Carts
 from starhop.api.model import Model, runtime_of
-from starhop.arrays import Ints
+from starhop.api.results import Recommendation
+from starhop.arrays import Ints, slices
 from starhop.catalogue.columns import AVAILABLE, PRICE
 from starhop.errors import SettingsError
 from starhop.logs.dataset import Dataset
 from starhop.sessions import EVENTS
 from starhop.support.progress import Progress
+from starhop.support.threaded import threaded_map
 
-_ITEMS_AT_ONCE = 20_000
+_ITEMS_AT_ONCE = 5000
 _OWN_NAMES = ("session", "cart", "items", "unknown", "fallback")
 
 
@@ -50,14 +52,19 @@ def records(
     layout: RecordShape,
     progress: Progress,
     rules: Mapping[str, Any],
+    threads: int,
 ) -> Iterator[dict[str, Any]]:
     """One for each chosen session. `rules` are those of `Model.recommend_many`."""
     sessions, ids, step = log.sessions, log.items.ids, max(1, _ITEMS_AT_ONCE // max(layout.k, 20))
+    parts = [chosen[part] for part in slices(len(chosen), step)]
+
+    def lists_of(places: Ints) -> list[Recommendation]:
+        clicks = ([ids[item] for item in sessions[at].tolist()] for at in places.tolist())
+        return model.recommend_many(clicks, events=_events(log, places), threads=1, **rules)
+
+    found = threaded_map(lists_of, parts, runtime_of(model).builder.threads(threads))
     with progress.task("Recommending", len(chosen)) as advance:
-        for first in range(0, len(chosen), step):
-            places = chosen[first : first + step]
-            clicks = ([ids[item] for item in sessions[at]] for at in places)
-            results = model.recommend_many(clicks, events=_events(log, places), **rules)
+        for places, results in zip(parts, found, strict=True):
             for place, name, result in zip(places.tolist(), log.names(places), results, strict=True):
                 record = {
                     "session": name,

@@ -49,9 +49,9 @@ def ranked(visit: Visit, items: Ids, blend: float, request: Request, explain: bo
         return result
     by_model = [item for item, at in zip(found, order, strict=True) if places[at] < len(ids)]
     result = visit.explained(replace(result, items=by_model), True)
-    reasons = {item.id: item.reasons for item in result.items}
+    reasons = {item.id: item.reasons or [] for item in result.items}
     found = [
-        replace(item, reasons=reasons.get(item.id, [_UNKNOWN if row == UNKNOWN else _LEFT_OUT]))
+        item.with_reasons(reasons.get(item.id, [_UNKNOWN if row == UNKNOWN else _LEFT_OUT]))
         for item, row in zip(found, rows[order], strict=True)
     ]
     return with_rules_named(replace(result, items=found), visit.items, resolved)

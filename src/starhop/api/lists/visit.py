@@ -71,5 +71,5 @@ class Visit:
         reasons = (
             source.reasons(Explained(asked, listed, rules.repeats, model.name, {})) if len(listed) else []
         )
-        items = [replace(item, reasons=own) for item, own in zip(result.items, reasons, strict=True)]
+        items = [item.with_reasons(own) for item, own in zip(result.items, reasons, strict=True)]
         return with_rules_named(replace(result, items=items), self.items, resolved)

@@ -114,7 +114,7 @@ def _measure(
     examples = sessions.renumbered(rows).examples(merged.fresh)
     k, label = VALIDATION_K, "Scoring the old model"
     ranking = rank_examples(
-        model.builder, examples.thinned(_MOST_SCORED), k, run.repeats, run.progress, label
+        model.builder, examples.thinned(_MOST_SCORED), k, run.repeats, run.progress, label, run.threads
     )
     report.before = figures(ranking, [k])
     if facts.validation.needs_live and report.clicks:

@@ -163,7 +163,7 @@ def _lists(model: Runtime, data: Dataset, examples: Examples, rules: Rules, live
     if live:
         replay, stage = live_replay(model, data)
         replay = replay.take(np.isin(replay.examples.ends, examples.ends))
-        (lists,) = replay.lister(lambda _: stage)(slice(0, len(examples)), [rules])
+        ((lists,),) = replay.lister(lambda _: stage)([slice(0, len(examples))], [rules])
         by_end = dict(zip(replay.examples.ends, lists.items, strict=True))
         listed = [by_end[end] for end in examples.ends]
     else:
