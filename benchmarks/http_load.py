@@ -55,9 +55,18 @@ def server(folder: Path, workers: int, *options: str) -> Iterator[tuple[str, psu
             process.terminate()
 
 
-def wrk(url: str, bodies: Path, connections: int, seconds: int) -> subprocess.Popen[bytes]:
+def wrk(url: str, bodies: Path | None, connections: int, seconds: int) -> subprocess.Popen[bytes]:
     script = Path(__file__).with_name("load.lua")
-    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url, "--", bodies]
+    command = [
+        "wrk",
+        "-t1",
+        f"-c{connections}",
+        f"-d{seconds}s",
+        "-s",
+        script,
+        url,
+        *(["--", bodies] if bodies else []),
+    ]
     return subprocess.Popen(command, stdout=subprocess.PIPE)
 
 

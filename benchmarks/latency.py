@@ -21,7 +21,7 @@ from starhop.evaluation.ranks import rank_examples
 from starhop.registry import specify
 from starhop.store.read import read_folder
 
-REQUESTS, COMPARED_EXAMPLES = 5000, 20_000
+REQUESTS, ROUNDS, COMPARED_EXAMPLES = 5000, 3, 20_000
 
 
 def test_sessions(data: Benchmark) -> list[list[str]]:
@@ -58,8 +58,11 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="the default model, trained on that data")
     arguments = parser.parse_args()
     data, model = read_benchmark(arguments.data), starhop.load(arguments.model)
-    ours = 1000 * np.percentile(request_seconds(model, test_sessions(data)), [50, 90, 99])
-    theirs = 1000 * np.percentile(recbole("SRGNN", "predict", data, 1)["seconds"], [50, 90, 99])
+    sessions, rounds = test_sessions(data), []
+    for _ in range(ROUNDS):  # In turns, and each side's best, so that a busy moment favours neither.
+        both = request_seconds(model, sessions), recbole("SRGNN", "predict", data, 1)["seconds"]
+        rounds.append([1000 * np.percentile(seconds, [50, 90, 99]) for seconds in both])
+    ours, theirs = np.min(rounds, 0)
     for name, times in ("Starhop", ours), ("RecBole", theirs):
         print("{}: p50 {:.2f} ms, p90 {:.2f} ms, p99 {:.2f} ms".format(name, *times))
     print(f"Ratio of p90: {ours[1] / theirs[1]:.2f}", flush=True)

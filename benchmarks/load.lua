@@ -1,8 +1,12 @@
--- For wrk: posts the lines of a file in turn, and ends with one line of JSON.
+-- For wrk: posts the lines of a file in turn, or with no file gets the address, and ends with one line of JSON.
 
 local requests, at = {}, 0
 
 function init(arguments)
+  if not arguments[1] then
+    requests[1] = wrk.format("GET")
+    return
+  end
   for body in io.lines(arguments[1]) do
     requests[#requests + 1] = wrk.format("POST", "/recommend", { ["Content-Type"] = "application/json" }, body)
   end

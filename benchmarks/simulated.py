@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 CLUSTER, MEAN_LENGTH, DAYS = 50, 5, 180
@@ -41,6 +42,30 @@ def write_log(path: Path | str, clicks: int, items: int, seed: int = 0) -> None:
             sessions = _text("s", (first + starts).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
             columns = [sessions.take(owners[order]), names.take(clicked[order]), OPENING + times[order]]
             writer.write_table(pa.table(columns, schema=SCHEMA), row_group_size=250_000)
+
+
+def write_catalogue(path: Path | str, items: int, seed: int = 0) -> None:
+    """As CSV. It has every id of a log with so many items or fewer. Words and brands have a long tail."""
+    rng = np.random.default_rng(seed)
+    syllables = [
+        first + second for first in "bcdfghklmnprstvw" for second in ("a", "e", "i", "o", "u", "an", "er")
+    ]
+    words = np.array(["".join(rng.choice(syllables, rng.integers(2, 5))) for _ in range(20_000)], object)
+
+    def drawn(most: int, *shape: int) -> np.ndarray:
+        return words[(most ** rng.random((items, *shape))).astype(int) - 1]
+
+    columns = {
+        "id": _text("sku-", np.arange(items)),
+        "title": [" ".join(one).title() for one in drawn(len(words), 5)],
+        "category": drawn(20) + " > " + drawn(100),
+        "brand": drawn(2000),
+        "price": np.exp(rng.normal(3, 1, items)).round(2),
+        "stock": rng.integers(20, size=items),
+        "colour": drawn(30),
+        "link": _text("https://shop.example/products/", np.arange(items)),
+    }
+    pyarrow.csv.write_csv(pa.table(columns), path)
 
 
 def _sessions(rng, clicks: int) -> tuple[np.ndarray, np.ndarray]:

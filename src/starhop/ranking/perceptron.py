@@ -8,7 +8,7 @@ from starhop.arrays import Floats, Ints
 from starhop.support.fast_math import sigmoid
 from starhop.support.jit import inline, kernel, vector_kernel
 
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 48
 _ONE = 127 << 23
 
 
