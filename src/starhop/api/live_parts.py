@@ -24,7 +24,8 @@ def live_ranker(model: Runtime) -> Perceptron | None:
 
 def live_stage(model: Runtime, more_ids: Sequence[str] = ()) -> LiveStage:
     """Its rows are the model's, and then those of `more_ids`."""
-    keys = item_keys([*model.items.ids_of(range(len(model.contents.ids), len(model.items))), *more_ids])
+    own = model.catalogue
+    keys = item_keys(more_ids, own.id_hashes[own.places[own.trained :]]) if own else item_keys(more_ids)
     numbering = Numbering.of(model.contents.arrays["catalogue.lately"], keys)
     return LiveStage(model.builder, numbering, ranker_scoring(live_ranker(model)))
 

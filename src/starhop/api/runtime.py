@@ -111,7 +111,7 @@ class Runtime:
     @cached_property
     def trending(self) -> Predictor:
         window = self.window
-        return Trending.of_sessions(window.sessions if window else None, self.builder.lately.weights)
+        return Trending.of_sessions(window.sessions if window else None, self.builder.lately)
 
     def search(self, text: str, count: int) -> Ints:
         """The rows of the most popular items whose id and title hold every word."""
@@ -136,7 +136,7 @@ class Runtime:
         popularity = self.builder.lately.weights
         if self.catalogue:  # A cold item is listed in the wake of its stand-in, and so as often.
             popularity = np.append(popularity, 0)[self.catalogue.stand_ins]
-        return ItemFacts(self.catalogue, popularity, pairs)
+        return ItemFacts(self.catalogue, popularity / popularity[popularity > 0].mean(), pairs)
 
     @property
     def bookmark(self) -> Bookmark:

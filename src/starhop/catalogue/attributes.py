@@ -1,11 +1,11 @@
 """From a catalogue's text to numbers: codes for the categories, and a vector of terms for each item."""
 
+import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from itertools import chain, starmap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from starhop.catalogue.categories import plain
 from starhop.catalogue.feed import Feed
 from starhop.items import UNKNOWN, Attributes
 from starhop.support.jit import kernel
+
+Value = TypeVar("Value")
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 """Chinese and Japanese have no spaces, so each of their characters is a word."""
@@ -60,61 +62,70 @@ def taken(attributes: Attributes, rows: Ints) -> Attributes:
     return Attributes(own, np.append(prices, np.nan)[rows], offsets_of(lengths), terms[at], weights[at])
 
 
-def _codes(names: Sequence[str], key: Callable[[str], str]) -> Ints:
-    """A number for each distinct key of the names, or `UNKNOWN` for an empty name."""
-    numbers: dict[str, int] = {}
-    spellings = {name: numbers.setdefault(key(name), len(numbers)) for name in dict.fromkeys(names) if name}
-    return np.array([spellings.get(name, UNKNOWN) for name in names], np.int32)
-
-
 def describe(feed: Feed) -> Attributes:
     """By place."""
-    numbers: dict[tuple[str, str], int] = {}
-
-    def numbered(
-        terms_in: Callable[[Any], Iterable[tuple[str, str]]], cells: Iterable[Any]
-    ) -> Iterator[list[int]]:
-        """Each distinct cell is looked at once."""
-        return map(
-            cache(
-                lambda cell: [
-                    numbers.setdefault(term, len(numbers)) for term in dict.fromkeys(terms_in(cell))
-                ]
-            ),
-            cells,
-        )
-
-    own = [[*chain(*parts)] for parts in zip(*starmap(numbered, _columns(feed)), strict=True)]
-    terms = np.fromiter(chain.from_iterable(own), np.int32)
-    owners, holders = np.repeat(np.arange(len(own)), [len(one) for one in own]), np.bincount(terms)
-    rarities = np.log(1 + len(own) / holders) * np.array([_WEIGHTS[kind] for kind, _ in numbers])
-    shared = holders[terms] > 1  # A term that only one item has makes it like no other.
+    found, kinds, count = [], list[Floats](), 0
+    for kind, terms_in, cells in _columns(feed):
+        owners, terms, distinct = _numbered(terms_in, cells)
+        found.append((owners, count + terms))
+        kinds.append(np.full(distinct, _WEIGHTS[kind]))
+        count += distinct
+    owners, terms = map(np.concatenate, zip(*found, strict=True))
+    holders = np.bincount(terms, minlength=count)
+    rarities = np.log(1 + len(feed) / holders) * np.concatenate(kinds)
+    shared = np.flatnonzero(holders[terms] > 1)  # A term that only one item has makes it like no other.
+    shared = shared[np.argsort(owners[shared], kind="stable")]
     terms, owners = terms[shared], owners[shared]
     weights = rarities[terms] / np.sqrt(np.bincount(owners, rarities[terms] ** 2))[owners]
     codes = _codes(feed.categories, plain), _codes(feed.brands, plain), _codes(feed.groups, str)
-    offsets = offsets_of(np.bincount(owners, minlength=len(own)))
+    offsets = offsets_of(np.bincount(owners, minlength=len(feed)))
     return Attributes(np.stack(codes, 1), feed.prices, offsets, terms, weights.astype(np.float32))
 
 
-def _columns(feed: Feed) -> Iterator[tuple[Callable[[Any], Iterable[tuple[str, str]]], Iterable[Any]]]:
-    """For each column, the terms in a cell, and the cells."""
+def _factorised(values: Iterable[Value]) -> tuple[list[Value], Ints]:
+    """The distinct values as they first occur, and each value's place among them."""
+    places: defaultdict[Value, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(places.__getitem__, values), np.int32)
+    return list(places), codes
 
-    def categories(cell: str) -> Iterator[tuple[str, str]]:
+
+def _codes(names: Sequence[str], key: Callable[[str], str]) -> Ints:
+    """A number for each distinct key of the names, or `UNKNOWN` for an empty name."""
+    spellings, codes = _factorised(itertools.chain([""], names))
+    return np.append(UNKNOWN, _factorised(map(key, spellings[1:]))[1]).astype(np.int32)[codes[1:]]
+
+
+def _numbered(terms_in: Callable[[Any], Iterable[object]], cells: Iterable[Any]) -> tuple[Ints, Ints, int]:
+    """The place and number of each term in a column, and how many differ. A distinct cell is read once."""
+    distinct, codes = _factorised(cells)
+    lengths: list[int] = []
+
+    def counted(cell: Any) -> Iterable[object]:
+        lengths.append(len(own := dict.fromkeys(terms_in(cell))))
+        return own
+
+    names, terms = _factorised(itertools.chain.from_iterable(map(counted, distinct)))
+    sizes = np.array(lengths, np.int64)
+    at = spans(offsets_of(sizes)[codes], sizes[codes])
+    return np.repeat(np.arange(len(codes)), sizes[codes]), terms[at], len(names)
+
+
+def _columns(feed: Feed) -> Iterator[tuple[str, Callable[[Any], Iterable[object]], Iterable[Any]]]:
+    """For each column, its kind, the terms in a cell, and the cells."""
+
+    def categories(cell: str) -> Iterator[str]:
         for category in feed.categories_in(cell)[:_MOST_WORDS]:
             levels = _LEVEL.split(plain(category))[:_MOST_WORDS]
-            yield from (("category", ">".join(levels[: depth + 1])) for depth in range(len(levels)))
+            yield from (">".join(levels[: depth + 1]) for depth in range(len(levels)))
 
-    def prices(price: float) -> Iterator[tuple[str, str]]:
-        for shift in range(2 if 0 < price < math.inf else 0):  # Neighbouring bands share a term.
-            yield "price", str(math.floor(math.log(price) / _PRICE_STEP) + shift)
+    def bands(price: float) -> Iterator[int]:
+        for shift in range(2 if price > 0 else 0):  # Neighbouring bands share a term.
+            yield math.floor(math.log(price) / _PRICE_STEP) + shift
 
-    def other(column: str, cell: str) -> list[tuple[str, str]]:
-        return [("other", f"{column}={plain(cell)}")] if 0 < len(cell) <= _LONGEST_VALUE else []
-
-    yield lambda cell: (("word", word) for word in _WORD.findall(plain(cell))[:_MOST_WORDS]), feed.titles
-    yield categories, feed.categories
-    yield lambda cell: [("brand", plain(cell))] if plain(cell) else [], feed.brands
-    yield lambda cell: [("group", cell)] if cell else [], feed.groups
-    yield prices, np.nan_to_num(feed.prices, posinf=0).tolist()
-    for column in list(feed.others)[:_MOST_OTHERS]:
-        yield partial(other, column), feed.others[column]
+    yield "word", lambda cell: _WORD.findall(plain(cell))[:_MOST_WORDS], feed.titles
+    yield "category", categories, feed.categories
+    yield "brand", lambda cell: filter(None, [plain(cell)]), feed.brands
+    yield "group", lambda cell: filter(None, [cell]), feed.groups
+    yield "price", bands, np.nan_to_num(feed.prices, posinf=0).tolist()
+    for cells in list(feed.others.values())[:_MOST_OTHERS]:
+        yield "other", lambda cell: [plain(cell)] if 0 < len(cell) <= _LONGEST_VALUE else [], cells

@@ -12,8 +12,9 @@ from starhop.catalogue.neighbours import NearestItems
 from starhop.catalogue.search import TextSearch
 from starhop.catalogue.stored_feed import stored_feed
 from starhop.errors import LogError
-from starhop.items import UNKNOWN, Attributes, ItemIndex
+from starhop.items import UNKNOWN, Attributes, ItemIndex, tidy
 from starhop.logs.formats.table import listing
+from starhop.logs.hashes import hash_ids
 from starhop.models.base import Arrays
 from starhop.store.contents import Contents
 
@@ -36,7 +37,7 @@ class Catalogue:
         """Of each place. The last is for `UNKNOWN`."""
         self.rows[self.places] = np.arange(len(self.places))
         self.rows[UNKNOWN] = UNKNOWN
-        self._stored_search = within(arrays, "search")
+        self._arrays = arrays
         self.stand_ins = np.concatenate([np.arange(self.trained, dtype=np.int32), self.nearest.items[:, 0]])
         """The trained item that a click on each row is read as, or `NO_ITEM`."""
         self.unavailable = ~np.append(self.feed.available, False)[self.places]
@@ -50,7 +51,13 @@ class Catalogue:
     @cached_property
     def search(self) -> TextSearch:
         """By place."""
-        return TextSearch(**self._stored_search) if self._stored_search else search_of(self.feed)
+        stored = within(self._arrays, "search")
+        return TextSearch(**stored) if stored else search_of(self.feed)
+
+    @cached_property
+    def id_hashes(self) -> Ints:
+        """By place. Formats 2 and 3 hold neither these nor the search."""
+        return self._arrays["id_hashes"] if "id_hashes" in self._arrays else id_hashes_of(self.feed)
 
 
 class LinedUpItems:
@@ -73,6 +80,10 @@ class LinedUpItems:
     def ids_of(self, rows: Iterable[int]) -> list[str]:
         own, others, places = self._trained.ids, self._catalogue.feed.ids, self._catalogue.places
         return [own[row] if row < len(own) else others[places.item(row)] for row in rows]
+
+
+def id_hashes_of(feed: Feed) -> Ints:
+    return hash_ids(map(tidy, feed.ids)).copy()
 
 
 def search_of(feed: Feed) -> TextSearch:

@@ -30,7 +30,7 @@ CLICK_PLACE = 5.0
 """The place that the newest click counts as. Each older click counts one lower."""
 _EASE = 3.0
 """Place p, from 0, stands for the chance 1 / (p + this)."""
-_LONGEST_INDEXED = 300
+_LONGEST_INDEXED = 1500
 """For a longer list, every cold item is scored."""
 
 

@@ -42,7 +42,7 @@ class TextColumn:
         found = np.zeros(len(self._cells), np.bool_)
         for name in names:
             found[self._holders.get(name, [])] = True
-        return found[self._codes]
+        return found.take(self._codes, mode="clip")  # Twice as quick as with checked indices.
 
     def has(self, name: str) -> bool:
         return name in self._holders

@@ -7,7 +7,7 @@ import numpy as np
 
 from starhop.arrays import Array, Ints, under
 from starhop.catalogue.attributes import describe, taken
-from starhop.catalogue.catalogue import Catalogue, search_of
+from starhop.catalogue.catalogue import Catalogue, id_hashes_of, search_of
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.neighbours import NearestItems, find_nearest
 from starhop.catalogue.stored_feed import feed_arrays
@@ -41,6 +41,7 @@ def with_catalogue(contents: Contents, feed: Feed | None, earlier: Catalogue | N
     catalogue: dict[str, Array] = {
         **feed_arrays(feed),
         "places": places,
+        "id_hashes": earlier.id_hashes if earlier and feed.ids == earlier.feed.ids else id_hashes_of(feed),
         **under("attributes", attributes._asdict()),
         **under("likeness", nearest._asdict()),
         **under("search", (earlier.search if earlier and same_words else search_of(feed))._asdict()),

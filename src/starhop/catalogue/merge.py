@@ -9,6 +9,7 @@ import numpy as np
 
 from starhop.catalogue.categories import BAR
 from starhop.catalogue.feed import Feed
+from starhop.catalogue.splice import part_of, spliced
 from starhop.items import UNKNOWN
 from starhop.logs.names import plain_name
 
@@ -28,7 +29,7 @@ def merged(whole: Feed, partial: Feed) -> Feed:
     Stock does not publish a draft: only the column that withdrew an item brings it back.
     """
     whole, partial = _with_one_separator(whole, partial)
-    records = _records(whole)
+    records = _records(part_of(whole, partial.ids))
     for item, record in _records(partial).items():
         old = records.get(item, {})
         if status := old.get(_WITHDRAWN):
@@ -39,19 +40,19 @@ def merged(whole: Feed, partial: Feed) -> Feed:
                 del record[_AVAILABILITY]
         times = {("time", name): partial.time for _, name in record.keys() - {_WITHDRAWN}}
         records[item] = old | record | times
-    return _feed(records, whole, partial)
+    return spliced(whole, _feed(records, whole, partial))
 
 
 def changed(feed: Feed, changes: Mapping[tuple[str, str], tuple[int, Any]]) -> Feed:
     """With the values that `newer_changes` gives. An id that the catalogue lacks is added."""
     if not changes:
         return feed
-    records = _records(feed)
+    records = _records(part_of(feed, {item for item, _ in changes}))
     for (item, name), (time, value) in sorted(changes.items()):
         kind = "other" if name in feed.others and name not in ROLES else "role"
         records[item] = records.get(item, {}) | {(kind, name): value, ("time", name): time}
     roles = {name: name for _, name in changes if name in ROLES}
-    return _feed(records, feed, replace(feed, columns=roles))
+    return spliced(feed, _feed(records, feed, replace(feed, columns=roles)))
 
 
 def newer_changes(

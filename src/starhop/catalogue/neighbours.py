@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starhop.arrays import Floats, Ints, Mask
+from starhop.arrays import Floats, Ints, Mask, slices
 from starhop.catalogue.attributes import Postings
 from starhop.inference.lists import NO_ITEM, offer, sort_heap
 from starhop.items import Attributes
+from starhop.support.cores import default_threads
 from starhop.support.jit import kernel
+from starhop.support.threaded import threaded_map
 
 MOST_LIKE = 8
+_ROWS_AT_ONCE = 8192
 _HOLDERS_READ = 1000
 """For each term, the most clicked items that have it. So the work does not grow with a category's size."""
 
@@ -43,7 +46,12 @@ def find_nearest(
     shape = len(rows), MOST_LIKE
     found = np.full(shape, NO_ITEM, np.int32) if start is None else places[start.items]
     cosines = np.zeros(shape) if start is None else start.cosines.astype(np.float64)
-    _nearest(others, rows, postings._replace(holders=places[postings.holders]), len(clicks), found, cosines)
+    postings = postings._replace(holders=places[postings.holders])
+
+    def search(part: slice) -> None:
+        _nearest(others, rows[part], postings, len(clicks), found[part], cosines[part])
+
+    list(threaded_map(search, slices(len(rows), _ROWS_AT_ONCE), default_threads()))
     return NearestItems(order[found], cosines.astype(np.float32))
 
 

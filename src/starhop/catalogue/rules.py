@@ -30,7 +30,27 @@ class ItemFacts(NamedTuple):
 
     catalogue: Catalogue | None
     popularity: Floats
+    """Over the mean of the items that have any."""
     likeness: Callable[[Ints], Floats] | None
+
+
+class Boosts(NamedTuple):
+    """Several on one item multiply."""
+
+    by_row: dict[int, float]
+    by_mask: list[tuple[Mask, float]]
+
+    def factors(self, rows: Ints) -> Floats:
+        found = np.array([self.by_row.get(row, 1.0) for row in rows.tolist()])
+        for mask, factor in self.by_mask:
+            found[mask.take(rows, mode="clip") & (rows >= 0) & (rows < len(mask))] *= factor
+        return found
+
+    @property
+    def reach(self) -> float:
+        """At least the highest factor over the lowest."""
+        singles = [1, *self.by_row.values()]
+        return max(singles) / min(singles) * math.prod(max(factor, 1 / factor) for _, factor in self.by_mask)
 
 
 class Resolved(NamedTuple):
@@ -38,8 +58,7 @@ class Resolved(NamedTuple):
     fields: dict[str, Key]
     unmatched: list[str]
     """Each a rule, and a name in it that no item has."""
-    boosts: Floats | None = None
-    """Each item's factor."""
+    boosts: Boosts | None = None
 
 
 def resolve(request: Request, k: int, facts: ItemFacts, items: ItemRows) -> Resolved:
@@ -63,19 +82,18 @@ def resolve(request: Request, k: int, facts: ItemFacts, items: ItemRows) -> Reso
 
 
 def _arrangement(
-    given: Mapping[str, Any], facts: ItemFacts, boosts: Floats | None, pins: tuple[tuple[int, int], ...]
+    given: Mapping[str, Any], facts: ItemFacts, boosts: Boosts | None, pins: tuple[tuple[int, int], ...]
 ) -> Arrangement:
     novelty, diversity, popularity = given.get("novelty", 0), given.get("diversity", 0), facts.popularity
     if diversity and facts.likeness is None:
         raise SettingsError("diversity needs a catalogue or item embeddings, and this model has neither.")
-    usual = popularity[popularity > 0].mean() if novelty else 1
 
     def factors(rows: Ints) -> Floats:
         own = np.where(rows < len(popularity), popularity[np.minimum(rows, len(popularity) - 1)], 0)
-        found: Floats = np.maximum(own / usual, 1) ** (-2 * novelty)
-        return found if boosts is None else found * boosts[rows]
+        found: Floats = np.maximum(own, 1) ** (-2 * novelty)
+        return found if boosts is None else found * boosts.factors(rows)
 
-    reach = 1 if boosts is None else max(boosts.max(), 1) / min(boosts.min(), 1)
+    reach = 1 if boosts is None else boosts.reach
     return Arrangement(
         given.get("max_per_category"),
         given.get("max_per_brand"),
@@ -89,19 +107,18 @@ def _arrangement(
 
 def _boosts(
     boosts: Sequence[Any], catalogue: Catalogue | None, items: ItemRows, unmatched: list[str]
-) -> Floats:
-    """Several on one item multiply."""
-    factors = np.ones(len(items))
+) -> Boosts:
+    found = Boosts({}, [])
     for boost in boosts:
         if boost.where:
             _require_column("boost with where", "id", catalogue)
             assert catalogue
-            factors[np.flatnonzero(matching(boost.where, catalogue, "boost", unmatched))] *= boost.factor
-        elif (row := items.rows([str(boost.id)])[0]) == UNKNOWN:
+            found.by_mask.append((matching(boost.where, catalogue, "boost", unmatched), boost.factor))
+        elif (row := items.rows([str(boost.id)]).item()) == UNKNOWN:
             unmatched.append(f"boost: {boost.id}")
         else:
-            factors[row] *= boost.factor
-    return factors
+            found.by_row[row] = found.by_row.get(row, 1) * boost.factor
+    return found
 
 
 def _pins(

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import overload
 
 import numpy as np
@@ -51,6 +51,8 @@ class Texts(Sequence[str]):
 
     def __iter__(self) -> Iterator[str]:
         whole, bounds = self.data.tobytes(), pairwise(self._bounds)
+        if whole.isascii():
+            return map(whole.decode().__getitem__, starmap(slice, bounds))
         return (whole[first:end].decode(errors=_ERRORS) for first, end in bounds)
 
     def __eq__(self, other: object) -> bool:

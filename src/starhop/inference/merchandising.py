@@ -30,7 +30,7 @@ def deepened(rules: Rules, items: int) -> Rules:
     """For the plain lists that arranged ones are picked from."""
     wanted, depth = rules.arrangement, _DEPTH * rules.k
     if wanted.factors or wanted.diversity:
-        depth = max(depth, _FEWEST_REORDERED, min(math.ceil(wanted.reach * rules.k), MOST_REACHED))
+        depth = max(depth, _FEWEST_REORDERED, math.ceil(min(wanted.reach * rules.k, MOST_REACHED)))
     return replace(rules, k=min(depth, items))
 
 

@@ -60,7 +60,7 @@ def _complete(
     listed: Ints,
     scores: Floats,
 ) -> None:
-    used_by = np.zeros(len(order), np.int32)
+    used_by = np.zeros(len(order) if len(items) else 0, np.int32)
     for row in range(len(starts)):
         best, best_scores, mark = listed[row], scores[row], row + 1
         struck = clicks[starts[row] : ends[row]]
@@ -78,7 +78,8 @@ def _complete(
         for at in range(len(best)):
             if best[at] == NO_ITEM:
                 while place < len(order) and (
-                    used_by[order[place]] == mark or not may_list(order[place], struck, blocked)
+                    (len(items) > 0 and used_by[order[place]] == mark)
+                    or not may_list(order[place], struck, blocked)
                 ):
                     place += 1
                 if place == len(order):

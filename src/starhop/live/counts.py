@@ -11,7 +11,7 @@ from starhop.inference.lists import Lists
 from starhop.live import counting, features
 from starhop.live.features import Moments, Numbering
 from starhop.live.stream import Stream
-from starhop.live.tables import ITEM_HALF_LIVES, MOST_NEW_ITEMS, Tables
+from starhop.live.tables import ITEM_HALF_LIVES, Tables
 
 _NONE = np.zeros(0, np.int64)
 _NO_STREAM = Stream(_NONE, _NONE, _NONE, np.zeros(0, np.int8), _NONE)
@@ -55,16 +55,11 @@ class LiveCounts:
             rows, events, context = counting.session_clicks(self._tables, visitor, self._pause)
             return features.listed_rows(numbering, self._tables.items.keys, rows), events, context
 
-    def faded(self, numbering: Numbering, half_lives: Sequence[float]) -> Floats:
-        """The sessions with each row of lists, at each of some of `ITEM_HALF_LIVES`."""
+    def faded(self, numbering: Numbering, half_lives: Sequence[float]) -> tuple[Ints, list[Floats]]:
+        """The rows of lists that have been clicked, and their sessions at each of some `ITEM_HALF_LIVES`."""
         keys, _, counts, seen, *_ = self._tables.items
-        found = np.zeros((len(half_lives), numbering.known + MOST_NEW_ITEMS))
         with self.lock:
             rows = np.flatnonzero(seen[:, 0])
-            listed, hours = (
-                features.listed_rows(numbering, keys, rows),
-                self._tables.clock.hours[0] - seen[rows, 1],
-            )
-            for own, half_life in zip(found, half_lives, strict=True):
-                own[listed] = counts[rows, ITEM_HALF_LIVES.index(half_life)] * 0.5 ** (hours / half_life)
-        return found
+            own, ages = counts.take(rows, 0), self._tables.clock.hours[0] - seen[:, 1].take(rows)
+            listed = features.listed_rows(numbering, keys, rows)
+        return listed, [own[:, ITEM_HALF_LIVES.index(one)] * np.exp2(-ages / one) for one in half_lives]

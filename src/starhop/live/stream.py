@@ -11,6 +11,7 @@ from starhop.logs.hashes import hash_ids
 from starhop.sessions import Sessions
 
 MOST_WARM_UP_CLICKS = 500_000
+_NO_HASHES: Ints = np.zeros(0, np.int64)
 _NEGATIVE = np.iinfo(np.int64).min
 
 
@@ -36,9 +37,9 @@ class Stream(NamedTuple):
         return cls(visitors[owners], items[sessions.clicks[at]], sessions.times[at], events, contexts), at
 
 
-def item_keys(ids: Sequence[str]) -> Ints:
-    """Negative numbers that stand for items with no trained row."""
-    return hash_ids(map(tidy, ids)) | _NEGATIVE
+def item_keys(ids: Sequence[str], hashed: Ints = _NO_HASHES) -> Ints:
+    """Negative numbers that stand for items with no trained row: those `hashed` already, and then the ids."""
+    return np.concatenate([hashed, hash_ids(map(tidy, ids))]) | _NEGATIVE
 
 
 def warm_up(sessions: Sessions, visitors: Ints, trained: int) -> Stream:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starhop.arrays import Floats
+from starhop.arrays import Floats, Ints
 from starhop.inference.list_builder import recent_clicks
-from starhop.inference.lists import Lists, Rules, top_of_scores
+from starhop.inference.lists import Lists, Rules, best_candidates, fill
 from starhop.inference.predictor import Explained, Predictor, Reason
-from starhop.inference.sparse import POPULAR_LATELY
+from starhop.inference.sparse import POPULAR_LATELY, Popularity
 from starhop.sessions import DAY, Prefixes, Sessions
 
 _FEWEST_SESSIONS, _FEWEST_DEVIATIONS = 2.5, 1.5
@@ -18,34 +18,46 @@ _FEWEST_SESSIONS, _FEWEST_DEVIATIONS = 2.5, 1.5
 class Trending(Predictor):
     """Rising items, by how many standard deviations they are above their rate, and then popular ones."""
 
-    scores: Floats
+    rising: Ints
+    deviations: Floats
     ratios: Floats
+    lately: Popularity
 
     @classmethod
-    def of(cls, recent: Floats, usual: Floats, lately: Floats) -> "Trending":
-        """From counts that fade fast and slowly. Rows beyond `lately` are listed only if they rise."""
+    def of(cls, rows: Ints, recent: Floats, usual: Floats, lately: Popularity) -> "Trending":
+        """From these rows' counts that fade fast and slowly. One beyond `lately` is listed if it rises."""
         expected = usual * (recent.sum() / max(usual.sum(), 1e-9))
         deviations = (recent - expected) / np.sqrt(expected + 1)
-        rising = (recent >= _FEWEST_SESSIONS) & (deviations >= _FEWEST_DEVIATIONS)
-        others = np.pad(-1 / (1 + lately), (0, len(recent) - len(lately)), constant_values=-np.inf)
-        return cls(np.where(rising, deviations, others), recent / np.maximum(expected, 1e-9))
+        at = np.flatnonzero((recent >= _FEWEST_SESSIONS) & (deviations >= _FEWEST_DEVIATIONS))
+        at = at[np.argsort(rows[at])]
+        return cls(
+            rows[at].astype(np.int32), deviations[at], recent[at] / np.maximum(expected[at], 1e-9), lately
+        )
 
     @classmethod
-    def of_sessions(cls, sessions: Sessions | None, lately: Floats) -> "Trending":
+    def of_sessions(cls, sessions: Sessions | None, lately: Popularity) -> "Trending":
         if sessions is None:
-            return cls.of(lately, lately, lately)
-        recent = recent_clicks(sessions, len(lately), share=0.03, longest=2 * DAY)
-        return cls.of(recent, recent_clicks(sessions, len(lately), share=0.5, longest=28 * DAY), lately)
+            return cls(np.zeros(0, np.int32), np.zeros(0), np.zeros(0), lately)
+        recent = recent_clicks(sessions, share=0.03, longest=2 * DAY)
+        usual = recent_clicks(sessions, share=0.5, longest=28 * DAY)
+        return cls.of(np.arange(len(recent)), recent, usual, lately)
 
     def top(self, prefixes: Prefixes, rules: Rules) -> Lists:
-        return Lists.joined([top_of_scores(self.scores[None], one, rules) for one in prefixes.chunks(1)])
+        items, scores = (
+            self.rising[None].repeat(len(prefixes), 0),
+            self.deviations[None].repeat(len(prefixes), 0),
+        )
+        lists = best_candidates(items, scores, prefixes, rules)
+        fill(lists, self.lately.top(prefixes, rules))
+        return lists
 
     def reasons(self, asked: Explained) -> list[list[Reason]]:
-        rising = (
-            Reason("trending", f"Lately at {ratio:.1f} times its usual rate.")
-            for ratio in self.ratios[asked.listed]
-        )
+        ratios = dict(zip(self.rising.tolist(), self.ratios.tolist(), strict=True))
         return [
-            [one if score > 0 else POPULAR_LATELY]
-            for one, score in zip(rising, self.scores[asked.listed], strict=True)
+            [
+                Reason("trending", f"Lately at {ratios[row]:.1f} times its usual rate.")
+                if row in ratios
+                else POPULAR_LATELY
+            ]
+            for row in asked.listed.tolist()
         ]

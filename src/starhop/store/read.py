@@ -2,6 +2,8 @@
 
 import json
 import mmap
+import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,9 @@ from starhop.store.contents import CATALOGUE, MANIFEST, PREVIOUS, Contents
 from starhop.store.manifest import FORMAT, FORMAT_VERSION, Manifest, content_hash, version_of
 
 _KINDS = {"F": "f", "I": "i", "U": "u"}
+_LARGE_FILE = 2**25
+_checked_files: deque[tuple[Any, ...]] = deque(maxlen=8)
+"""Large ones that have not changed since. An update reads the old model's three times."""
 
 
 def read_folder(folder: Path) -> Contents:
@@ -124,9 +129,13 @@ def _mapped(folder: Path, name: str) -> mmap.mmap:
         if not path.stat().st_size:
             raise damaged(folder, f"{name} is empty")
         # Copy-on-write and not read-only, for which Numba would compile every kernel a second time.
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    if content_hash(content) not in name:
-        raise damaged(folder, f"{name} does not match its checksum")
+        content, stat = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), os.fstat(file.fileno())
+    state = name, stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    if state not in _checked_files.copy():
+        if content_hash(content) not in name:
+            raise damaged(folder, f"{name} does not match its checksum")
+        if stat.st_size >= _LARGE_FILE:
+            _checked_files.append(state)
     return content
 
 

@@ -11,12 +11,12 @@ import filelock
 import numpy as np
 import safetensors.numpy
 
-from starhop.arrays import Array
+from starhop.arrays import Array, under
 from starhop.errors import MissingModelError, ModelFolderError
 from starhop.store import checkpoints
 from starhop.store.contents import CATALOGUE, MANIFEST, PREVIOUS, Contents
 from starhop.store.manifest import DATA_FILE, FORMAT, Files, Manifest, content_hash
-from starhop.store.read import read_manifest, read_previous
+from starhop.store.read import read_catalogue_arrays, read_manifest, read_previous
 from starhop.support.files import PARTIAL, write_file
 
 _LOCK = ".starhop.lock"
@@ -87,9 +87,29 @@ def write_data(folder: Path, contents: Contents) -> Manifest:
     files = Files(
         items=_write_once(folder, "items-{}.json", json.dumps(contents.ids).encode()),
         arrays=_write_once(folder, "arrays-{}.safetensors", _tensors(learned)),
-        catalogue=_write_once(folder, "catalogue-{}.safetensors", _tensors(catalogue)) if catalogue else None,
+        catalogue=_write_catalogue(folder, catalogue) if catalogue else None,
     )
     return Manifest.of(contents.facts, files, contents.identity, contents.catalogue_time)
+
+
+def _write_catalogue(folder: Path, arrays: Mapping[str, Array]) -> str:
+    """Most updates leave it as it is, and comparing takes a tenth of the time of serialising."""
+    with suppress(MissingModelError):
+        current = read_manifest(folder)
+        held = under(CATALOGUE, read_catalogue_arrays(folder, current))
+        if (
+            current.files.catalogue
+            and held.keys() == arrays.keys()
+            and all(_same(held[name], arrays[name]) for name in held)
+        ):
+            return current.files.catalogue
+    return _write_once(folder, "catalogue-{}.safetensors", _tensors(arrays))
+
+
+def _same(first: Array, second: Array) -> bool:
+    """To the bit, so that NaN equals NaN."""
+    bits = f"u{first.itemsize}"
+    return first.dtype == second.dtype and np.array_equal(first.view(bits), second.view(bits))
 
 
 def commit(folder: Path, current: Manifest, previous: Manifest | None) -> None:

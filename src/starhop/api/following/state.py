@@ -94,8 +94,8 @@ class LiveState:
     def _rising(self, stage: LiveStage) -> Trending:
         with self._counts.lock:
             if self._trending is None or self._trending[0] is not stage:
-                recent, usual = self._counts.faded(stage.numbering, _TRENDING_HALF_LIVES)
-                self._trending = stage, Trending.of(recent, usual, stage.builder.lately.weights)
+                rows, (recent, usual) = self._counts.faded(stage.numbering, _TRENDING_HALF_LIVES)
+                self._trending = stage, Trending.of(rows, recent, usual, stage.builder.lately)
             return self._trending[1]
 
     def _context(self, values: Mapping[str, Any] | None) -> int:

@@ -92,7 +92,11 @@ class ChangingCatalogue:
         assert self._saved.feed
         texts = {key: change for key, change in self._changes.items() if key[1] in _LINED_UP}
         entries: ItemChanges = {(item, "availability"): (0, True) for item in self._added}
-        return self._with(with_catalogue(self._saved.contents, changed(self._saved.feed, entries | texts)))
+        return self._with(
+            with_catalogue(
+                self._saved.contents, changed(self._saved.feed, entries | texts), self._saved.catalogue
+            )
+        )
 
     def _with(self, contents: Contents) -> Runtime:
         saved = self._saved

@@ -45,11 +45,13 @@ def with_rules_named(result: Recommendation, items: ItemRows, resolved: Resolved
     if not resolved.rules.arrangement.pins and resolved.boosts is None:
         return result
     pinned, explained = {row for _, row in resolved.rules.arrangement.pins}, []
-    for item, row in zip(result.items, items.rows(one.id for one in result.items).tolist(), strict=True):
+    rows = items.rows(one.id for one in result.items)
+    factors = resolved.boosts.factors(rows).tolist() if resolved.boosts else [1] * len(rows)
+    for item, row, factor in zip(result.items, rows.tolist(), factors, strict=True):
         own = item.reasons or []
         if row in pinned:
             own = [Reason("pin", "Pinned here.")]
-        elif resolved.boosts is not None and row >= 0 and resolved.boosts[row] != 1:
-            own = [Reason("boost", f"Boosted by a factor of {resolved.boosts[row]:g}."), *own]
+        elif factor != 1:
+            own = [Reason("boost", f"Boosted by a factor of {factor:g}."), *own]
         explained.append(item.with_reasons(own))
     return replace(result, items=explained)
