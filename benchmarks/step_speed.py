@@ -12,6 +12,7 @@ from steps import seconds_a_step
 from starhop.datasets.benchmark import read_benchmark
 from starhop.history.history import training_history
 from starhop.registry import specify
+from starhop.training.plans import BATCH_OF_A_CORE
 
 PEERS = {
     "sr-gnn": "SRGNN",
@@ -32,7 +33,7 @@ def main() -> None:
     sessions = training_history(data, None, 1).sessions
     for name, peer in PEERS.items():
         spec = specify(name, settings={"dim": 100})
-        ours = spec.settings.batch_size / seconds_a_step(spec, sessions, arguments.threads)
+        ours = arguments.threads * BATCH_OF_A_CORE / seconds_a_step(spec, sessions, arguments.threads)
         line = f"{name}: {ours:,.0f} examples a second, {sessions.example_count / ours:.0f} s an epoch"
         if peer:
             theirs = recbole(peer, "train", data, arguments.threads)["examples_per_second"]

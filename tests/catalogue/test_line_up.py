@@ -39,10 +39,9 @@ def test_an_unchanged_catalogue_is_not_described_again(model, later, monkeypatch
     monkeypatch.setattr(line_up, "describe", None)
     reused = lined_up(model, ids[later], feed, earlier)
     np.testing.assert_equal(
-        (reused.places, reused.attributes, reused.unavailable, reused.nearest.cosines),
-        (fresh.places, fresh.attributes, fresh.unavailable, fresh.nearest.cosines),
+        (reused.places, reused.attributes, reused.unavailable, reused.nearest),
+        (fresh.places, fresh.attributes, fresh.unavailable, fresh.nearest),
     )
-    assert (reused.nearest.items == fresh.nearest.items).mean() > 0.99  # Rounding can turn a tie.
 
 
 def test_a_new_price_is_described(model):
@@ -59,7 +58,7 @@ def test_an_update_of_clicks_keeps_the_catalogues_file(full_folder, typed_shop, 
     assert (after.catalogue == before.catalogue, after.arrays == before.arrays) == (True, False)
 
 
-@pytest.mark.parametrize("k", [1, 5, 30])
+@pytest.mark.parametrize("k", [1, 15, 40])
 def test_skipping_weak_cold_items_changes_no_list(model, k):
     catalogue = lined_up(model, model.contents.ids[::4], model.feed)
     scores = Popularity(np.arange(catalogue.trained))

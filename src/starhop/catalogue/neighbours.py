@@ -75,8 +75,9 @@ def _nearest(
         if count:  # Worst first, a list is a heap.
             best, levels = found[row, ::-1].copy(), cosines[row, ::-1].copy()
             for item in touched[:count]:
-                if totals[item] > levels[0] or (totals[item] == levels[0] and item < best[0]):
-                    offer(best, levels, item, totals[item])
+                cosine = np.float32(totals[item])  # As stored, so that `start` ties as it did.
+                if cosine > levels[0] or (cosine == levels[0] and item < best[0]):
+                    offer(best, levels, item, float(cosine))
                 totals[item] = 0
             sort_heap(best, levels)
             for at in range(MOST_LIKE):

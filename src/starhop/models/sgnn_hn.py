@@ -5,11 +5,11 @@ tests/models/test_sgnn_hn.py holds them to a dense transcription of the paper.
 
 The forward pass has three other forms. A change to an equation must reach each, or its test fails:
 
-- Training on a CPU, in models/kernels/, which `is_compiled` selects: tests/models/test_sgnn_hn.py.
+- Eq. 3 to 8 on a CPU, in models/kernels/, which `is_compiled` selects: tests/models/test_sgnn_hn.py.
 - Serving without PyTorch, in inference/star_encoder.py: tests/inference/test_star_encoder.py.
 - The ONNX export, in inference/onnx_graph.py: tests/api/test_export.py.
 
-Other networks take Eq. 3 to 8, 10, 11, 14 and 15 as layers from models/parts/, which share those kernels.
+Other networks take Eq. 3 to 8, 10, 11, 14 and 15 as layers from models/parts/.
 The ablations are in parts/starless.py and parts/joins.py.
 """
 
@@ -146,7 +146,7 @@ class SgnnHn(Network[SgnnHnSettings]):
     def _joined(self, states: list[Tensor]) -> Tensor:
         if not self.settings.layers:
             return states[0]
-        if type(self.join) is Highway and not is_compiled(states[0]):
+        if type(self.join) is Highway:
             return _highway(self.join, states[0], states[-1])
         joined: Tensor = self.join(states if self.settings.join_over == "all" else [states[0], states[-1]])
         return joined
@@ -191,8 +191,6 @@ def _highway(highway: Highway, first: Tensor, last: Tensor) -> Tensor:
 def _global_preference(
     attention: AdditiveAttention, clicks: Tensor, context: Tensor, owners: Edges
 ) -> Tensor:
-    if is_compiled(clicks):
-        return attention.pool(clicks, context, owners, softmax=False)
     hidden = attention.from_row(clicks) + take(attention.from_context(context), owners.targets)
     gamma = attention.gate(hidden) @ attention.vector  # Eq. 14: the gate is a sigmoid
     return weighted_sum(clicks, owners, gamma)  # Eq. 15

@@ -6,8 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from starhop.graphs.batch import Edges
-from starhop.models.kernels import attention as compiled
-from starhop.models.kernels.bridge import is_compiled
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.sparse import edge_softmax, take, weighted_sum
 
@@ -35,8 +33,5 @@ class AdditiveAttention(nn.Module):
 
     def pool(self, rows: Tensor, context: Tensor, owners: Edges, softmax: bool) -> Tensor:
         """Each session's rows, summed with their scores, or the softmax of those, as weights."""
-        if is_compiled(rows) and self.gate is torch.sigmoid and not softmax:
-            contexts = self.from_context(context)
-            return compiled.pool(owners.targets, rows, contexts, self.from_row.weight, self.vector)
         scores = self(rows, context, owners)
         return weighted_sum(rows, owners, edge_softmax(scores, owners) if softmax else scores)

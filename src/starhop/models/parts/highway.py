@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from starhop.models.kernels import highway as compiled
-from starhop.models.kernels.bridge import is_compiled
 from starhop.models.parts.dense import Linear
 
 
@@ -15,6 +13,4 @@ class Highway(nn.Module):
 
     def forward(self, states: list[Tensor]) -> Tensor:
         first, last = states[0], states[-1]
-        if is_compiled(first):
-            return compiled.highway(first, last, self.gate.weight)
         return torch.lerp(last, first, self.gate(torch.cat([first, last], 1)).sigmoid())
