@@ -36,7 +36,7 @@ def recbole(name: str, job: str, data: Benchmark, threads: int) -> dict[str, Any
             )
             header = "session_id:token\titem_id_list:token_seq\titem_id:token"
             Path(scratch, "sample", f"sample.{part}.inter").write_text("\n".join([header, *lines]) + "\n")
-        command = [_python(), HERE / "recbole_side.py", name, job, str(threads)]
+        command = [environment("recbole", REQUIREMENTS), HERE / "recbole_side.py", name, job, str(threads)]
         run = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
     if run.returncode:
         sys.exit(run.stderr)
@@ -45,10 +45,10 @@ def recbole(name: str, job: str, data: Benchmark, threads: int) -> dict[str, Any
     return result
 
 
-def _python() -> Path:
-    """RECBOLE_VENV names the environment. It is made on first use."""
-    home = Path(os.environ.get("RECBOLE_VENV", HERE.parent / ".venv-recbole")).absolute()
-    if not list(home.glob("lib/*/site-packages/recbole")):
+def environment(name: str, requirements: list[str]) -> Path:
+    """A peer's Python, which is made on first use. RECBOLE_VENV or RECTOOLS_VENV may name its folder."""
+    home = Path(os.environ.get(f"{name.upper()}_VENV", HERE.parent / f".venv-{name}")).absolute()
+    if not list(home.glob(f"lib/*/site-packages/{name}")):
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", *REQUIREMENTS], check=True)
+        subprocess.run([home / "bin/pip", "install", "--quiet", *requirements], check=True)
     return home / "bin/python"

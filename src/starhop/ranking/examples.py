@@ -12,6 +12,8 @@ from starhop.ranking.reranker import Reranker
 from starhop.sessions import Examples
 from starhop.support.threaded import threaded_map
 
+_FREQUENT, _FEWEST_TO_TELL, _LEFT_OUT_ONE_IN = 5, 100, 3
+
 
 def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Contests:
     """Later examples whose target is a candidate, seen through a model that knows `earlier` alone."""
@@ -20,7 +22,7 @@ def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Co
     examples = known_clicks(
         examples if repeats else examples.take(~is_repeat(examples, groups)), earlier.items
     )
-    examples = examples.take(examples.lengths > 0)
+    examples = examples.take((examples.lengths > 0) & ~_owed_to_a_filter(examples, earlier))
 
     def contests(given: tuple[Examples, Scored | None]) -> Contests:
         chunk, scored = given
@@ -46,6 +48,21 @@ def ranking_examples(reranker: Reranker, earlier: Job, examples: Examples) -> Co
             features[own], scores[own], count = part.features, part.scores, own.stop
             advance(len(chunk))
     return Contests(features[:count], scores[:count])
+
+
+def _owed_to_a_filter(examples: Examples, earlier: Job) -> Mask:
+    """Where a log has lost its rare items, one with few clicks so far is sure to get more.
+
+    In service it is not, so a share of such targets is left out. A whole log has more items with one click
+    than with several.
+    """
+    counts = earlier.sessions.counts(int(examples.targets.max(initial=0)) + 1)
+    is_filtered = np.count_nonzero(counts == _FREQUENT) > max(np.count_nonzero(counts == 1), _FEWEST_TO_TELL)
+    return (
+        is_filtered
+        & (counts[examples.targets] < _FREQUENT)
+        & (np.arange(len(examples)) % _LEFT_OUT_ONE_IN == 0)
+    )  # type: ignore[no-any-return]
 
 
 def _in_own_group(examples: Examples, items: Ints, groups: Ints) -> Mask:

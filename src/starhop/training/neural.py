@@ -1,6 +1,7 @@
 """Makes a recommender of any network."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +23,7 @@ from starhop.training.examples import Source
 from starhop.training.first_rows import first_rows
 from starhop.training.loop import Phase, diverged
 from starhop.training.parallel import cores_in_use
-from starhop.training.plans import continuing_plan, first_plan
+from starhop.training.plans import BATCH_OF_A_CORE, continuing_plan, first_plan
 from starhop.training.rows import EmbeddingTable
 from starhop.training.state import load_weights, weights_of
 from starhop.training.step import Trainer
@@ -49,7 +50,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     def fit(self, job: Job) -> None:
         device, self._phases = choose_device(job.run.device), 0
         with isolated(job.run.seed, job.run.threads, device):
-            self.network = self._network_type(self.settings)
+            self.network = self._new_network()
             self.network.initialise()
             if self.network.trains_itself and job.run.processes.size > 1:
                 raise TrainingError(
@@ -90,6 +91,12 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
                 plan = continuing_plan(self.settings, new, cores_in_use(job.run, device))
                 Phase(self._trainer, job, source, plan, self._phases).run("Learning the newest sessions")
         self._settle(self._table.rows)
+
+    def _new_network(self) -> Network[Any]:
+        """One that makes its own batches needs a size for them."""
+        return self._network_type(
+            replace(self.settings, batch_size=self.settings.batch_size or BATCH_OF_A_CORE)
+        )
 
     def _prepare(self, job: Job, device: torch.device) -> None:
         self._threads, self._clicks = job.run.threads, job.sessions.counts(job.items)
@@ -171,6 +178,6 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
 
     def restore(self, arrays: Arrays) -> None:
         with torch.random.fork_rng(devices=[]):
-            self.network = self._network_type(self.settings)
+            self.network = self._new_network()
         load_weights(self.network, within(arrays, "weights"))
         self._settle(torch.from_numpy(arrays["rows"]))

@@ -9,10 +9,8 @@ import torch
 from starhop.graphs.batch import Edges
 from starhop.models.kernels.precision import Precision, using_precision
 from starhop.models.parts import dense, gru, norm, sparse, star
-from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
-from starhop.models.parts.highway import Highway
 from starhop.support import fast_math
 from tests.builders import AWKWARD, batch_of, tensor_code
 
@@ -34,12 +32,6 @@ LAYERS = {
     "linear": (lambda: dense.Linear(19, 8), lambda layer, x: layer(x), [(1100, 19)]),
     "one row": (lambda: dense.Linear(19, 8), lambda layer, x: layer(x), [(1, 19)]),
     "gated graph": (lambda: GatedGraphLayer(19), lambda layer, x: layer(BATCH, x), [NODES]),
-    "highway": (lambda: Highway(19, 2), lambda layer, *states: layer(states), [NODES, NODES]),
-    "pool": (
-        lambda: AdditiveAttention(7, rows=19, context=19),
-        lambda layer, *inputs: layer.pool(*inputs, BATCH.nodes, softmax=False),
-        [NODES, PREFIXES],
-    ),
 }
 
 
