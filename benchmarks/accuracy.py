@@ -36,16 +36,23 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--holdout")
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
     data = as_data(arguments.data)
     for name in arguments.models:
         runs, seconds = [], 0.0
         for seed in range(arguments.seeds):
-            started = time.process_time()
+            started = time.perf_counter()
             model = starhop.train(
-                data, name, holdout=arguments.holdout, seed=seed, threads=1, live=False, progress=False
+                data,
+                name,
+                holdout=arguments.holdout,
+                seed=seed,
+                threads=arguments.threads,
+                live=False,
+                progress=False,
             )
-            seconds += (time.process_time() - started) / arguments.seeds
+            seconds += (time.perf_counter() - started) / arguments.seeds
             runs.append(scores(model, data))
         means = ("{} {:.2f} / {:.2f}".format(key, *np.mean([run[key] for run in runs], 0)) for key in runs[0])
         print(f"{name}: {'; '.join(means)}; {seconds:.0f} s", flush=True)

@@ -67,7 +67,14 @@ class SgnnHn(Network[SgnnHnSettings]):
     paper = "Cai, Pan, Song and Zhang, 2022"
     events: nn.Parameter | None
     recipes = {
-        "fast": {"graph_init": 2.0, "row_rate": 0.6, "continue_rate": 0.2, "replay": 1.0},
+        "fast": {
+            "dim": 112,
+            "scale": 13.5,
+            "graph_init": 2.0,
+            "row_rate": 0.6,
+            "continue_rate": 0.2,
+            "replay": 1.0,
+        },
         "best": {
             "negatives": 4096,
             "dim": 256,
