@@ -178,6 +178,7 @@ def test_a_model_saved_in_a_later_format_still_gives_its_lists_and_takes_an_upda
         for case in stored["cases"]:
             result = getattr(live if case["live"] else model, case["kind"])(**case["asked"])
             assert {item.id: item.score for item in result.items} == pytest.approx(case["scores"], abs=1e-3)
+    assert (model.search("ENT peg rustic"), model.title("pegs")) == (["pegs"], "Rustic Tent Pegs")
     clicks = pd.DataFrame(stored["events"]).rename(
         columns={"session": "session_id", "item": "item_id", "time": "timestamp"}
     )

@@ -138,7 +138,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
         if self.validated and self._ranker is None:  # `fit` has just chosen to go without one.
             return
         found = self._examples_after(earlier, later.thinned(_MOST_REVIEWED))
-        if self._examples:
+        if self.validated:  # Training goes on. An update has only the new examples.
             self._examples.append(found)
             self._fit_ranker(earlier)
         else:

@@ -79,9 +79,8 @@ class Phase:
                         raise diverged(settings.learning_rate, f"the loss by step {step + 1:,}")
                     advance(1)
 
-        in_shards(
-            work, trainer, sampler, size, worker_count(trainer, self.source, len(order), size, run), run
-        )
+        workers = worker_count(trainer, self.source, sampler, len(order), size, run)
+        in_shards(work, trainer, sampler, size, workers, run)
 
     def _own_epoch(self, rng: np.random.Generator, advance: Advance) -> None:
         """Let the network train itself, on the sessions that the plan's examples come from."""

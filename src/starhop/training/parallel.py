@@ -35,7 +35,9 @@ def _may_fork(device: torch.device) -> bool:
     return CAN_FORK and device.type == "cpu" and not torch.cuda.is_available()
 
 
-def worker_count(trainer: Trainer, source: Source, examples: int, batch_size: int, run: Run) -> int:
+def worker_count(
+    trainer: Trainer, source: Source, sampler: Sampler, examples: int, batch_size: int, run: Run
+) -> int:
     """On each machine. Clipping needs the gradient of all rows in one place."""
     count = min(run.threads, batch_size // run.processes.size // _SMALLEST_SHARD)
     suits = (
@@ -44,7 +46,7 @@ def worker_count(trainer: Trainer, source: Source, examples: int, batch_size: in
         and examples >= _FEWEST_EXAMPLES
         and not trainer.settings.clip_norm
     )
-    return min(run.processes.gather(count if suits and not _keeps_state(trainer, source) else 1))
+    return min(run.processes.gather(count if suits and not _keeps_state(trainer, source, sampler) else 1))
 
 
 def in_shards(
@@ -72,7 +74,7 @@ def in_shards(
 
 
 @torch.no_grad()
-def _keeps_state(trainer: Trainer, source: Source) -> bool:
+def _keeps_state(trainer: Trainer, source: Source, sampler: Sampler) -> bool:
     """Whether a forward pass changes a buffer, as with CSRM's memory. Each worker would have its own.
 
     The running statistics of batch normalisation do not count, since training never reads them.
@@ -83,9 +85,9 @@ def _keeps_state(trainer: Trainer, source: Source) -> bool:
         for module in network.modules()
         for name, buffer in module.named_buffers(recurse=False)
     ]
-    batch, _ = source.batch(np.arange(_SMALLEST_SHARD))
-    nodes = trainer.table.rows[batch.node_items]
-    network.scores(batch, nodes, network.candidates(nodes))
+    batch, targets = source.batch(np.arange(_SMALLEST_SHARD))
+    rows, items = trainer.table.rows, sampler.candidates(targets, np.random.default_rng(0)).items
+    network.scores(batch, rows[batch.node_items], network.candidates(rows[items]))
     changed = [one for one in kept if not torch.equal(getattr(*one[:2]), one[2])]
     for module, name, buffer in changed:
         setattr(module, name, buffer)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from starhop.arrays import Ints
 from starhop.graphs.batch import Edges
 from starhop.graphs.transfer import uploaded
 from starhop.models.parts.sparse import weighted_sum
@@ -67,7 +68,7 @@ class Reduction:
             self._processes.all_gather(self._items[:, worker])
             self._processes.all_gather(self._rows[:, worker, : int(self._items[:, worker, 0].max())])
 
-    def _own_rows(self, worker: Worker) -> tuple[np.ndarray, Tensor]:
+    def _own_rows(self, worker: Worker) -> tuple[Ints, Tensor]:
         slots, rows = self._items.flatten(0, 1).cpu().numpy(), self._rows.flatten(0, 2)
         sources = [np.flatnonzero(slot[1 : 1 + slot[0]] % worker.size == worker.rank) for slot in slots]
         items, places = distinct(
