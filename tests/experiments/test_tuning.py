@@ -73,7 +73,8 @@ def test_an_interrupted_search_resumes_and_equals_an_unbroken_one(tune, monkeypa
 
 
 def test_poor_trials_end_early(tune):
-    settings, vary = FREE_RATE | {"epochs": 3}, {"learning_rate": "1e-6..0.1"}
+    # From the graph, even a network that learns nothing would score well on this log.
+    settings, vary = FREE_RATE | {"epochs": 3, "graph_init": 0}, {"learning_rate": "1e-6..0.1"}
     trials = tune("sgnn-hn", trials=8, settings=settings, vary=vary).result["trials"]
     pruned = next(trial for trial in trials if trial["state"] == "pruned")
     step = len(pruned["steps"]) - 1

@@ -20,7 +20,8 @@ Scoring = Callable[[Floats], Floats]
 """From the features of candidates to their scores."""
 
 _PRIOR, _LENGTH, _STEPS, _ALL_STEPS = (COLUMN[name] for name in ("prior", "length", "steps_1h", "last_1h"))
-_LISTED = COLUMN["listed"]
+_LISTED, _UNTRAINED, _SESSIONS = (COLUMN[name] for name in ("listed", "untrained", "clicks_7d"))
+_GUARDED_PLACES = 10
 _UNFILTERED = [Rules(DEPTH, False), Rules(DEPTH, True)]
 
 
@@ -46,9 +47,21 @@ def _spread(items: Ints, scores: Floats, features: Floats, floored: bool) -> Flo
         size = int(np.count_nonzero(items[row] != NO_ITEM))
         spread[row, :size] = scores[used : used + size]
         if floored and size:
+            _hold_back_lone_items(spread[row, :size], features[used : used + size])
             _raise_to_steps(spread[row, :size], features[used : used + size])
         used += size
     return spread
+
+
+@inline
+def _hold_back_lone_items(scores: Floats, features: Floats) -> None:
+    """An untrained item that one session alone has clicked stays behind ten others, whatever its score."""
+    is_lone = (features[:, _UNTRAINED] > 0) & (features[:, _LISTED] == 0) & (features[:, _SESSIONS] <= 1)
+    if is_lone.any() and not is_lone.all():
+        level = np.sort(scores[~is_lone])[-_GUARDED_PLACES:][0]
+        for at in np.flatnonzero(is_lone):
+            if scores[at] >= level:  # They keep their order.
+                scores[at] = level - 1e-3 / (1 + scores[at] - level)
 
 
 @inline

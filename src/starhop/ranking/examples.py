@@ -57,12 +57,9 @@ def _owed_to_a_filter(examples: Examples, earlier: Job) -> Mask:
     than with several.
     """
     counts = earlier.sessions.counts(int(examples.targets.max(initial=0)) + 1)
-    is_filtered = np.count_nonzero(counts == _FREQUENT) > max(np.count_nonzero(counts == 1), _FEWEST_TO_TELL)
-    return (
-        is_filtered
-        & (counts[examples.targets] < _FREQUENT)
-        & (np.arange(len(examples)) % _LEFT_OUT_ONE_IN == 0)
-    )  # type: ignore[no-any-return]
+    singles, frequent = (int(np.count_nonzero(counts == clicks)) for clicks in (1, _FREQUENT))
+    owed: Mask = (counts[examples.targets] < _FREQUENT) & (np.arange(len(examples)) % _LEFT_OUT_ONE_IN == 0)
+    return owed & (frequent > max(singles, _FEWEST_TO_TELL))
 
 
 def _in_own_group(examples: Examples, items: Ints, groups: Ints) -> Mask:

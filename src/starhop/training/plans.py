@@ -10,7 +10,7 @@ from starhop.arrays import Ints, Mask
 from starhop.models.network import NetworkSettings
 
 _WARM_UP_STEPS = 50
-_SMALLEST_BATCH = 8
+_SMALLEST_BATCH = 4
 BATCH_OF_A_CORE = 512
 """With fewer, a step's fixed costs outweigh its examples. Learning rates are given for this size."""
 _AMPLE_STEPS, _RATE_POWER = 1000, 0.4
