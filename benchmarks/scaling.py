@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import starhop
 
@@ -23,6 +24,13 @@ def seconds(*command: str, launcher: tuple[str, ...] = ()) -> float:
     return time.perf_counter() - started
 
 
+def write_sessions(data: str, path: str) -> None:
+    """A benchmark's training sessions as a log, for bulk lists."""
+    read = starhop.read_log(data)
+    rows = zip(read.sessions.owners.tolist(), read.items.ids_of(read.sessions.clicks.tolist()), strict=True)
+    Path(path).write_text("session_id,item_id\n" + "".join(f"{owner},{item}\n" for owner, item in rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
@@ -31,11 +39,12 @@ def main() -> None:
     data = arguments.data
     for model in arguments.models:
         with tempfile.TemporaryDirectory() as scratch:
-            folder = f"{scratch}/model"
+            folder, log = f"{scratch}/model", f"{scratch}/log.csv"
+            write_sessions(data, log)
             commands = {
                 "train": ["train", data, "-o", folder, "--model", model],
                 "evaluate": ["evaluate", folder, data],
-                "bulk lists": ["recommend", folder, "--sessions", data, "-o", f"{scratch}/lists.jsonl"],
+                "bulk lists": ["recommend", folder, "--sessions", log, "-o", f"{scratch}/lists.jsonl"],
             }
             for name, command in commands.items():
                 if name != "train":
