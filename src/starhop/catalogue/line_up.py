@@ -21,7 +21,7 @@ def attributes_for(
 ) -> Attributes | None:
     if feed is None:
         return None
-    attributes, rows = _described(feed, earlier if earlier and feed.describes_as(earlier.feed) else None)
+    attributes, rows = _described(feed, _if_same(earlier, feed))
     return taken(attributes, rows[feed.index.rows(ids)])
 
 
@@ -29,10 +29,7 @@ def with_catalogue(contents: Contents, feed: Feed | None, earlier: Catalogue | N
     """A model with this catalogue in place of any other."""
     if feed is None:
         return contents
-    own, same = (
-        feed.index.rows(contents.ids),
-        earlier if earlier and feed.describes_as(earlier.feed) else None,
-    )
+    own, same = feed.index.rows(contents.ids), _if_same(earlier, feed)
     if same and np.array_equal(own, same.places[: same.trained]):
         places, attributes, nearest = same.places, _as_stored(same), same.nearest
     else:
@@ -55,6 +52,11 @@ def with_catalogue(contents: Contents, feed: Feed | None, earlier: Catalogue | N
         version=None,
         catalogue_time=feed.time,
     )
+
+
+def _if_same(earlier: Catalogue | None, feed: Feed) -> Catalogue | None:
+    """The earlier catalogue, if its attributes hold for this one."""
+    return earlier if earlier and feed.describes_as(earlier.feed) else None
 
 
 def _described(feed: Feed, same: Catalogue | None) -> tuple[Attributes, Ints]:

@@ -104,6 +104,4 @@ BY_NETWORK = Reason("network", "The network scores it highly after these clicks.
 
 def by_view(chunks: Sequence[Sequence[Lists]]) -> list[Lists]:
     """From each chunk's lists in every view, each view's lists for all chunks."""
-    return (
-        list(chunks[0]) if len(chunks) == 1 else [Lists.joined(parts) for parts in zip(*chunks, strict=True)]
-    )
+    return [Lists.joined(parts) for parts in zip(*chunks, strict=True)]
