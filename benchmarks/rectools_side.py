@@ -22,13 +22,13 @@ K, AT_ONCE = 20, 1024
 class Scorer(Callback):
     """Scores the test examples in the papers' view. That time does not count as training."""
 
-    def __init__(self, model: SASRecModel, data: dict, budget: float) -> None:
-        self.model, self.data, self.budget, self.started = model, data, budget, time.perf_counter()
+    def __init__(self, data: dict, budget: float) -> None:
+        self.data, self.budget, self.started = data, budget, time.perf_counter()
 
     @torch.no_grad()
     def on_train_epoch_end(self, trainer: Trainer, module) -> None:
         seconds, network = time.perf_counter() - self.started, module.torch_model.eval()
-        known = self.model.data_preparator.item_id_map.to_internal
+        known = module.data_preparator.item_id_map.to_internal
         prefixes, targets = (
             torch.tensor(known.reindex(self.data[name].ravel(), fill_value=0).to_numpy()).view(
                 self.data[name].shape
@@ -38,7 +38,7 @@ class Scorer(Callback):
         items, ranks = network.item_model.get_all_embeddings(), []
         for some, wanted in zip(prefixes.split(AT_ONCE), targets.split(AT_ONCE), strict=True):
             sessions = network.encode_sessions({"x": some}, items)[:, -1]
-            cosine = self.model.similarity_module_kwargs["distance"] == "cosine"
+            cosine = network.similarity_module.distance == "cosine"
             scores = sessions @ (torch.nn.functional.normalize(items) if cosine else items).T
             scores[:, 0] = -torch.inf  # Padding, and so also an unknown target.
             ranks.append((scores >= scores.gather(1, wanted[:, None])).sum(1))
@@ -47,6 +47,14 @@ class Scorer(Callback):
         print(json.dumps({"seconds": seconds, **figures}), flush=True)
         network.train()
         self.started, trainer.should_stop = time.perf_counter() - seconds, seconds >= self.budget
+
+
+def trainer(data: str, budget: float) -> Trainer:
+    """RecTools imports this by its name."""
+    quiet = dict.fromkeys(
+        ["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False
+    )
+    return Trainer(max_epochs=-1, accelerator="cpu", callbacks=[Scorer(dict(np.load(data)), budget)], **quiet)
 
 
 def main() -> None:
@@ -63,19 +71,13 @@ def main() -> None:
         }
     )
 
-    def trainer() -> Trainer:
-        quiet = dict.fromkeys(
-            ["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False
-        )
-        return Trainer(max_epochs=-1, accelerator="cpu", callbacks=[scorer], **quiet)
-
     model = SASRecModel(
         session_max_len=data["prefixes"].shape[1],
         item_net_block_types=[IdEmbeddingsItemNet],
         get_trainer_func=trainer,
+        get_trainer_func_kwargs={"data": sys.argv[1], "budget": budget},
         **settings,
     )
-    scorer = Scorer(model, data, budget)
     model.fit(Dataset.construct(clicks))
 
 
