@@ -1,6 +1,6 @@
 """SGNN-HN: star graph neural networks with highway networks.
 
-Eq. 1 to 19 of the paper are in `SgnnHn.forward` and the three functions after it. A GPU runs those lines, and
+Eq. 1 to 19 of the paper are in `SgnnHn.forward` and the two definitions after it. A GPU runs those lines, and
 tests/models/test_sgnn_hn.py holds them to a dense transcription of the paper.
 
 The forward pass has three other forms. A change to an equation must reach each, or its test fails:
@@ -9,7 +9,7 @@ The forward pass has three other forms. A change to an equation must reach each,
 - Serving without PyTorch, in inference/star_encoder.py: tests/inference/test_star_encoder.py.
 - The ONNX export, in inference/onnx_graph.py: tests/api/test_export.py.
 
-Other networks take Eq. 3 to 8, 10, 11, 14 and 15 as layers from models/parts/.
+Other networks take Eq. 3 to 8 as layers from models/parts/, and share the attention of Eq. 14 and 15.
 The ablations are in parts/starless.py and parts/joins.py.
 """
 
@@ -21,7 +21,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from starhop.arrays import Array, Floats, Ints
-from starhop.graphs.batch import Batch, Edges
+from starhop.graphs.batch import Batch
 from starhop.inference import index
 from starhop.inference.item_vectors import ItemVectors
 from starhop.inference.star_encoder import StarEncoder, is_compiled_form
@@ -32,8 +32,7 @@ from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
-from starhop.models.parts.highway import Highway
-from starhop.models.parts.joins import JOINS, JoinName
+from starhop.models.parts.joins import OTHER_JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
 from starhop.models.parts.sparse import edge_dot, edge_softmax, mean, take, weighted_sum
@@ -58,8 +57,8 @@ class SgnnHnSettings(NetworkSettings):
     dropout: float = setting(0.3, "Dropout on the input rows.", ge=0, lt=1, search=DROPOUT_RANGE)
     input_length: float = setting(2.0, "Input rows are normalised to this length. 0 leaves them raw.", ge=0)
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
-    start_global: float = setting(1.0, "Multiple of the identity added to W4's global half at the start.")
-    start_recent: float = setting(0.0, "Multiple of the identity added to W4's recent half at the start.")
+    start_global: float = setting(0.3, "Multiple of the identity added to W4's global half at the start.")
+    start_recent: float = setting(0.3, "Multiple of the identity added to W4's recent half at the start.")
 
 
 class SgnnHn(Network[SgnnHnSettings]):
@@ -68,8 +67,9 @@ class SgnnHn(Network[SgnnHnSettings]):
     events: nn.Parameter | None
     recipes = {
         "fast": {
-            "dim": 112,
-            "scale": 13.5,
+            "dim": 96,
+            "scale": 14.0,
+            "gradient_samples": 32,
             "graph_init": 2.0,
             "row_rate": 0.6,
             "continue_rate": 0.2,
@@ -97,6 +97,7 @@ class SgnnHn(Network[SgnnHnSettings]):
             "input_length": 0.0,
             "positions": "oldest",
             "start_global": 0.0,
+            "start_recent": 0.0,
         },
     }
 
@@ -106,7 +107,7 @@ class SgnnHn(Network[SgnnHnSettings]):
         self.dropout = Dropout(settings.dropout)
         self.scale = Scale(settings.scale, settings.easing)
         self.layer = _LAYERS[settings.propagation](dim)
-        self.join = JOINS[settings.join](dim, settings.layers + 1 if settings.join_over == "all" else 2)
+        self.join = _JOINS[settings.join](dim, settings.layers + 1 if settings.join_over == "all" else 2)
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, dim) * 0.02)
         self.attention = AdditiveAttention(dim, context=2 * dim)  # W0 to W3, and b
         self.fuse = Linear(2 * dim, dim, bias=False)  # W4
@@ -125,6 +126,11 @@ class SgnnHn(Network[SgnnHnSettings]):
     def initialise(self) -> None:
         super().initialise()
         self.fuse.add_identities(self.settings.start_global, self.settings.start_recent)
+        if self.settings.start_global:
+            # Eq. 14 has no softmax. Left to chance, half of all seeds would start with negative weights on
+            # the clicks, and end two points worse on a small log. This makes the weights about 1.
+            vector = self.attention.vector.detach()
+            vector += (2 - vector.sum()) / len(vector)
 
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
         return {name: values for name, values in ItemVectors.of(rows)._asdict().items() if name != "rows"}
@@ -153,8 +159,6 @@ class SgnnHn(Network[SgnnHnSettings]):
     def _joined(self, states: list[Tensor]) -> Tensor:
         if not self.settings.layers:
             return states[0]
-        if type(self.join) is Highway:
-            return _highway(self.join, states[0], states[-1])
         joined: Tensor = self.join(states if self.settings.join_over == "all" else [states[0], states[-1]])
         return joined
 
@@ -168,11 +172,12 @@ class SgnnHn(Network[SgnnHnSettings]):
         for _ in range(self.settings.layers):
             nodes, star = self.layer(batch, states[-1], star)  # Eq. 9: `_star_layer`
             states.append(nodes)
-        nodes = self._joined(states)  # `_highway`
+        nodes = self._joined(states)  # `Highway`
         positions = take(self.positions, batch.positions(self.settings.positions))
         clicks = take(nodes, batch.click_nodes) + positions  # Eq. 12
         recent = take(clicks, batch.last_clicks)  # Eq. 13
-        overall = _global_preference(self.attention, clicks, torch.cat([star, recent], 1), batch.clicks)
+        context = torch.cat([star, recent], 1)
+        overall = self.attention.pool(clicks, context, batch.clicks, softmax=False)  # Eq. 14 and 15
         session = self.fuse(torch.cat([overall, recent], 1))  # Eq. 16
         return unit(session, centred=True) * self.scale.value  # Eq. 17, and the factor of Eq. 19
 
@@ -190,17 +195,15 @@ def _star_layer(layer: "StarLayer", batch: Batch, nodes: Tensor, star: Tensor) -
     return Exchange(nodes, star, alpha.detach(), beta.detach())
 
 
-def _highway(highway: Highway, first: Tensor, last: Tensor) -> Tensor:
-    gate = highway.gate(torch.cat([first, last], 1)).sigmoid()  # Eq. 11
-    return torch.lerp(last, first, gate)  # Eq. 10
+class Highway(nn.Module):
+    def __init__(self, dim: int, count: int) -> None:
+        super().__init__()
+        self.gate = Linear(2 * dim, dim, bias=False)
 
-
-def _global_preference(
-    attention: AdditiveAttention, clicks: Tensor, context: Tensor, owners: Edges
-) -> Tensor:
-    hidden = attention.from_row(clicks) + take(attention.from_context(context), owners.targets)
-    gamma = attention.gate(hidden) @ attention.vector  # Eq. 14: the gate is a sigmoid
-    return weighted_sum(clicks, owners, gamma)  # Eq. 15
+    def forward(self, states: list[Tensor]) -> Tensor:
+        first, last = states[0], states[-1]
+        gate = self.gate(torch.cat([first, last], 1)).sigmoid()  # Eq. 11
+        return torch.lerp(last, first, gate)  # Eq. 10
 
 
 class StarLayer(nn.Module):
@@ -235,3 +238,4 @@ class StarLayer(nn.Module):
 
 
 _LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
+_JOINS: dict[JoinName, type[nn.Module]] = {"highway": Highway, **OTHER_JOINS}

@@ -42,8 +42,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
     first_stage_setting = "network"
     shares_work = True
     paper = "Starhop's own: SGNN-HN, the co-click graph, neighbour sessions and a neural ranker"
-    # The ranker gives the final order, so a narrower network does as well, and is quicker.
-    recipes = {"fast": {"graph_init": 2.0, "dim": 96}}
+    recipes = {"fast": {"graph_init": 2.0}}
 
     @classmethod
     def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:

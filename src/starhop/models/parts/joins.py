@@ -1,4 +1,4 @@
-"""The ways of joining a node's states from before, between and after the graph layers."""
+"""Alternatives to SGNN-HN's highway, which join a node's states from before, between and after the layers."""
 
 from typing import Literal
 
@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.gru import GruCell
-from starhop.models.parts.highway import Highway
 
 JoinName = Literal["highway", "none", "average", "attention", "gru", "concat", "gating"]
 
@@ -73,8 +72,7 @@ class Gating(nn.Module):
         return (weights[:, :, None] * torch.stack(states, 1)).sum(1)
 
 
-JOINS: dict[JoinName, type[nn.Module]] = {
-    "highway": Highway,
+OTHER_JOINS: dict[JoinName, type[nn.Module]] = {
     "none": Last,
     "average": Average,
     "attention": Attention,
