@@ -102,7 +102,6 @@ def test_hops_and_cosines_equal_dense_matrix_products():
         "affinity_highest": affinity[[2, 3, 4]].max(0),
         "linked_share": (affinity[[2, 3, 4]] > 0).mean(0),
         "cosine_last": cosines[2],
-        "cosine_before": cosines[4],
         "cosine_recent": session @ (cosines * (1 - np.eye(7))),
         "cosine_proposed": proposed @ cosines,
     }

@@ -6,7 +6,7 @@ from starhop.ranking.walks import ANCHORS
 
 CO_CLICK_NAMES = ("next", "after", "before", "together")
 LAST_CLICK_NAMES = ("after_lately", "next_lately", "previous", "path")
-_OF_THE_LAST_CLICK = ("last_trend", "last_rate", "age_gap")
+_OF_THE_LAST_CLICK = ("last_rate", "age_gap")
 
 GROUPS = {
     "network": ("network_score", "network_gap", "network_rank", "network_share"),
@@ -49,11 +49,14 @@ GROUPS = {
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(NAMES)}
-_SINCE_FORMAT_4 = {*HOP_FEATURES, *COSINE_FEATURES, *ITEM_FEATURES[-3:], *_OF_THE_LAST_CLICK}
+_SINCE_FORMAT_4 = {*HOP_FEATURES, *COSINE_FEATURES, *ITEM_FEATURES[-2:], *_OF_THE_LAST_CLICK}
 FORMAT_3_NAMES = tuple(name for name in NAMES if name not in _SINCE_FORMAT_4)
 """The features of a perceptron in that format, which does not record them."""
-_IDLE = {"next_2", "before_2", "together_2", "paths", "freshest", "vote_total", "trend"}
-"""They earn nothing beside the graph. Reasons quote some of them, and rankers of formats 1 to 3 read all."""
+_IDLE = {
+    *("before_1", "next_2", "before_2", "together_2", "sessions_2", "next_lately", "paths"),
+    *("freshest", "vote_total", "trend", "affinity_1_last"),
+}
+"""They earn nothing as inputs. Reasons, the second hop or the rankers of formats 1 to 3 read them."""
 
 
 def names_for(events: bool, attributes: bool, graph: bool, without: str = "") -> list[str]:

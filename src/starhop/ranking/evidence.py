@@ -15,9 +15,9 @@ from starhop.sessions import DAY, EVENTS, Sessions
 
 ITEM_FEATURES = (
     *("clicks", "recent_rate", "latest_rate", "trend", "last_seen", "first_seen", "repeat_rate"),
-    *("lasting_rate", "current_rate", "edges_a_click"),
+    *("lasting_rate", "edges_a_click"),
 )
-"""Evidence with no graph ends before the last three."""
+"""Evidence with no graph ends before the last two."""
 _LONGEST_UNIT = 7 * DAY
 _PRIOR_CLICKS = 10
 _EMBEDDING_WIDTH = 64
@@ -106,5 +106,5 @@ def _item_features(sessions: Sessions, items: int, ages: Floats, edges: Ints) ->
     repeat_rate = (repeats + 4 * repeats.sum() / len(clicks)) / (counts + 4)
     columns = [counts, recent, rate(0.15), recent / usual, last_seen, first_seen, repeat_rate]
     if len(edges):
-        columns += [rate(3), rate(0.04), edges / np.maximum(counts, 1)]
+        columns += [rate(3), edges / np.maximum(counts, 1)]
     return np.stack(columns, 1).astype(np.float32)

@@ -46,8 +46,8 @@ _CO_CLICKS, _SESSIONS, _VOTES, _ITEM = (
     COLUMN["clicks"],
 )
 _HOPS, _COSINES = COLUMN[GROUPS["hops"][0]], COLUMN[GROUPS["cosines"][0]]
-_TREND, _RATE, _FIRST_SEEN = COLUMN["trend"], COLUMN["recent_rate"], COLUMN["first_seen"]
-_LAST_TREND, _LAST_RATE, _AGE_GAP = COLUMN["last_trend"], COLUMN["last_rate"], COLUMN["age_gap"]
+_RATE, _FIRST_SEEN = COLUMN["recent_rate"], COLUMN["first_seen"]
+_LAST_RATE, _AGE_GAP = COLUMN["last_rate"], COLUMN["age_gap"]
 _VOTE_RANK, _VOTE_TOTAL = COLUMN["vote_rank"], COLUMN["vote_total"]
 _OWN_CLICKS, _OWN_AGE, _OWN_FIRST = COLUMN["own_clicks"], COLUMN["own_age"], COLUMN["own_first"]
 _OWN_NEXT, _OWN_PREVIOUS, _PATHS = COLUMN["own_next"], COLUMN["own_previous"], COLUMN["paths"]
@@ -260,7 +260,7 @@ def _describe(
 def _compare_with_last(last: Floats, features: Floats) -> None:
     """`last` has the last click's `ITEM_FEATURES`."""
     for at in range(len(features)):
-        features[at, _LAST_TREND], features[at, _LAST_RATE] = last[_TREND - _ITEM], last[_RATE - _ITEM]
+        features[at, _LAST_RATE] = last[_RATE - _ITEM]
         features[at, _AGE_GAP] = abs(features[at, _FIRST_SEEN] - last[_FIRST_SEEN - _ITEM])
 
 

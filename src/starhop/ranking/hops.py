@@ -16,9 +16,7 @@ HOP_FEATURES = (
     *("transition_proposed", "affinity_highest", "linked_share"),
 )
 """After one hop and after two, from the whole prefix and from its last click."""
-COSINE_FEATURES = tuple(
-    f"cosine_{name}" for name in ("last", "before", "highest", "lowest", "recent", "proposed")
-)
+COSINE_FEATURES = "cosine_last", "cosine_highest", "cosine_recent", "cosine_proposed"
 _TWO_HOPS, _PROPOSED, _HIGHEST, _LINKED = 4, 8, 9, 10
 _STARTS = 10
 """The newest distinct items of the prefix, and the network's best proposals, that a walk starts from."""
@@ -127,7 +125,7 @@ def add_hops(reached: Reached, items: Ints, out: Floats) -> None:
 def add_cosines(
     codes: Ints, own: Ints, recency: Floats, proposed: Ints, chances: Floats, items: Ints, out: Floats
 ) -> None:
-    """`out` takes the `COSINE_FEATURES`. The highest, lowest and recent leave an item's own click out."""
+    """`out` takes the `COSINE_FEATURES`. The highest and the recent leave an item's own click out."""
     for item in items:
         prefetch(codes, item)
     dim, starts = codes.shape[1], len(recency)
@@ -144,10 +142,9 @@ def add_cosines(
             for i in range(dim):
                 total += probes[place, i] * np.float32(codes[item, i])
             cosines[place] = total / np.float32(LEVELS * LEVELS)
-        highest, lowest, recent = np.float32(-1), np.float32(1), np.float32(0)
+        highest, recent = np.float32(-1), np.float32(0)
         for place in range(starts):
             if own[place] != item:
-                highest, lowest = max(highest, cosines[place]), min(lowest, cosines[place])
+                highest = max(highest, cosines[place])
                 recent += recency[place] * cosines[place]
-        out[at, 0], out[at, 1] = cosines[0], cosines[1] if starts > 1 else 0
-        out[at, 2], out[at, 3], out[at, 4], out[at, 5] = highest, lowest, recent, cosines[starts]
+        out[at, 0], out[at, 1], out[at, 2], out[at, 3] = cosines[0], highest, recent, cosines[starts]
