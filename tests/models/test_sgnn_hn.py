@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 import torch
 
-from starhop.models.parts.joins import JOINS
+from starhop.models.parts.joins import OTHER_JOINS
 from tests.builders import AWKWARD, assert_matches, network_of, scores_of, tensor_code
 from tests.models import dense
 
@@ -83,7 +83,7 @@ def sgnn_hn(network, table, clicks):
         ("fast", {"layers": 2, "propagation": "attention"}),
         *(
             ("fast", {"layers": 3, "join": name, "join_over": over})
-            for name in JOINS
+            for name in ("highway", *OTHER_JOINS)
             for over in ("pair", "all")
         ),
     ],

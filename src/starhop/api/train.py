@@ -135,7 +135,7 @@ def train(
     )
     # Built from its arrays, as `load` would, so that saving cannot change a list.
     contents = with_orders(Contents(facts, ids, arrays), bought and bought.trimmed(limits), orders_reading)
-    trained = assemble(with_catalogue(contents, feed), spec.code)
+    trained = assemble(with_catalogue(contents, feed, None, run.threads), spec.code)
     trained.origin = old.origin if old else None
     trained.checkpoints = run.checkpoints
     return Model(trained)

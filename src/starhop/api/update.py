@@ -101,7 +101,7 @@ def _apply(
     if feed is not None:
         require_fit(feed, contents.ids, contents.arrays["catalogue.lately"])
         _measure(feed, contents, report)
-        contents = with_catalogue(contents, feed, model.catalogue)
+        contents = with_catalogue(contents, feed, model.catalogue, run.threads)
     return contents, report
 
 

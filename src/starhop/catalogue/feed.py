@@ -15,7 +15,7 @@ from starhop.catalogue.texts import TextIndex, Texts
 TEXTS = "ids", "titles", "categories", "brands", "groups"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Feed:
     """One entry for each distinct id, in the file's order. Missing text is empty."""
 

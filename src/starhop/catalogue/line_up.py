@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from starhop.catalogue.stored_feed import feed_arrays
 from starhop.inference.lists import NO_ITEM
 from starhop.items import UNKNOWN, Attributes
 from starhop.store.contents import CATALOGUE, Contents
+from starhop.support.cores import default_threads
+
+_DESCRIBED = WeakKeyDictionary[Feed, Attributes]()
+"""From before training until `with_catalogue` after it, because a large catalogue takes seconds."""
 
 
 def attributes_for(
@@ -25,7 +30,9 @@ def attributes_for(
     return taken(attributes, rows[feed.index.rows(ids)])
 
 
-def with_catalogue(contents: Contents, feed: Feed | None, earlier: Catalogue | None = None) -> Contents:
+def with_catalogue(
+    contents: Contents, feed: Feed | None, earlier: Catalogue | None = None, threads: int | None = None
+) -> Contents:
     """A model with this catalogue in place of any other."""
     if feed is None:
         return contents
@@ -33,7 +40,9 @@ def with_catalogue(contents: Contents, feed: Feed | None, earlier: Catalogue | N
     if same and np.array_equal(own, same.places[: same.trained]):
         places, attributes, nearest = same.places, _as_stored(same), same.nearest
     else:
-        places, attributes, nearest = _lined_up(feed, own, contents.arrays["catalogue.clicks"], same)
+        clicks = contents.arrays["catalogue.clicks"]
+        places, attributes, nearest = _lined_up(feed, own, clicks, same, threads or default_threads())
+    _DESCRIBED.pop(feed, None)
     same_words = earlier and (feed.ids, feed.titles) == (earlier.feed.ids, earlier.feed.titles)
     catalogue: dict[str, Array] = {
         **feed_arrays(feed),
@@ -61,9 +70,11 @@ def _if_same(earlier: Catalogue | None, feed: Feed) -> Catalogue | None:
 
 def _described(feed: Feed, same: Catalogue | None) -> tuple[Attributes, Ints]:
     """Attributes, and the row in them of each place, and last of `UNKNOWN`."""
-    return (
-        (_as_stored(same), same.rows) if same else (describe(feed), np.append(np.arange(len(feed)), UNKNOWN))
-    )
+    if same:
+        return _as_stored(same), same.rows
+    if feed not in _DESCRIBED:
+        _DESCRIBED[feed] = describe(feed)
+    return _DESCRIBED[feed], np.append(np.arange(len(feed)), UNKNOWN)
 
 
 def _as_stored(catalogue: Catalogue) -> Attributes:
@@ -72,7 +83,7 @@ def _as_stored(catalogue: Catalogue) -> Attributes:
 
 
 def _lined_up(
-    feed: Feed, own: Ints, clicks: Ints, same: Catalogue | None
+    feed: Feed, own: Ints, clicks: Ints, same: Catalogue | None, threads: int
 ) -> tuple[Ints, Attributes, NearestItems]:
     """`own` are the places of the trained items."""
     is_cold = np.ones(len(feed) + 1, np.bool_)
@@ -84,7 +95,7 @@ def _lined_up(
         moved[rows[own[own != UNKNOWN]]] = np.flatnonzero(own != UNKNOWN)
         items, cosines = same.nearest.take(rows[cold] - same.trained)
         start = NearestItems(moved[items], cosines)
-    nearest = find_nearest(trained, clicks, searched, attributes, rows[cold], start)
+    nearest = find_nearest(trained, clicks, searched, attributes, rows[cold], start, threads)
     # The cold items that are like nothing come last, where they count as unknown clicks.
     order = np.argsort(nearest.items[:, 0] == NO_ITEM, kind="stable")
     places = np.concatenate([own, cold[order]])

@@ -8,7 +8,6 @@ from starhop.arrays import Floats, Ints, Mask, slices
 from starhop.catalogue.attributes import Postings
 from starhop.inference.lists import NO_ITEM, offer, sort_heap
 from starhop.items import Attributes
-from starhop.support.cores import default_threads
 from starhop.support.jit import kernel
 from starhop.support.threaded import threaded_map
 
@@ -35,6 +34,7 @@ def find_nearest(
     others: Attributes,
     rows: Ints,
     start: NearestItems | None,
+    threads: int,
 ) -> NearestItems:
     """For these rows of `others`: the nearest of the `searched` items and of those in `start`.
 
@@ -51,7 +51,7 @@ def find_nearest(
     def search(part: slice) -> None:
         _nearest(others, rows[part], postings, len(clicks), found[part], cosines[part])
 
-    list(threaded_map(search, slices(len(rows), _ROWS_AT_ONCE), default_threads()))
+    list(threaded_map(search, slices(len(rows), _ROWS_AT_ONCE), threads))
     return NearestItems(order[found], cosines.astype(np.float32))
 
 

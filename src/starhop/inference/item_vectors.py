@@ -38,7 +38,8 @@ class ItemVectors(NamedTuple):
     def of(cls, rows: Floats) -> "ItemVectors":
         inverse_lengths, steps = np.empty((2, len(rows)), np.float32)
         codes, error = np.empty(rows.shape, np.int8), np.zeros(1, np.float32)
-        signs = np.empty((-(-rows.shape[1] // 64), len(rows)), np.int64)
+        has_signs = len(rows) >= FEWEST_ITEMS and rows.shape[1] >= FEWEST_COMPONENTS
+        signs = np.empty((-(-rows.shape[1] // 64), len(rows)), np.int64) if has_signs else NO_SIGNS
         middle = cls.units(rows[evenly(len(rows), _ROWS_AT_ONCE)])[0].mean(0)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             own = slice(first, first + _ROWS_AT_ONCE)
@@ -46,9 +47,9 @@ class ItemVectors(NamedTuple):
             steps[own] = np.maximum(np.abs(units).max(1), np.float32(1e-12)) / 127
             codes[own] = np.rint(units / steps[own, None])
             error = np.maximum(error, np.linalg.norm(units - codes[own] * steps[own, None], axis=1).max())
-            signs[:, own] = signs_of(units - middle)
-        suits_signs = len(rows) >= FEWEST_ITEMS and rows.shape[1] >= FEWEST_COMPONENTS
-        return cls(rows, inverse_lengths, codes, steps, error, signs if suits_signs else NO_SIGNS)
+            if has_signs:
+                signs[:, own] = signs_of(units - middle)
+        return cls(rows, inverse_lengths, codes, steps, error, signs)
 
     @staticmethod
     def units(rows: Floats) -> tuple[Floats, Floats]:

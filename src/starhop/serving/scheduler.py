@@ -51,7 +51,7 @@ def _shape(value: Any) -> Hashable:
     if isinstance(value, int):
         return (value.bit_length() + 1) // 2
     if isinstance(value, dict):
-        return frozenset(value)
+        return frozenset([(name, type(one)) for name, one in value.items()])
     if isinstance(value, BaseModel):
         return frozenset([(name, _shape(getattr(value, name))) for name in value.model_fields_set])
     return None
