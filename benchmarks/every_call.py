@@ -11,6 +11,7 @@ import http.client
 import json
 import shlex
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import count
@@ -163,6 +164,8 @@ def commands(shop: Shop) -> Rows:
     lines = [
         "--help",
         "models",
+        "demo",
+        "prepare log.csv -o work/prepared",
         "inspect log.csv",
         "inspect --items items.csv",
         "status work/model",
@@ -189,6 +192,9 @@ def commands(shop: Shop) -> Rows:
     for line in lines:
         shown = " ".join(word for word in line.split() if word.startswith("--") or word in line.split()[:1])
         yield shown, shop.command("-m", "starhop", *shlex.split(line))
+    started = time.perf_counter()
+    with server(work / "model", 1):
+        yield "serve, until it answers", time.perf_counter() - started
 
 
 def main() -> None:

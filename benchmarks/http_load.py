@@ -6,6 +6,7 @@ python benchmarks/http_load.py BENCHMARK_FOLDER MODEL_FOLDER
 import argparse
 import json
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from starhop.store.contents import Contents
 from starhop.store.read import read_folder
 from starhop.store.write import changing, commit, write_data
 
+ROUNDS = 7
 SOAK_REQUESTS, SWAPS, MOST_ROUNDS = 100_000, 10, 40
 
 
@@ -104,21 +106,23 @@ def main() -> None:
     parser.add_argument("--no-swaps", action="store_true")
     arguments = parser.parse_args()
     sessions = test_sessions(read_benchmark(arguments.data))
-    in_process = len(sessions) / sum(request_seconds(starhop.load(arguments.model), sessions))
-    print(f"In one process: {in_process:,.0f} a second")
+    model = starhop.load(arguments.model)
     with tempfile.TemporaryDirectory() as scratch:
         bodies = Path(scratch, "bodies.jsonl")
         bodies.write_text("".join(json.dumps({"clicks": clicks, "k": 20}) + "\n" for clicks in sessions))
         for workers, connections in (1, 4), (2, 8):
+            rounds = []
             with server(arguments.model, workers) as (url, _):
-                counts = result(wrk(url, bodies, connections, 10))
-            rate = counts["requests"] / counts["seconds"]
+                for _ in range(ROUNDS):  # In turns, because a shared machine's speed drifts.
+                    alone = len(sessions) / sum(request_seconds(model, sessions))
+                    counts = result(wrk(url, bodies, connections, 3))
+                    rate = counts["requests"] / counts["seconds"]
+                    rounds.append(counts | {"alone": alone, "rate": rate, "share": rate / alone})
+            medians = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
             print(
-                f"{workers} workers, {connections} connections: {rate:,.0f} a second, "
-                f"{rate / in_process:.0%} of that;"
-            )
-            print(
-                "  p50 {p50:.1f} ms, p90 {p90:.1f} ms, p99 {p99:.1f} ms, {errors} errors".format(**counts),
+                f"{workers} workers, {connections} connections, {sum(one['errors'] for one in rounds)} errors:",
+                "{rate:,.0f} a second, {share:.0%} of the {alone:,.0f} in one process;".format(**medians),
+                "p50 {p50:.1f} ms, p90 {p90:.1f} ms, p99 {p99:.1f} ms".format(**medians),
                 flush=True,
             )
         if not arguments.no_swaps:

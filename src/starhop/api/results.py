@@ -63,10 +63,11 @@ class Recommendation:
 def _plain(record: Any) -> dict[str, Any]:
     """Several times faster than `dataclasses.asdict`, which copies every value."""
     if type(record) is Item and record.reasons is None and record.fields is None:  # As most are.
-        title = {} if record.title is None else {"title": record.title}
-        return {"id": record.id, "score": record.score, **title}
+        if record.title is None:
+            return {"id": record.id, "score": record.score}
+        return {"id": record.id, "score": record.score, "title": record.title}
     return {
-        key: [one if isinstance(one, str) else _plain(one) for one in value]
+        key: (value.copy() if not value or isinstance(value[0], str) else list(map(_plain, value)))
         if isinstance(value, list)
         else value
         for key, value in vars(record).items()

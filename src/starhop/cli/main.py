@@ -1,5 +1,6 @@
 """The `starhop` command."""
 
+import gc
 import io
 import sys
 from typing import Annotated, Any, NoReturn
@@ -29,6 +30,9 @@ from starhop.cli import (
 from starhop.cli.missing_libraries import naming_missing_libraries
 from starhop.cli.output import JSON_PRINTED, print_json, remark, say
 from starhop.errors import StarhopError
+
+_ALLOCATIONS_A_COLLECTION = 50_000
+"""At Python's 700, the collector takes a tenth of a command that makes many lists, and stops every thread."""
 
 app = typer.Typer(
     help="Predict an anonymous visitor's next click from the current session.",
@@ -84,6 +88,7 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # An id may hold letters that the terminal cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     JSON_PRINTED.set(False)
     try:
         with naming_missing_libraries():

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from starhop.catalogue.request_schema import first_problem
 from starhop.errors import JournalError, SettingsError
@@ -29,6 +31,15 @@ from starhop.serving.watcher import ModelWatcher
 
 _SECONDS_BETWEEN_COMPLAINTS = 10
 _log = logging.getLogger("uvicorn.error")
+
+
+class _Service(FastAPI):
+    """Its own middleware comes before FastAPI's, which a request that takes the shortcut never enters."""
+
+    front: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.front(scope, receive, send)
 
 
 def create_app(
@@ -53,7 +64,7 @@ def create_app(
         with watcher.following():
             yield
 
-    app = FastAPI(
+    app = _Service(
         title="Starhop",
         version=metadata.version("starhop"),
         lifespan=lifespan,
@@ -74,11 +85,11 @@ def create_app(
     routes.add_page(app)
     if storefront:
         add_storefront(app)
-    app.add_middleware(Shortcut, endpoints=endpoints)
-    app.add_middleware(RequestGuard, token=token, hosts=tuple(hosts), public=public, metrics=metrics)
+    shortcut = Shortcut(partial(FastAPI.__call__, app), endpoints)
+    app.front = RequestGuard(shortcut, token, tuple(hosts), public, metrics)
     if origins or public:
-        app.add_middleware(
-            CORSMiddleware,
+        app.front = CORSMiddleware(
+            app.front,
             allow_origins=origins or ["*"],
             allow_methods=["GET", "POST", "PATCH"],
             allow_headers=["Authorization"],

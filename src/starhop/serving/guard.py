@@ -6,7 +6,6 @@ import time
 
 from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from starhop.serving.hosts import is_allowed
@@ -61,8 +60,8 @@ class RequestGuard:
             self._metrics.request(route, status, time.perf_counter() - started)
 
     def _refusal(self, scope: Scope) -> ASGIApp | None:
-        headers = Headers(scope=scope)
-        if not is_allowed(headers.get("host", ""), self._hosts):
+        headers = dict(reversed(scope["headers"]))
+        if not is_allowed(headers.get(b"host", b"").decode("latin-1"), self._hosts):
             detail = "The server does not answer to the name in the Host header. Give it --allow-host NAME."
             return JSONResponse({"detail": detail}, 400)
         scope["trusted"], path = self._has_token(headers) if self._token else not self._public, scope["path"]
@@ -72,13 +71,11 @@ class RequestGuard:
             if path not in OPEN_PATHS:
                 detail = "Send the server's token in the header Authorization: Bearer TOKEN."
                 return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
-        length = headers.get("content-length", "")
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
+        length = headers.get(b"content-length", b"")
+        if length.isdigit() and int(length) > MAX_BODY_BYTES:
             return JSONResponse({"detail": _TOO_LARGE}, 413)
         return None
 
-    def _has_token(self, headers: Headers) -> bool:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(
-            token.encode("latin-1"), str(self._token).encode()
-        )
+    def _has_token(self, headers: dict[bytes, bytes]) -> bool:
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        return scheme.lower() == b"bearer" and hmac.compare_digest(token, str(self._token).encode())

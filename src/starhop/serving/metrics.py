@@ -58,7 +58,9 @@ class Metrics:
             sum(str(click) in unknown for click in clicks) if unknown else 0,
         )
         for counter, amount in zip(self._by_version, amounts, strict=True):
-            self._labelled(counter, version).inc(amount)
+            labelled = self._labelled(counter, version)
+            if amount:
+                labelled.inc(amount)
 
     def recorded(self, accepted: int, duplicates: int) -> None:
         self._events.labels("accepted").inc(accepted)

@@ -7,11 +7,27 @@ import asyncio
 import json
 from http import HTTPStatus
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 MAX_HEADER_BYTES = 65_536
 """With the request line, which holds the longest id even if every byte of that is escaped."""
 MAX_REQUEST_SECONDS = 10
+
+
+class _JoinedWrites:
+    """One response's transport. Its head waits for its body, to save a system call and a wake-up."""
+
+    def __init__(self, cycle: RequestResponseCycle) -> None:
+        self._cycle, self._transport = cycle, cycle.transport
+        self.is_closing, self.close = cycle.transport.is_closing, cycle.transport.close
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._cycle.transport = self._transport
 
 
 class LimitedProtocol(HttpToolsProtocol):
@@ -47,6 +63,8 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         super().on_headers_complete()
+        if self.scope["method"] != "HEAD" and not self.expect_100_continue:
+            self.cycle.transport = _JoinedWrites(self.cycle)  # type: ignore[assignment]
         self._room = MAX_HEADER_BYTES
 
     def on_body(self, body: bytes) -> None:

@@ -26,9 +26,13 @@ class Scheduler:
     async def run(self, work: Callable[[], Result], request: BaseModel, *names: Hashable) -> Result:
         """`names` say what is asked, and of which model."""
         shape = names, _shape(request)
-        if shape in self._quick:
-            return self._timed(work, shape)
-        return await asyncio.get_running_loop().run_in_executor(self._pool, self._timed, work, shape)
+        if shape not in self._quick:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, self._timed, work, shape)
+        # Requests that came together take each stage in turn, which finds its code in the processor's caches.
+        await asyncio.sleep(0)
+        result = self._timed(work, shape)
+        await asyncio.sleep(0)
+        return result
 
     def _timed(self, work: Callable[[], Result], shape: Hashable) -> Result:
         started = time.thread_time()
