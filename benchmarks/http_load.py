@@ -120,7 +120,8 @@ def main() -> None:
                     rounds.append(counts | {"alone": alone, "rate": rate, "share": rate / alone})
             medians = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
             print(
-                f"{workers} workers, {connections} connections, {sum(one['errors'] for one in rounds)} errors:",
+                f"{workers} workers, {connections} connections,",
+                f"{sum(one['errors'] for one in rounds)} errors:",
                 "{rate:,.0f} a second, {share:.0%} of the {alone:,.0f} in one process;".format(**medians),
                 "p50 {p50:.1f} ms, p90 {p90:.1f} ms, p99 {p99:.1f} ms".format(**medians),
                 flush=True,

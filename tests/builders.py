@@ -17,6 +17,7 @@ from starhop.registry import specify
 from starhop.sessions import Sessions
 from starhop.training.candidates import Sampler
 from starhop.training.examples import Source
+from starhop.training.gradients import input_items
 from starhop.training.rows import EmbeddingTable
 from starhop.training.step import Shard, Trainer
 
@@ -75,12 +76,14 @@ def network_of(name, recipe="fast", items=12, **settings):
     network = spec.kind(spec.settings).eval()
     for weight in network.parameters():
         torch.nn.init.normal_(weight, 0, 0.4)
+    if name == "gce-gnn":
+        network.precompute(Sessions.from_lists(AWKWARD), items)
     return network, torch.randn(items, network.row_width, requires_grad=True)
 
 
 def scores_of(network, table, sessions):
     batch = batch_of(sessions, network.settings.max_clicks)
-    return network.scores(batch, table[batch.node_items], network.candidates(table))
+    return network.scores(batch, table[input_items(network, batch)[0]], network.candidates(table))
 
 
 def encoder_of(network, table):

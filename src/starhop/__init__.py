@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from starhop.api.load import load, rollback
     from starhop.api.model import Model
     from starhop.api.read import read_items, read_log
+    from starhop.api.read_split import read_split, time_slices
     from starhop.api.results import Recommendation
     from starhop.api.status import status
     from starhop.api.train import train
     from starhop.api.update import update
+    from starhop.experiments.comparisons.across import compare_across
     from starhop.experiments.comparisons.compare import compare
     from starhop.experiments.impact.measure import impact
     from starhop.experiments.studies.study import study
@@ -29,6 +31,7 @@ __all__ = [
     "Recommendation",
     "StarhopError",
     "compare",
+    "compare_across",
     "evaluate",
     "forget",
     "impact",
@@ -37,9 +40,11 @@ __all__ = [
     "read_items",
     "read_log",
     "read_placements",
+    "read_split",
     "rollback",
     "status",
     "study",
+    "time_slices",
     "train",
     "tune",
     "update",
@@ -47,6 +52,9 @@ __all__ = [
 
 _HOMES = {
     "compare": "experiments.comparisons.compare",
+    "compare_across": "experiments.comparisons.across",
+    "read_split": "api.read_split",
+    "time_slices": "api.read_split",
     "study": "experiments.studies.study",
     "tune": "experiments.tuning.tune",
     "Evaluation": "api.evaluate",

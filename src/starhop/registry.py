@@ -4,7 +4,6 @@ import dataclasses
 import importlib
 import importlib.util
 import math
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from starhop.errors import ModelFolderError, SettingsError, suggestions
 from starhop.inference.predictor import Predictor
 from starhop.models.base import Arrays, Described, Recommender, SecondStage
 from starhop.support.cores import brief_spinning
+from starhop.support.own_code import name_of_class, own_class
 
 MODELS = {
     "starhop": "starhop.ranking.two_stage:TwoStage",
@@ -39,13 +39,21 @@ MODELS = {
     "niser-plus": "starhop.models.niser_plus:NiserPlus",
     "pen4rec": "starhop.models.pen4rec:Pen4Rec",
     "lessr": "starhop.models.lessr:Lessr",
+    "tagnn": "starhop.models.tagnn:Tagnn",
+    "gce-gnn": "starhop.models.gce_gnn:GceGnn",
+    "bert4rec": "starhop.models.bert4rec:Bert4Rec",
 }
 COMPILED_FORMS = {"sgnn-hn": "starhop.inference.star_encoder:restore"}
 """Functions that give a saved network's predictor without PyTorch, or None if its settings have none."""
 Settings = TypeVar("Settings")
+ModelName = str | type[Described]
+"""A key of `MODELS`, `file.py:Class` for the caller's own model, or a class."""
 
 DEFAULT_MODEL = "starhop"
 RECIPES = ("fast", "best", "paper")
+_CHOICE_OF_EPOCH = (
+    "The number of epochs is chosen on validation data from the newest sessions, never on the test split."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +87,36 @@ class Spec:
     def caveats(self) -> list[str]:
         """What a table of results must say beside the model's name."""
         own = ["reconstruction" if self.kind.reconstruction else "", self.kind.departure(self.settings)]
-        return [*filter(None, own), *(self.first_stage.caveats if self.first_stage else [])]
+        if self.first_stage:
+            inherited = (one for one in self.first_stage.caveats if one != self.first_stage._recipe_mark)
+            return [*filter(None, own), *inherited]
+        return [*filter(None, [*own, self._recipe_mark])]
+
+    @property
+    def _recipe_mark(self) -> str:
+        """Empty only where the settings are those of the model's paper, or it has none."""
+        recipes = self.kind.recipes
+        if "paper" not in recipes:
+            return "no paper recipe" if self.recipe == "paper" else ""
+        if self.settings == _checked(self.kind.Settings, recipes["paper"], self.name):
+            return ""
+        return f"{self.recipe} recipe" if self.recipe != "paper" else "changed settings"
+
+    @property
+    def recipe_notes(self) -> list[str]:
+        """What someone who asked for the recipe `paper` must be told."""
+        if self.recipe != "paper":
+            return []
+        if "paper" not in self.kind.recipes:
+            return [f"{self.name} has no recipe `paper`, so it was trained by `fast`."]
+        own = [f"Unlike the paper: {text}" for text in self.departures]
+        return own + (self.first_stage.recipe_notes if self.first_stage else [])
+
+    @property
+    def departures(self) -> list[str]:
+        """Of these settings' recipe `paper` from what the authors did."""
+        stops_early = getattr(self.settings, "patience", 0) and getattr(self.settings, "retrain", False)
+        return [*self.kind.paper_departures, *([_CHOICE_OF_EPOCH] if stops_early else [])]
 
     def build(self) -> Recommender[Any]:
         if self.first_stage and issubclass(self.kind, SecondStage):
@@ -91,14 +128,27 @@ class Spec:
         return NeuralRecommender(self.kind, self.settings)  # type: ignore[arg-type]
 
 
-def specify(name: str, recipe: str = "fast", settings: Mapping[str, Any] | None = None) -> Spec:
-    """`name` is a key of `MODELS`, or `file.py:Class` for the caller's own model, which runs that file."""
+def name_of(model: ModelName) -> str:
+    if isinstance(model, str):
+        return model
+    if not (isinstance(model, type) and issubclass(model, Described)):
+        raise SettingsError(
+            f"A model is a name, or a class that derives from Network or Recommender, not {model!r}."
+        )
+    built_in = {place: name for name, place in MODELS.items()}
+    return built_in.get(f"{model.__module__}:{model.__name__}") or name_of_class(model)
+
+
+def specify(model: ModelName, recipe: str = "fast", settings: Mapping[str, Any] | None = None) -> Spec:
+    """For `file.py:Class`, this runs that file."""
+    name = name_of(model)
+    settings = {key: name_of(one) if isinstance(one, type) else one for key, one in (settings or {}).items()}
     if recipe not in RECIPES:
         raise SettingsError(f"There is no recipe {recipe!r}. {suggestions(recipe, RECIPES)}")
     kind = model_class(name)
-    # `best` lists how it departs from `fast`.
-    base = kind.recipes.get("fast", {}) if recipe == "best" else {}
-    values = {**base, **kind.recipes.get(recipe, {}), **(settings or {})}
+    # `best` lists how it departs from `fast`, which also stands in for a missing recipe.
+    base = kind.recipes.get("fast", {}) if recipe == "best" or recipe not in kind.recipes else {}
+    values = {**base, **kind.recipes.get(recipe, {}), **settings}
     if not issubclass(kind, SecondStage):
         code = name if is_own_code(name) else None
         return Spec(short_name(name), recipe, kind, _checked(kind.Settings, values, name), code=code)
@@ -194,16 +244,8 @@ def _imported(place: str) -> Any:
 
 
 def _own_class(name: str) -> type[Described]:
-    file, _, attribute = name.rpartition(":")
-    path = Path(file).expanduser()
-    found = importlib.util.spec_from_file_location(f"starhop_own_{path.stem}", path)
-    if not path.is_file() or found is None or found.loader is None:
-        raise SettingsError(f"There is no Python file {path}.")
-    # Dataclasses and pydantic look a class's module up by name.
-    module = sys.modules[found.name] = importlib.util.module_from_spec(found)
-    with brief_spinning():
-        found.loader.exec_module(module)
-    kind = getattr(module, attribute, None)
+    path, _, attribute = name.rpartition(":")
+    kind = own_class(name)
     if not (isinstance(kind, type) and issubclass(kind, Described)):
         raise SettingsError(f"{path} has no class {attribute!r} that derives from Network or Recommender.")
     return kind

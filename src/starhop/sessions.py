@@ -147,7 +147,9 @@ class Sessions:
 
     def whole(self) -> "Prefixes":
         """Each session as the prefix of a click that is still to come."""
-        return Prefixes(self.clicks, self.offsets[:-1], self.offsets[1:], events=self.events)
+        return Prefixes(
+            self.clicks, self.offsets[:-1], self.offsets[1:], events=self.events, times=self.times
+        )
 
     def examples(self, targets: Mask | None = None) -> "Examples":
         """One example for each click but the first of a session, or for the marked ones among them."""
@@ -160,7 +162,13 @@ class Sessions:
         ends = np.asarray(ends, np.int64)
         owners = np.searchsorted(self.offsets, ends, side="right") - 1
         return Examples(
-            self.clicks, self.offsets[owners], ends, self.clicks[ends], owners, events=self.events
+            self.clicks,
+            self.offsets[owners],
+            ends,
+            self.clicks[ends],
+            owners,
+            events=self.events,
+            times=self.times,
         )
 
 
@@ -179,6 +187,7 @@ class Prefixes:
     ends: Ints
     events: Ints | None = field(default=None, kw_only=True)
     """The type of each click. None stands for views."""
+    times: Ints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -196,8 +205,13 @@ class Prefixes:
     def compact(self) -> "Prefixes":
         """With a click array of their own, which holds no other click."""
         at, offsets = spans(self.starts, self.lengths), offsets_of(self.lengths)
-        events = None if self.events is None else self.events[at]
-        return Prefixes(self.clicks[at], offsets[:-1], offsets[1:], events=events)
+        own = Prefixes(self.clicks, self.starts, self.ends, events=self.events, times=self.times)
+        return own.of_clicks(at, offsets[:-1], offsets[1:])
+
+    def of_clicks(self, at: Ints | Mask, starts: Ints, ends: Ints) -> Self:
+        """With these clicks as the click array, and these bounds in it."""
+        events, times = (None if one is None else one[at] for one in (self.events, self.times))
+        return replace(self, clicks=self.clicks[at], starts=starts, ends=ends, events=events, times=times)
 
     def chunks(self, size: int) -> Iterator[Self]:
         count = len(self)

@@ -12,7 +12,8 @@ from starhop.errors import ModelFolderError, SettingsError
 from tests.builders import SMALL, SMALL_FLAGS, write_csv
 
 PAGE = (Path(__file__).parents[2] / "docs/models.md").read_text()
-MODEL, SUITE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+FIRST, SUITE, SECOND = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+MODEL = f"{FIRST}\n\n{SECOND}"
 (COMMANDS,) = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 CODE = "my_model.py:Fading"
 _suite = {}
@@ -30,6 +31,31 @@ def home(tmp_path_factory):
 
 class TestTheTutorialsSuite(_suite["TestFading"]):
     pass
+
+
+class TestTheModelWithItsOwnTableAndLoss(_suite["TestFading"]):
+    model = "my_model.py:WithCategories"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("import torch\n", "import torch(\n", "'(' was never closed|invalid syntax"),
+        ("import torch\n", "import torhc\n", "ModuleNotFoundError"),
+        ("clicks = take(unit(nodes),", "clicks = take(unit(nodes.absent),", "in forward: AttributeError"),
+    ],
+)
+@pytest.mark.parametrize("command", [["train", "-o", "broken"], ["compare", "--cache=runs"]])
+def test_an_error_in_the_users_file_is_shown_with_its_line(cli, ring_log, tmp_path, command, old, new, words):
+    (tmp_path / "bad.py").write_text(FIRST.replace(old, new))
+    line = FIRST[: FIRST.index(old)].count("\n") + 1
+    status, _, err = cli(
+        *command, write_csv(tmp_path / "log.csv", ring_log), "--model", tmp_path / "bad.py:Fading"
+    )
+    assert status == 2
+    assert f"bad.py, line {line}" in err
+    assert new.strip() in err
+    assert any(one in err for one in words.split("|"))
 
 
 def test_the_tutorials_commands(cli, home, ring_log):

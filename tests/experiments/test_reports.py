@@ -1,6 +1,7 @@
 """The reports as the commands write them, in headless Chromium."""
 
 import json
+import pickle
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -184,3 +185,39 @@ def test_a_study_replaces_its_earlier_report_and_plots_also_when_every_run_fails
     assert "s-pop, k 4" in Path("top-k-scores.svg").read_text(encoding="utf-8")
     assert cli("study", "cost", *options, "--model=sasrec,dim=8,heads=3")[0] == 2
     assert "sasrec dim=8 heads=3 failed" in Path("a.html").read_text(encoding="utf-8")
+
+
+def test_a_comparison_opens_with_its_verdict_and_failures_and_fits_a_phone(
+    cli, opened, log_file, runs, tmp_path
+):
+    models = ["--model=s-pop", "--model=item-knn", "--model=sasrec,dim=7,heads=2"]
+    assert (
+        cli(
+            "compare", log_file, *models, "--against=s-pop", "--cache", runs, "--report", tmp_path / "r.html"
+        )[0]
+        == 2
+    )
+    page = opened(tmp_path / "r.html")
+    assert "item-knn is best by Recall@20" in page.locator("section").first.inner_text()
+    assert "must be a multiple of heads" in page.locator("section").nth(1).inner_text()
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_function("[...document.images].every(image => image.complete && image.naturalWidth < 400)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_an_evaluation_has_the_baselines_scores_on_the_same_examples():
+    model, baseline = (
+        starhop.train(LOG, name, holdout="10%", progress=False) for name in ("item-knn", "v-sknn")
+    )
+    rows = evaluation_report(model, LOG, starhop.evaluate(model, LOG)).sections[1].tables[0].rows
+    assert [row[0] for row in rows] == ["item-knn", "s-pop", "v-sknn"]
+    assert rows[2][2] == f"{starhop.evaluate(baseline, LOG)['new_items']['mrr@20']:.2f}"
+
+
+def test_inspect_draws_the_lengths_and_counts_as_the_paper_does(cli, opened, tmp_path):
+    (tmp_path / "all_train_seq.txt").write_bytes(pickle.dumps([[1, 2, 3], [2, 4]]))
+    (tmp_path / "test.txt").write_bytes(pickle.dumps(([[1, 5], [1]], [2, 5])))
+    summary = json.loads(cli("inspect", tmp_path, "--report", tmp_path / "r.html", "--json")[1])
+    assert list(summary["paper_statistics"].values()) == [8, 3, 2, 3, 2.4]
+    assert summary["sessions_by_length"] == [0, 1, 1]
+    assert "3 items in prefixes" in opened(tmp_path / "r.html").inner_text("table")

@@ -8,11 +8,12 @@ from starhop.testing import ModelContract
 from starhop.testing.contract import assert_same_list
 from tests.builders import SMALL
 
-TINY = {**SMALL, "hidden": 16, "inner": 16, "topics": 3, "memory": 200, "patience": 0}
+TINY = {**SMALL, "hidden": 16, "inner": 16, "topics": 3, "memory": 200, "patience": 0, "retrain": False}
 CHANGES = {
     ("fpmc", "paper"): {"epochs": 30, "learning_rate": 0.05},
     ("gru4rec", "paper"): {"batch_size": 32, "negatives": 16, "learning_rate": 0.2},
     ("sgnn-hn", "paper"): {"layers": 2},
+    ("bert4rec", "paper"): {"layers": 1, "masked": 0.1, "dropout": 0.1},
     ("lessr", "paper"): {"layers": 2},
 }
 

@@ -1,10 +1,12 @@
 """Each baseline network against a dense transcription of its equations, which also closes its known traps."""
 
+from itertools import combinations
+
 import pytest
 import torch
 from torch.nn import functional
 
-from tests.builders import assert_matches, network_of
+from tests.builders import AWKWARD, assert_matches, network_of
 from tests.models import dense
 from tests.models.dense import additive, affine, unit, unroll
 
@@ -174,7 +176,54 @@ def core(net, table, clicks):
     return unit(table) @ unit(weights @ table[clicks]) / 0.07
 
 
+def tagnn(net, table, clicks):
+    items, nodes, follows = dense.graph(clicks)
+    h = dense.gated_graph(net.graph, table[items], follows)[nodes]
+    session = affine(net.output, torch.cat([additive(net.attention, h, h[-1]).softmax(0) @ h, h[-1]]))
+    return ((session + (table @ affine(net.target_key, h).T).softmax(1) @ h) * table).sum(1)
+
+
+def gce_gnn(net, table, clicks):
+    items, nodes, follows = dense.graph(clicks)
+    x, kinds = table[items], (follows + 2 * follows.T).long().fill_diagonal_(0)
+    fits = functional.leaky_relu((x[:, None] * x[None] * net.edge_kinds[kinds]).sum(2), 0.2)
+    local = fits.masked_fill((kinds == 0).fill_diagonal_(False), -torch.inf).softmax(1) @ x
+    met = torch.zeros(len(table), len(table))
+    for session in AWKWARD:
+        for first, second in combinations(range(len(session)), 2):
+            met[session[first], session[second]] += second - first <= 3
+    read = []
+    for item in items:
+        counts, others = (met + met.T)[item].sort(descending=True, stable=True)
+        others, counts = (one[counts > 0][: net.settings.neighbours] for one in (others, counts))
+        hidden = (
+            affine(net.from_neighbour, table[clicks].mean(0) * table[others])
+            + counts[:, None] * net.from_count
+        )
+        read.append((functional.leaky_relu(hidden, 0.2) @ net.relevance).softmax(0) @ table[others])
+    h = (local + affine(net.merge, torch.cat([x, torch.stack(read)], 1)).relu())[nodes]
+    placed = affine(net.with_position, torch.cat([net.positions[: len(clicks)].flip(0), h], 1)).tanh()
+    return table @ (additive(net.attention, placed, h.mean(0)) @ h)
+
+
+def bert4rec(net, table, clicks):
+    x = net.norm(torch.cat([table[clicks, :-1], net.mask]) + net.positions[: len(clicks) + 1].flip(0))
+    for block in net.blocks:
+        attention = block.attention
+        parts = (
+            affine(part, x).chunk(attention.heads, 1)
+            for part in (attention.query, attention.key, attention.value)
+        )
+        heads = torch.cat([dense.self_attention(*head) for head in zip(*parts, strict=True)], 1)
+        x = block.attention_norm(x + block.project(heads))
+        x = block.forward_norm(x + block.feed_forward(x))
+    return table[:, :-1] @ functional.gelu(affine(net.output, x[-1])) + table[:, -1]
+
+
 CASES = [
+    (tagnn, "paper", {}),
+    (gce_gnn, "paper", {"neighbours": 3}),
+    (bert4rec, "paper", {}),
     (fpmc, "paper", {}),
     (gru4rec, "paper", {}),
     (narm, "paper", {"hidden": 6}),

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import pytest
 import torch
 
+from starhop.models.parts.graph_layers import GatLayer, GcnLayer
 from starhop.models.parts.joins import OTHER_JOINS
 from tests.builders import AWKWARD, assert_matches, network_of, scores_of, tensor_code
 from tests.models import dense
@@ -14,9 +15,22 @@ def layer_norm(x):
     return dense.unit(x - x.mean(-1, keepdim=True))
 
 
+def graph_layer(graph, h, follows):
+    joined = ((follows + follows.T + torch.eye(len(h))) > 0).float()
+    if isinstance(graph, GcnLayer):
+        roots = joined.sum(1).sqrt()
+        return dense.affine(graph.project, joined / roots / roots[:, None] @ h).relu()
+    if isinstance(graph, GatLayer):
+        h = dense.affine(graph.project, h)
+        own, other = dense.affine(graph.vectors, h).T
+        scores = torch.nn.functional.leaky_relu(own[:, None] + other, 0.2)
+        return torch.nn.functional.elu(scores.masked_fill(joined == 0, -torch.inf).softmax(1) @ h)
+    return dense.gated_graph(graph, h, follows)
+
+
 def star_layer(layer, h, star, follows):
     root = h.shape[1] ** 0.5
-    h = dense.gated_graph(layer.graph, h, follows)  # Eq. 3 and 4
+    h = graph_layer(layer.graph, h, follows)  # Eq. 3 and 4
     alpha = torch.sigmoid((h @ layer.gate_query.weight.T) @ (layer.gate_key.weight @ star) / root)  # Eq. 6
     h = (1 - alpha[:, None]) * h + alpha[:, None] * star  # Eq. 5
     beta = torch.softmax((h @ layer.star_key.weight.T) @ (layer.star_query.weight @ star) / root, 0)  # Eq. 8
@@ -24,7 +38,7 @@ def star_layer(layer, h, star, follows):
 
 
 def starless_layer(layer, h, star, follows):
-    h = dense.gated_graph(layer.graph, h, follows)
+    h = graph_layer(layer.graph, h, follows)
     return h, h.mean(0)
 
 
@@ -81,6 +95,11 @@ def sgnn_hn(network, table, clicks):
         ("fast", {"layers": 0}),
         ("fast", {"layers": 2, "propagation": "gated"}),
         ("fast", {"layers": 2, "propagation": "attention"}),
+        *(
+            ("fast", {"layers": 2, "graph_layer": name, "propagation": way})
+            for name in ("gcn", "gat")
+            for way in ("star", "gated")
+        ),
         *(
             ("fast", {"layers": 3, "join": name, "join_over": over})
             for name in ("highway", *OTHER_JOINS)

@@ -11,11 +11,13 @@ from starhop.api import arguments
 from starhop.api.live_parts import live_stage, replay_of, require_same_context
 from starhop.api.model import Model, runtime_of
 from starhop.api.read import as_data
+from starhop.api.read_split import read_test
 from starhop.api.runtime import Runtime
 from starhop.arrays import Ints
-from starhop.errors import LogError
+from starhop.errors import LogError, SettingsError
 from starhop.evaluation.metrics import METRICS, figures
 from starhop.evaluation.ranks import Ranking, rank_views
+from starhop.evaluation.rest import REST_METRICS
 from starhop.evaluation.slices import popularity, slices
 from starhop.history.split import Boundary
 from starhop.live.baselines import baseline_stage
@@ -23,6 +25,7 @@ from starhop.live.replay import Replay
 from starhop.live.stage import LiveStage
 from starhop.logs.dataset import Dataset
 from starhop.sessions import Examples
+from starhop.support.frames import frame_of
 from starhop.support.progress import Progress
 
 
@@ -41,6 +44,8 @@ class Evaluation(Mapping[str, Any]):
     """The log's sessions that were not scored, by reason."""
     has_catalogue: bool
     live: bool = False
+    passed_over: int = 0
+    """Of a given test file's sessions, those that would otherwise have been skipped as no news."""
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
@@ -65,6 +70,11 @@ class Evaluation(Mapping[str, Any]):
 
     def _notes(self) -> list[str]:
         notes = []
+        if self.passed_over:
+            notes.append(
+                f"The test file is scored as given, although {self.passed_over:,} of its sessions start "
+                "before the model's cut-off, or have the id of a session that it learned."
+            )
         if self.papers.groups is not None:
             notes.append(
                 "As when served, a list holds one item of each group, and a target in one of the session's "
@@ -99,16 +109,34 @@ class Evaluation(Mapping[str, Any]):
                 name,
                 str(k),
                 f"{scores['examples']:,}",
-                *(percent(scores[f"{metric}@{k}"]) for metric in METRICS),
+                *(percent(scores[f"{metric}@{k}"]) for metric in self._metrics),
             ]
             for name, scores in self.views
             for k in self.ks
         ]
-        return [["view", "K", "examples", *METRICS], *rows]
+        return [["view", "K", "examples", *self._metrics], *rows]
+
+    @property
+    def _metrics(self) -> tuple[str, ...]:
+        return METRICS + (REST_METRICS if self.papers.rest else ())
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row for each view and K."""
+        return frame_of(
+            {"view": view, "k": k, "examples": scores["examples"]}
+            | {metric: scores[f"{metric}@{k}"] for metric in self._metrics}
+            for view, scores in (("papers", self), ("new_items", self["new_items"]))
+            for k in self.ks
+        )
 
     def __repr__(self) -> str:
+        table = self.table()
         return "\n".join(
-            f"{name:<22}" + "".join(f"{cell:>10}" for cell in cells) for name, *cells in self.table()
+            f"{name:<22}"
+            + "".join(
+                f"{cell:>{max(10, len(title) + 2)}}" for cell, title in zip(cells, table[0][1:], strict=True)
+            )
+            for name, *cells in table
         )
 
 
@@ -118,9 +146,11 @@ def percent(value: float | None) -> str:
 
 def evaluate(
     model: Model,
-    data: Any,
+    data: Any = None,
     k: int | Iterable[int] = 20,
     *,
+    test: Any = None,
+    rest: bool = False,
     live: bool = False,
     threads: int | None = None,
     progress: bool | Progress = True,
@@ -128,20 +158,27 @@ def evaluate(
     """Score the sessions that come after the model's cut-off, or a benchmark's test file, in both views.
 
     With `live`, the model follows the log's clicks in time order, as a server with a journal does.
+    `test`, in place of `data`, is scored exactly as given. `rest` adds scores on the rest of each session.
     """
     runtime, ks, watcher = runtime_of(model), arguments.list_lengths(k), arguments.watcher(progress)
-    data = as_data(data, like=model.facts.reading, threads=threads, progress=watcher)
+    if (data is None) == (test is None):
+        raise SettingsError("Give either a log, or a file to score exactly as it is with --test.")
+    read = as_data if test is None else read_test
+    data = read(data if test is None else test, like=model.facts.reading, threads=threads, progress=watcher)
     threads = arguments.thread_count(threads)
     if live:
-        papers, new_items = replayed(runtime, data, max(ks), watcher, threads=threads)
+        papers, new_items = replayed(runtime, data, max(ks), watcher, threads=threads, rest=rest)
     else:
         examples = unseen_examples(runtime, data)
         papers, new_items = rank_views(
-            runtime.builder, examples, max(ks), [True, False], watcher, "Scoring", threads=threads
+            runtime.builder, examples, max(ks), [True, False], watcher, "Scoring", threads=threads, rest=rest
         )
     skipped = runtime.boundary.skipped(data) if data.test is None else {}
+    passed_over = 0 if test is None else len(data.sessions) - len(runtime.boundary.unseen(data))
     has_catalogue = runtime.catalogue is not None
-    return Evaluation(papers, new_items, ks, model.facts.view, runtime.clicks, skipped, has_catalogue, live)
+    return Evaluation(
+        papers, new_items, ks, model.facts.view, runtime.clicks, skipped, has_catalogue, live, passed_over
+    )
 
 
 def replayed(
@@ -151,6 +188,7 @@ def replayed(
     progress: Progress,
     baseline: str | None = None,
     threads: int | None = None,
+    rest: bool = False,
 ) -> list[Ranking]:
     """The live rankings in the papers' view and for new items, of the model or of a live baseline."""
     replay, stage = live_replay(model, data)
@@ -163,12 +201,9 @@ def replayed(
         progress,
         "Replaying",
         replay.lister(lambda _: stage, arguments.thread_count(threads)),
+        rest=rest,
     )
-    orders = (np.argsort(one.examples.ends) for one in rankings)
-    return [
-        replace(one, examples=one.examples.take(order), ranks=one.ranks[order])
-        for one, order in zip(rankings, orders, strict=True)
-    ]
+    return [one.take(np.argsort(one.examples.ends)) for one in rankings]
 
 
 def live_replay(model: Runtime, data: Dataset) -> tuple[Replay, LiveStage]:
@@ -188,6 +223,8 @@ def live_replay(model: Runtime, data: Dataset) -> tuple[Replay, LiveStage]:
 def require_times(data: Dataset) -> Ints:
     if data.sessions.times is None:
         raise LogError("--live replays clicks in time order, and this data has no times.")
+    if data.test is not None:
+        raise LogError("--live replays one log in time order, and takes no given split. Use --holdout.")
     return data.sessions.times
 
 

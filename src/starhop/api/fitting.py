@@ -1,12 +1,10 @@
 """How a model is trained: fit on the older sessions, score on the newest, then learn those too."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,17 +13,20 @@ from starhop.api.validation import Validator
 from starhop.arrays import Array, Ints, under
 from starhop.errors import TrainingError
 from starhop.evaluation.metrics import Figures
-from starhop.history.split import split_newest, validation_examples
+from starhop.history.split import given_split, split_newest, validation_examples
 from starhop.history.window import Window
 from starhop.inference.list_builder import recent_clicks
+from starhop.inference.predictor import Predictor
 from starhop.items import Attributes
 from starhop.live.baselines import LIVE_BASELINES
 from starhop.models.base import Job, Recommender, Run
+from starhop.models.item_info import ItemInfo
 from starhop.ranking.perceptron import Perceptron
 from starhop.registry import Spec, specify
-from starhop.sessions import EVENTS, Sessions
+from starhop.sessions import EVENTS, Examples, Sessions
 from starhop.store.manifest import Validation
 from starhop.support import spill
+from starhop.support.own_code import source_of
 
 BASELINES = ("s-pop", "v-sknn")
 
@@ -49,11 +50,14 @@ def fit(
     live: bool = False,
     known_items: int = 0,
     attributes: Attributes | None = None,
+    item_info: ItemInfo | None = None,
+    valid: Examples | None = None,
 ) -> Fitted:
-    """`watch` is given a network's validation figures after each epoch.
+    """`watch` is given a network's `epoch`, `loss` and validation figures after each epoch.
 
     Without `finish`, the model never learns the newest sessions, which is enough for a validation score.
     With `live`, a live ranker is fitted and scored too, where the sessions have times.
+    With `valid`, those examples validate the model, which learns all the sessions at once and never them.
     """
     recommender = spec.build()
     recommender.check(max(int(sessions.clicks.max()) + 1, known_items))
@@ -61,7 +65,11 @@ def fit(
         raise TrainingError(
             f"{spec.name} has no network, and trains in one process. Run it without torchrun."
         )
-    split = split_newest(sessions, validation_examples(sessions), known_items)
+    split = (
+        split_newest(sessions, validation_examples(sessions), known_items)
+        if valid is None
+        else given_split(sessions, valid)
+    )
     validator = Validator(sessions, split, run, known_items, attributes)
 
     def baseline(name: str) -> Figures:
@@ -71,8 +79,21 @@ def fit(
         simple.fit(job.recent())
         return validator.figures(simple)
 
-    after_epoch = (lambda network, items: watch(validator.figures(network, items))) if watch else None
-    job = Job(split.older, run, validator.merits, after_epoch, known_items, attributes)
+    def after_epoch(network: Predictor, items: int) -> None:
+        assert watch
+        epoch = recommender.history[-1]
+        epoch |= validator.figures(network, items)
+        watch({key: value for key, value in epoch.items() if key != "phase"})
+
+    job = Job(
+        split.older,
+        run,
+        validator.merits,
+        watch and after_epoch,
+        known_items,
+        attributes,
+        item_info or ItemInfo(),
+    )
     recommender.fit(job)
     frozen = validator.latest(recommender.validated.get("")) or validator.figures(recommender)
     rivals = {name: baseline(name) for name in baselines}
@@ -86,11 +107,11 @@ def fit(
         live=live_figures,
         live_baselines=live_rivals,
     )
-    if finish:
+    if finish and valid is None:
         if split.by_time:
             recommender.review(job, split.newest)
-        recommender.extend(replace(job, sessions=sessions), split.fresh)
-    notes = list(recommender.notes)
+        recommender.finish(replace(job, sessions=sessions), split.fresh)
+    notes = [*recommender.notes, *spec.recipe_notes]
     if not split.by_time:
         notes.append(
             "Most clicks come after the newest sessions start, so validation went by the order of sessions "
@@ -135,7 +156,7 @@ def run_key(spec: Spec, sessions: Sessions, run: Run) -> str:
             for part in spill.pieces(len(values)):
                 digest.update(values[part].tobytes())
     for one in filter(None, (spec, spec.first_stage)):
-        digest.update(Path(inspect.getfile(one.kind)).read_bytes())
+        digest.update(source_of(one.kind))
     if len(set(run.processes.gather(digest.hexdigest()))) > 1:
         raise TrainingError("The processes differ in their data, their settings or their release of Starhop.")
     return digest.hexdigest()[:16]

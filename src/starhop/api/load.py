@@ -13,16 +13,15 @@ from starhop.store.contents import Contents
 from starhop.store.read import damaged, read_folder
 
 
-def load(folder: str | os.PathLike[str], code: str | None = None) -> Model:
-    """Open a model folder. A model of your own needs its `code`, as `file.py:Class`: a folder runs none."""
+def load(folder: str | os.PathLike[str], code: registry.ModelName | None = None) -> Model:
+    """Open a model folder. A model of your own needs its `code`, as `file.py:Class` or the class."""
     folder = Path(folder)
     contents = read_folder(folder)
     try:
-        runtime = assemble(contents, code)
+        runtime = assemble(contents, None if code is None else registry.name_of(code))
     except SettingsError as error:
-        raise ModelFolderError(
-            f"Cannot open the model in {folder}, perhaps from a newer release. {error}"
-        ) from error
+        doubt = "" if code else ", perhaps from a newer release"
+        raise ModelFolderError(f"Cannot open the model in {folder}{doubt}. {error}") from error
     except (KeyError, ValueError, RuntimeError) as error:
         raise damaged(folder, f"its arrays do not fit {contents.facts.model} ({error})") from error
     assert contents.version

@@ -5,16 +5,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from starhop.api.arguments import Events, thread_count
 from starhop.api.lists.kinds import Context, ListKinds
 from starhop.api.lists.visit import Visit
 from starhop.api.results import Recommendation
 from starhop.api.runtime import Runtime
 from starhop.api.save import save
+from starhop.arrays import Floats
 from starhop.catalogue.request import Ids, Request
 from starhop.catalogue.rules import resolve
 from starhop.errors import SettingsError
-from starhop.inference.list_builder import known_clicks
+from starhop.inference.list_builder import ListBuilder, known_clicks
+from starhop.inference.lists import NO_ITEM, Rules
+from starhop.inference.sparse import Popularity
 from starhop.items import texts
 from starhop.support.threaded import threaded_map
 
@@ -74,6 +79,32 @@ class Model(ListKinds):
             runtime.answer(runtime.items, *row, resolved, own, not length)
             for row, own, length in zip(rows, unknown, lengths, strict=True)
         ]
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """Each epoch's `phase`, `epoch` and mean `loss`, for a network that `train` has just returned."""
+        return self._runtime.history
+
+    @property
+    def item_ids(self) -> list[str]:
+        """The trained items, in the order of `item_vectors` and `scores`."""
+        return list(self._runtime.contents.ids)
+
+    def item_vectors(self) -> Floats:
+        """One row for each of `item_ids`: the network's embedding, as it is scored."""
+        network = self._runtime.predictor.scorer
+        if network is None:
+            raise SettingsError(f"This {self.facts.model} model has no network, and so no item vectors.")
+        return network.candidate_vectors()
+
+    def scores(self, clicks: Ids, *, events: Events | None = None) -> Floats:
+        """A score for each of `item_ids` after these clicks, in the order that a list with repeats has."""
+        runtime, count = self._runtime, len(self._runtime.contents.ids)
+        builder = ListBuilder(runtime.predictor, Popularity(runtime.builder.lately.weights[:count]))
+        (items,), (values,) = builder.top(runtime.prefixes([clicks], [events])[0], Rules(count, True))
+        scores = np.full(count, -np.inf)
+        scores[items[items != NO_ITEM]] = values[items != NO_ITEM]
+        return scores
 
     def title(self, item: str | int) -> str | None:
         """From the catalogue, where it has one."""

@@ -10,17 +10,21 @@ from starhop.api import arguments
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.merge import changed, newer_changes
 from starhop.catalogue.read import read_like
-from starhop.datasets.benchmark import read_benchmark
+from starhop.datasets.benchmark import read_benchmark, read_training_file
+from starhop.datasets.prefixes import whole_sessions
 from starhop.errors import LogError
 from starhop.live.journal.as_log import after_log, read_journal
 from starhop.live.journal.bookmark import Bookmark
 from starhop.live.journal.places import Place, is_journal, open_journal
-from starhop.logs.dataset import Dataset, is_benchmark
+from starhop.logs.dataset import Dataset, is_benchmark, is_benchmark_file
+from starhop.logs.from_lists import is_examples, is_sessions, log_of, sessions_of
 from starhop.sessions import wall_clock
 
 
 def read_log(source: Any, *more: Any, after: Bookmark | None = None, **options: Any) -> Dataset:
-    """Read logs from files, tables or a journal, or one benchmark folder. docs/logs.md lists the options."""
+    """Read logs from files, tables or a journal, lists of ids, or one benchmark, as docs/logs.md says."""
+    if not more and (is_sessions(source) or is_examples(source)):
+        return _from_lists(source)
     sources = [*source, *more] if isinstance(source, list | tuple) else [source, *more]
     if "progress" in options:
         options["progress"] = arguments.watcher(options["progress"])
@@ -28,7 +32,8 @@ def read_log(source: Any, *more: Any, after: Bookmark | None = None, **options: 
         if len(journals) > 1:
             raise LogError("Give one journal at a time.")
         return _with_journal(sources.pop(journals[0]), sources, after, options)
-    folders = [Path(one) for one in sources if isinstance(one, str | os.PathLike) and is_benchmark(Path(one))]
+    paths = [Path(one) for one in sources if isinstance(one, str | os.PathLike)]
+    folders = [path for path in paths if is_benchmark(path) or is_benchmark_file(path)]
     if not folders:
         from starhop.logs import read
 
@@ -36,8 +41,23 @@ def read_log(source: Any, *more: Any, after: Bookmark | None = None, **options: 
             arguments.thread_count(options["threads"])
         return read.read_log(sources, **options)
     if len(sources) > 1:
-        raise LogError(f"{folders[0]} is a benchmark folder, which cannot be joined with other data.")
-    return read_benchmark(folders[0])
+        kind = "folder" if folders[0].is_dir() else "file"
+        raise LogError(
+            f"{folders[0]} is a benchmark {kind}, which cannot be joined with other data. "
+            "For a given split, use --test."
+        )
+    return read_benchmark(folders[0]) if folders[0].is_dir() else read_training_file(folders[0])
+
+
+def _from_lists(source: Any) -> Dataset:
+    if not is_examples(source):
+        return log_of(*sessions_of(source))
+    if len(source[0]) != len(source[1]) or (sessions := whole_sessions(*source)) is None:
+        raise LogError(
+            "To train on prefixes, give every prefix of each session with its next item. "
+            "Or give whole sessions."
+        )
+    return log_of(*sessions_of(sessions))
 
 
 def _with_journal(

@@ -1,9 +1,10 @@
 """What a model answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from starhop.inference.predictor import Reason
+from starhop.support.frames import frame_of
 
 
 @dataclass(frozen=True, init=False)
@@ -58,6 +59,10 @@ class Recommendation:
     def as_dict(self) -> dict[str, Any]:
         """As JSON values, without the fields that were not asked for."""
         return _plain(self)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row an item."""
+        return frame_of({**_plain(replace(item, fields=None)), **(item.fields or {})} for item in self.items)
 
 
 def _plain(record: Any) -> dict[str, Any]:

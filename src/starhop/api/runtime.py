@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,9 @@ class Runtime:
         self.origin: Origin | None = None
         self.checkpoints: Checkpoints | None = None
         """Of the run that made this model, which are no longer needed once it is saved."""
+        self.history: list[dict[str, Any]] = []
+        self.parameter_count: int | None = None
+        """Both are known only to the run that made this model."""
         arrays = within(contents.arrays, CATALOGUE)
         self.catalogue = Catalogue(arrays, contents.catalogue_time) if arrays else None
         self.feed = self.catalogue.feed if self.catalogue else None

@@ -16,7 +16,7 @@ from starhop.api.orders import first_orders, with_orders
 from starhop.api.predecessor import Predecessor
 from starhop.api.read import as_data, as_feed, with_changes
 from starhop.catalogue.catalogue import require_fit
-from starhop.catalogue.line_up import attributes_for, with_catalogue
+from starhop.catalogue.line_up import attributes_for, item_info_for, with_catalogue
 from starhop.evaluation.metrics import Figures
 from starhop.history.history import training_history
 from starhop.history.window import Keep, default_size, first_window
@@ -30,7 +30,7 @@ from starhop.support.progress import Progress
 
 def train(
     data: Any,
-    model: str = registry.DEFAULT_MODEL,
+    model: registry.ModelName = registry.DEFAULT_MODEL,
     *,
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
@@ -45,6 +45,7 @@ def train(
     device: str = "auto",
     baselines: bool = True,
     live: bool = True,
+    validate: bool = True,
     watch: Callable[[Figures], None] | None = None,
     over: str | os.PathLike[str] | None = None,
     force: bool = False,
@@ -58,8 +59,9 @@ def train(
     `holdout`, such as "7d" or "10%", keeps the newest sessions unseen for `evaluate`. `repeats` aims
     training at lists that may hold the session's own items. Items with fewer than `min_count` training
     clicks are left out. `baselines` also validates a popularity and a neighbour model, for comparison.
-    `watch` is called with a network's validation figures after each epoch. `live=False` saves the time
-    of fitting and scoring the live ranker.
+    `watch` is called with a network's `epoch`, `loss` and validation figures after each epoch. `live=False`
+    saves the time of fitting and scoring the live ranker. With `validate=False`, a recipe that trains again
+    on all sessions, and chooses no epoch, is spared its first training.
 
     `orders`, for `together`, is a log whose sessions are orders.
 
@@ -102,7 +104,20 @@ def train(
             else Checkpoints(Path(checkpoints), key, checkpoint_seconds),
         )
     others = [name for name in BASELINES if baselines and name != model]
-    fitted = fit(spec, sessions, run, others, watch, live=live, attributes=attributes_for(feed, ids))
+    valid = history.valid
+    if valid is None and not (validate or spec.build().needs_validation):
+        valid = sessions.between(0, 0).examples()
+    fitted = fit(
+        spec,
+        sessions,
+        run,
+        others,
+        watch,
+        live=live,
+        attributes=attributes_for(feed, ids),
+        item_info=item_info_for(feed, ids),
+        valid=valid,
+    )
     facts = Facts(
         release=metadata.version("starhop"),
         model=spec.name,
@@ -138,4 +153,5 @@ def train(
     trained = assemble(with_catalogue(contents, feed, None, run.threads), spec.code)
     trained.origin = old.origin if old else None
     trained.checkpoints = run.checkpoints
+    trained.history, trained.parameter_count = fitted.recommender.history, fitted.recommender.parameter_count
     return Model(trained)

@@ -32,7 +32,8 @@ class Validator:
     ) -> None:
         """The model has at least this many `items`."""
         self._sessions, self._split, self._run = sessions, split, run
-        self._examples = split.newest.thinned(MOST_SCORED)
+        self._is_given = split.first == len(sessions)
+        self._examples = split.newest if self._is_given else split.newest.thinned(MOST_SCORED)
         self._codes = None if attributes is None else np.tile(attributes.codes, (2, 1))
         self._lately = recent_clicks(split.older, items)
         self._latest: dict[int, Figures] = {}
@@ -62,7 +63,7 @@ class Validator:
     def hours(self) -> float | None:
         """From the cut to the last click."""
         sessions = self._sessions
-        if sessions.times is None or not self._split.by_time:
+        if sessions.times is None or self._is_given or not self._split.by_time:
             return None
         return (sessions.now - int(sessions.times[sessions.offsets[self._split.first]])) / (3600 * SECOND)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,8 +14,10 @@ from starhop.catalogue.catalogue import Catalogue, id_hashes_of, search_of
 from starhop.catalogue.feed import Feed
 from starhop.catalogue.neighbours import NearestItems, find_nearest
 from starhop.catalogue.stored_feed import feed_arrays
+from starhop.errors import SettingsError, suggestions
 from starhop.inference.lists import NO_ITEM
 from starhop.items import UNKNOWN, Attributes
+from starhop.models.item_info import ItemInfo
 from starhop.store.contents import CATALOGUE, Contents
 from starhop.support.cores import default_threads
 
@@ -28,6 +32,18 @@ def attributes_for(
         return None
     attributes, rows = _described(feed, _if_same(earlier, feed))
     return taken(attributes, rows[feed.index.rows(ids)])
+
+
+def item_info_for(feed: Feed | None, ids: Sequence[str]) -> ItemInfo:
+    return ItemInfo(ids, None if feed is None else partial(_column, feed))
+
+
+def _column(feed: Feed, name: str, ids: Sequence[str]) -> list[Any]:
+    columns = {**feed.others, **feed.values_by_role()}
+    if name not in columns:
+        raise SettingsError(f"The catalogue has no column {name!r}. {suggestions(name, columns)}")
+    values = [*(None if value == "" else value for value in columns[name]), None]
+    return [values[place] for place in feed.index.rows(ids).tolist()]
 
 
 def with_catalogue(

@@ -7,7 +7,8 @@ import typer
 from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
-from starhop.cli.output import JsonOption, print_json, print_table, say
+from starhop.cli.output import JsonOption, print_json, print_table, remark, say
+from starhop.errors import SettingsError
 
 if TYPE_CHECKING:
     from starhop.api.evaluate import Evaluation
@@ -16,7 +17,15 @@ if TYPE_CHECKING:
 @with_log_options
 def evaluate(
     folder: options.ModelFolder,
-    data: options.Data,
+    data: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DATA]...", help="Logs, a journal, or one benchmark folder."),
+    ] = None,
+    test: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="In place of DATA: score every example of this, as given."),
+    ] = None,
+    rest: shared.Rest = False,
     ks: options.Ks = None,
     slices: Annotated[
         bool,
@@ -35,13 +44,28 @@ def evaluate(
 ) -> None:
     """Score a model on the sessions that come after its training data."""
     import starhop
+    from starhop.api.read_split import read_test
     from starhop.experiments.reports.report import check_places
     from starhop.support.progress_bars import ProgressBars
 
     check_places(report, plots)
     model, progress = starhop.load(folder, code), ProgressBars()
-    log = options.read_data(data, like=model.facts.reading, threads=threads, progress=progress, **reading)
-    result = starhop.evaluate(model, log, ks or 20, live=live, threads=threads, progress=progress)
+    if bool(data) == bool(test):
+        raise SettingsError("Give either a log, or a file to score exactly as it is with --test.")
+    reading |= {"like": model.facts.reading, "threads": threads, "progress": progress}
+    log = options.read_data(data, **reading) if data else read_test(test, **reading)
+    for line in log.remarks() if test else ():
+        remark(line)
+    result = starhop.evaluate(
+        model,
+        log if data else None,
+        ks or 20,
+        test=log if test else None,
+        rest=rest,
+        live=live,
+        threads=threads,
+        progress=progress,
+    )
     if as_json:
         print_json(dict(result))
     else:
@@ -59,7 +83,8 @@ def print_evaluation(result: "Evaluation", slices: bool = False) -> None:
 
     header, *rows = result.table()
     title = "Live scores" if result.live else "Scores"
-    say(f"{title} in percent on {result['sessions']:,} sessions that the model has not seen:")
+    unseen = "" if result.passed_over else " that the model has not seen"
+    say(f"{title} in percent on {result['sessions']:,} sessions{unseen}:")
     print_table(header, rows)
     for text in remarks(result):
         say(text)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from starhop.logs.dataset import Dataset
 
 Seeds = Annotated[int, typer.Option(metavar="N", help="Train each model this many times.")]
+Rest = Annotated[bool, typer.Option("--rest", help="Also score each list on all later items of its session.")]
 ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report with plots and tables.")
 ]
@@ -42,7 +43,27 @@ class ExperimentFlags:
     items: options.Items = None
     items_columns: options.ItemsColumns = None
     items_encoding: options.ItemsEncoding = None
-    holdout: Annotated[str | None, typer.Option(metavar="7d|10%", help="For a log. 10% by default.")] = None
+    holdout: Annotated[str | None, typer.Option(metavar="7d|10%|DATE", help="For a log. 10% by default.")] = (
+        None
+    )
+    test: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Score this exactly as given, and train on all of DATA."),
+    ] = None
+    valid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Choose epochs and settings on this, and never learn it."),
+    ] = None
+    leave_one_out: Annotated[
+        bool,
+        typer.Option(
+            "--leave-one-out", help="Test on each session's last click, and validate on the one before."
+        ),
+    ] = False
+    core: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="First keep only sessions and items with K clicks or more."),
+    ] = None
     newest: Annotated[
         str, typer.Option(metavar="SHARE", help="Train on the newest share, such as 0.25 or 1/4.")
     ] = "1"
@@ -55,11 +76,36 @@ class ExperimentFlags:
 
     def read(self, data: list[str], reading: dict[str, Any]) -> "tuple[Dataset, ExperimentOptions]":
         """Read DATA and the catalogue. Returns the data, and these options as Python takes them."""
+        log = self.read_split(data, reading)
+        return log, self.keywords(log)
+
+    def read_split(self, data: list[str], reading: dict[str, Any]) -> "Dataset":
+        from starhop.api.read import input_files
+        from starhop.api.read_split import read_split
+        from starhop.experiments.experiment import note_merging
+        from starhop.support.progress_bars import ProgressBars
+
+        log = read_split(
+            data,
+            self.test,
+            self.valid,
+            leave_one_out=self.leave_one_out,
+            core=self.core,
+            threads=self.threads,
+            progress=ProgressBars(),
+            **reading,
+        )
+        for line in log.remarks():
+            remark(line)
+        if log.test is None and log.valid is None:
+            note_merging(input_files(data), remark)
+        return log
+
+    def keywords(self, log: "Dataset") -> "ExperimentOptions":
         from starhop.api.settings import parse_settings
         from starhop.support.progress_bars import ProgressBars
 
         progress = ProgressBars()
-        log = options.read_data(data, threads=self.threads, progress=progress, **reading)
         columns, encoding = self.items_columns, self.items_encoding
         keywords: ExperimentOptions = {
             "items": options.read_catalogue(
@@ -78,7 +124,7 @@ class ExperimentFlags:
             "progress": progress,
             "tell": remark,
         }
-        return log, keywords
+        return keywords
 
 
 def with_experiment_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -95,9 +141,9 @@ def with_experiment_options(command: Callable[..., None]) -> Callable[..., None]
 
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
-    for title, header, rows, text_columns in tables:
-        say(title)
-        print_table(header, rows, text_columns)
+    for table in tables:
+        say(table.title)
+        print_table(table.flat_header("\n"), table.rows, table.text_columns)
         say()
     say("\n".join(notes))
 

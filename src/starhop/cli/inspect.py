@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from starhop.cli import experiment_options as shared
 from starhop.cli import options
 from starhop.cli.log_options import with_log_options
 from starhop.cli.output import JsonOption, print_json, say
@@ -30,6 +31,8 @@ def inspect(
         typer.Option(metavar="FILE.jsonl", help="Write the sessions, or with --items the items, one a line."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Shuffles sessions that are baskets.")] = 0,
+    report: shared.ReportFile = None,
+    plots: shared.PlotFolder = None,
     as_json: JsonOption = False,
     *,
     reading: dict[str, Any],
@@ -49,6 +52,12 @@ def inspect(
             "Give a log, or a catalogue as --items FILE. "
             "The options for a catalogue are --items-column and --items-encoding."
         )
+    if report or plots:
+        from starhop.experiments.reports.report import check_places
+
+        if not logs:
+            raise SettingsError("--report and --plots draw a log's sessions. Give a log too.")
+        check_places(report, plots)
     folder = Path(logs[0]) if logs and len(logs) == 1 and is_benchmark(Path(logs[0])) else None
     exported = ResultFile(export, "--export", "items" if items else "sessions") if export else None
     if exported:
@@ -69,6 +78,11 @@ def inspect(
         with exported.writing() as path, path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(lines)
     (print_json if as_json else show)(summary)
+    if report or plots:
+        from starhop.experiments.reports.of_data import data_report
+
+        of_log = summary.get("log", summary)
+        shared.save_report(data_report(of_log, _facts(of_log), shared.command_line()).save, report, plots)
 
 
 def _read(logs: list[str], benchmark: Path | None, seed: int, reading: dict[str, Any]) -> "Dataset":
@@ -150,4 +164,9 @@ def _facts(summary: dict[str, Any]) -> dict[str, str]:
     }
     if "test_examples" in summary:
         facts["Test examples"] = f"{summary['test_examples']:,}"
+    if paper := summary.get("paper_statistics"):
+        facts["As papers count"] = (
+            "{clicks:,} clicks with the test's, {items_in_prefixes:,} items in prefixes, "
+            "{mean_example_length:.2f} clicks an example".format(**paper)
+        )
     return facts

@@ -23,6 +23,7 @@ _OPTIONS = {
     "query": ("SQL", "A SELECT from the table named log that gives one row a click."),
     "robots": ("drop|keep", "Sessions that no person could have made. Dropped by default."),
     "stray_times": ("drop|keep", "Clicks dated far outside the rest of the log. Dropped by default."),
+    "max_session_clicks": ("N", "A session's later clicks are dropped. 1,000 by default."),
     "context": (
         "COLUMN",
         "A column such as region or device, within which live lists count popularity. Repeatable.",

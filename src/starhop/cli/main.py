@@ -30,6 +30,7 @@ from starhop.cli import (
 from starhop.cli.missing_libraries import naming_missing_libraries
 from starhop.cli.output import JSON_PRINTED, print_json, remark, say
 from starhop.errors import StarhopError
+from starhop.support.own_code import explained
 
 _ALLOCATIONS_A_COLLECTION = 50_000
 """At Python's 700, the collector takes a tenth of a command that makes many lists, and stops every thread."""
@@ -100,6 +101,11 @@ def main() -> None:
         if stop.code == 2:  # Typer has explained a wrong option on standard error.
             _refuse({"error": getattr(stop.__context__, "format_message", str)()})
         raise
+    except Exception as error:
+        if (text := explained(error)) is None:
+            raise
+        remark(f"Error: {text}")
+        _refuse({"error": text})
 
 
 def _refuse(details: dict[str, Any]) -> NoReturn:

@@ -10,7 +10,7 @@ from starhop.errors import StarhopError
 
 @contextmanager
 def naming_missing_libraries() -> Iterator[None]:
-    """Any other failed import, such as one in the user's own model, keeps its traceback."""
+    """Any other failed import keeps its traceback."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -37,7 +37,13 @@ def _describe(name: str) -> dict[str, Any]:
         key: {"description": description, **{recipe: values[recipe][key] for recipe in specs}}
         for key, description in specs["fast"].descriptions.items()
     }
-    return {"name": name, "paper": kind.paper, "reconstruction": kind.reconstruction, "settings": settings}
+    return {
+        "name": name,
+        "paper": kind.paper,
+        "reconstruction": kind.reconstruction,
+        "paper_notes": specs["paper"].recipe_notes,
+        "settings": settings,
+    }
 
 
 def _source(model: dict[str, Any]) -> str:
@@ -66,3 +72,5 @@ def _print_settings(model: dict[str, Any]) -> None:
         for key, setting in model["settings"].items()
     )
     print_table(["setting", *RECIPES, "meaning"], rows, text_columns=5)
+    for note in model["paper_notes"]:
+        say(note)

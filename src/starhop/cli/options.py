@@ -23,7 +23,7 @@ Code = Annotated[
 RECIPE = typer.Option(metavar="fast|best|paper", help="Starhop's settings, slower ones, or the authors'.")
 Recipe = Annotated[str, RECIPE]
 Holdout = Annotated[
-    str | None, typer.Option(metavar="7d|10%", help="Keep the newest sessions unseen, to score the model on.")
+    str | None, typer.Option(metavar="7d|10%|DATE", help="Keep the newest sessions unseen, to score on.")
 ]
 AimAtRepeats = Annotated[
     bool, typer.Option("--repeats", help="Aim at lists that may hold the session's own items, as papers do.")

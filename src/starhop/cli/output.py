@@ -41,7 +41,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
             Text(plain(name)), justify="left" if column < text_columns else "right", overflow="fold"
         )
     for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
+        table.add_row(*(Text(plain(cell), getattr(cell, "style", "")) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 200

@@ -16,7 +16,9 @@ def prepare(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")],
     protocol: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="yoochoose, diginetica or hogan. By default, by the log's shape."),
+        typer.Option(
+            metavar="NAME", help="yoochoose, diginetica, hogan or hogan-yoochoose. By default, by the log."
+        ),
     ] = None,
     fraction: Annotated[
         str, typer.Option(metavar="1/N", help="Train on the newest examples only, such as 1/64 or 1/4.")

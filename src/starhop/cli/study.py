@@ -52,7 +52,7 @@ def study(
     log, keywords = flags.read(data, reading)
     outcome = study(name, log, models=models, vary=vary, seeds=seeds, k=k, example=example, **keywords)
     result = outcome.result
-    shared.add_provenance(result, data)
+    shared.add_provenance(result, [*data, *(flags.valid or ()), *(flags.test or ())])
     if as_json:
         print_json(result)
     else:

@@ -141,6 +141,7 @@ def train(
             "examples_by_process": [round(facts.trained.examples * own / sum(shares)) for own in shares],
             "trained": facts.trained.model_dump(exclude={"dropped"}),
             "dropped": {**log.dropped, **facts.trained.dropped},
+            "history": trained.history,
             "notes": facts.notes,
         }
     )

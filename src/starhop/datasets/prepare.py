@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 
 from starhop.arrays import Ints, Mask
-from starhop.datasets.benchmark import TEST_FILE
 from starhop.errors import LogError, SettingsError
 from starhop.items import ItemIndex
-from starhop.logs.dataset import TRAIN_FILE
+from starhop.logs.dataset import TEST_FILE, TRAIN_FILE
 from starhop.logs.filters import keep_clicks
 from starhop.logs.findings import Findings
 from starhop.logs.options import Options
@@ -26,7 +25,7 @@ from starhop.sessions import DAY, SECOND, Sessions
 from starhop.support.outputs import result_folder
 from starhop.support.progress import SILENT, Progress
 
-TEST_DAYS = {"yoochoose": 1, "diginetica": 7, "hogan": 1}
+TEST_DAYS = {"yoochoose": 1, "diginetica": 7, "hogan": 1, "hogan-yoochoose": 7}
 MIN_ITEM_CLICKS = 5
 RECORD_FILE = "preparation.json"
 _YOOCHOOSE_COLUMNS = {"session": "1", "time": "2", "item": "3"}  # Only a file with no header has such names.

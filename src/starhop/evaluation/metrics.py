@@ -24,6 +24,7 @@ def figures(ranking: Ranking, ks: Iterable[int]) -> Figures:
     result: Figures = {"examples": len(ranking.ranks)}
     for k in ks:
         values = {**gains(ranking.ranks, k), "coverage": gains(ranking.best_ranks, k)["recall"]}
-        for name in METRICS:
+        values |= ranking.rest.gains(k) if ranking.rest else {}
+        for name in values:
             result[f"{name}@{k}"] = float(values[name].mean()) if len(ranking.ranks) else None
     return result

@@ -1,11 +1,12 @@
 """Where each target stands in the list that a model would have served."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from starhop.arrays import Ints, Mask, slices
+from starhop.evaluation.rest import LaterItems, RestHits
 from starhop.inference.list_builder import ListBuilder
 from starhop.inference.lists import Lists, Rules
 from starhop.items import UNKNOWN
@@ -34,6 +35,12 @@ class Ranking:
     """For each item the number of lists that held it."""
     groups: Ints | None = None
     """Each item's group, if the lists held one item of each."""
+    rest: RestHits | None = None
+    """If asked for, how the lists did on the rest of each session."""
+
+    def take(self, order: Ints) -> "Ranking":
+        rest = self.rest and self.rest.take(order)
+        return replace(self, examples=self.examples.take(order), ranks=self.ranks[order], rest=rest)
 
 
 def rank_examples(
@@ -60,10 +67,11 @@ def rank_views(
     label: str,
     lister: Lister | None = None,
     threads: int = 1,
+    rest: bool = False,
 ) -> list[Ranking]:
     """A ranking for each of `repeats`, from one pass of the model over the examples, in their order.
 
-    `lister` makes the lists in place of the builder.
+    `lister` makes the lists in place of the builder. `rest` also scores them on each session's later items.
     """
     counted = [
         np.ones(len(examples), np.bool_) if one else ~is_repeat(examples, builder.groups) for one in repeats
@@ -73,6 +81,8 @@ def rank_views(
     listed = np.zeros((len(repeats), builder.items), np.int64)
     # One item more shows whether a tie runs past the end of the list.
     views = [Rules(k + 1, one) for one in repeats]
+    later = [LaterItems(examples.take(own)) for own in counted if rest]
+    hits = np.zeros((len(later), len(examples), k), np.uint16)
     parts = slices(len(examples), EXAMPLES_AT_ONCE)
 
     def lists_of(chosen: slice) -> list[Lists]:
@@ -84,9 +94,18 @@ def rank_views(
             for view, lists in enumerate(found):
                 ranks[view, chosen] = target_ranks(lists, examples.targets[chosen], k)
                 _tally(lists.items[counted[view][chosen], :k], best_ranks[view], listed[view])
+                if rest:
+                    hits[view, chosen] = later[view].hits(examples.take(chosen), lists, k)
             advance(len(found[0].items))
     return [
-        Ranking(examples.take(own), ranks[view, own], best_ranks[view], listed[view], builder.groups)
+        Ranking(
+            examples.take(own),
+            ranks[view, own],
+            best_ranks[view],
+            listed[view],
+            builder.groups,
+            RestHits(hits[view, own], later[view].sizes) if rest else None,
+        )
         for view, own in enumerate(counted)
     ]
 

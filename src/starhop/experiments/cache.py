@@ -15,6 +15,7 @@ from starhop.errors import SettingsError
 from starhop.experiments.model_configs import ModelConfig
 from starhop.experiments.split import Split
 from starhop.models.base import Run
+from starhop.support.own_code import version_of
 
 _ABOVE_A_RUN = {"cli", "serving", "testing", "experiments"}
 _PART_OF_A_RUN = {"measuring.py", "star_weights.py", "stopwatch.py"}
@@ -43,8 +44,8 @@ def cache_key(config: ModelConfig, split: Split, run: Run, *more: Any) -> str:
         facts.append(split.catalogue_facts)
     code = os.environ.get("STARHOP_CACHE_TAG") or _code()
     digest = hashlib.sha256(json.dumps([code, *facts, *more], sort_keys=True, default=str).encode())
-    for path in config.own_files:
-        digest.update(path.read_bytes())
+    for name in config.own_code:
+        digest.update(version_of(name))
     return digest.hexdigest()[:32]
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from starhop.api import arguments
-from starhop.api.read import as_data, as_feed
+from starhop.api.read import as_feed
+from starhop.api.read_split import read_split
 from starhop.errors import SettingsError, suggestions
 from starhop.experiments.cache import cache_folder
 from starhop.experiments.runs import MessageHandler, Runner
 from starhop.experiments.split import Split, parse_share
+from starhop.logs.from_lists import is_sessions
 from starhop.support.progress import Progress
 
 
@@ -29,6 +31,11 @@ class ExperimentOptions(TypedDict, total=False):
     """A catalogue: what `read_items` returns, or anything that it reads."""
     holdout: str | None
     """For a log, 10% unless given."""
+    test: Any
+    valid: Any
+    leave_one_out: bool
+    core: int | None
+    """These four are as in `read_split`."""
     newest: float | str
     """The share of the training sessions to use."""
     repeats: bool
@@ -47,11 +54,13 @@ class ExperimentOptions(TypedDict, total=False):
 class Experiment:
     """Reads and writes nothing until asked for its data or its cache, so that mistakes are found first."""
 
-    def __init__(self, data: Any, options: ExperimentOptions, seed: int = 0) -> None:
+    def __init__(
+        self, data: Any, options: ExperimentOptions, seed: int = 0, scores_test: bool = True
+    ) -> None:
         known = ExperimentOptions.__annotations__
         for name in options.keys() - known.keys():
             raise SettingsError(f"There is no option {name!r}. {suggestions(name, known)}")
-        self._data, self._options = data, options
+        self._data, self._options, self._scores_test = data, options, scores_test
         progress = options.get("progress", True)
         self.recipe = options.get("recipe", "fast")
         self.settings = options.get("settings") or {}
@@ -64,7 +73,19 @@ class Experiment:
     def whole(self) -> Split:
         """With all the training sessions, whatever `newest` is."""
         options, run = self._options, self.run
-        data = as_data(self._data, threads=run.threads, progress=run.progress)
+        data = read_split(
+            self._data,
+            options.get("test"),
+            options.get("valid"),
+            leave_one_out=options.get("leave_one_out", False),
+            core=options.get("core"),
+            threads=run.threads,
+            progress=run.progress,
+        )
+        if data.test is None and data.valid is not None and self._scores_test:
+            raise SettingsError("--valid goes with --test, which names what to score.")
+        if data.test is None and isinstance(self._data, list | tuple) and not is_sessions(self._data):
+            note_merging(self._data, self.tell)
         catalogue = as_feed(options.get("items"), None, False, run.threads, data.items.ids)
         return Split.of(
             data,
@@ -98,6 +119,7 @@ class Experiment:
             "catalogue": split.catalogue_facts,
             "recipe": self.recipe,
             **split.options,
+            "protocol": split.protocol,
             "newest": self.newest,
             "threads": self.run.threads,
             "device": self.run.device,
@@ -108,6 +130,14 @@ class Experiment:
                 for view, own in split.examples.items()
             },
         }
+
+
+def note_merging(sources: Sequence[Any], tell: MessageHandler) -> None:
+    if len(sources) > 1:
+        tell(
+            f"The {len(sources)} sources are merged into one log, which is then cut by time. "
+            "To score a given split, name its test file with --test."
+        )
 
 
 def _default_handler(progress: bool | Progress) -> MessageHandler:

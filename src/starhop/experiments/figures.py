@@ -1,22 +1,34 @@
 """Means over seeds, intervals and paired tests, for comparisons and studies alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from starhop.arrays import Floats, Ints, Mask
 from starhop.evaluation.metrics import gains
+from starhop.evaluation.rest import REST_METRICS
 from starhop.evaluation.significance import holm, interval, paired_test
 from starhop.experiments.runs import TIMES, RunResult
 
+LEVEL = 0.05
 TESTED = ("recall", "mrr", "ndcg")
 """Precision is recall over K, so its test is recall's. Coverage is no mean over sessions."""
 
 
 def describe(runs: Sequence[RunResult]) -> dict[str, Any]:
     """The model that these finished runs share, their seeds and their mean times."""
-    shared = ("label", "model", "caveats", "settings", "given", "notes", "training_sessions")
+    shared = (
+        "label",
+        "model",
+        "caveats",
+        "settings",
+        "given",
+        "notes",
+        "training_sessions",
+        "parameters",
+        "complexity",
+    )
     return {
         **{key: runs[0].record[key] for key in shared},
         "seeds": [run.record["seed"] for run in runs],
@@ -28,7 +40,9 @@ def gains_by_seed(
     runs: Sequence[RunResult], view: str, k: int, chosen: Mask | slice = slice(None)
 ) -> dict[str, Floats]:
     """For each metric, one row a seed and one column a chosen example."""
-    return gains(np.stack([run.ranks[view][chosen] for run in runs]), k)
+    rest = [run.rest[view].take(chosen).gains(k) for run in runs if run.rest]
+    later = {name: np.stack([own[name] for own in rest]) for name in (REST_METRICS if rest else ())}
+    return gains(np.stack([run.ranks[view][chosen] for run in runs]), k) | later
 
 
 def over_seeds(by_seed: Floats) -> dict[str, Any]:
@@ -64,3 +78,9 @@ def add_corrected_p(tests: Sequence[dict[str, Any]]) -> None:
     """Give each result of `difference` its `p`, by Holm's correction over them all."""
     for test, corrected in zip(tests, holm([test["p_uncorrected"] for test in tests]), strict=True):
         test["p"] = corrected
+
+
+def is_real(test: Mapping[str, Any]) -> bool:
+    """The one rule for noise: the corrected test passes, and the interval, with its seeds, lacks 0."""
+    low, high = test["interval"]
+    return bool(test["p"] < LEVEL and not low <= 0 <= high)

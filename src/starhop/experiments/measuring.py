@@ -10,7 +10,7 @@ import starhop
 from starhop.api.evaluate import replayed
 from starhop.api.fitting import fit
 from starhop.api.model import Model, runtime_of
-from starhop.arrays import Ints
+from starhop.arrays import Ints, under
 from starhop.errors import StarhopError
 from starhop.evaluation.metrics import Figures
 from starhop.evaluation.ranks import Ranking
@@ -20,6 +20,7 @@ from starhop.experiments.star_weights import has_star, star_weights
 from starhop.experiments.stopwatch import Stopwatch
 from starhop.models.base import Run
 from starhop.sessions import SECOND, Sessions
+from starhop.support.own_code import explained
 from starhop.support.progress import SILENT
 
 _warm: set[tuple[str, bool]] = set()
@@ -36,6 +37,8 @@ class RunSpec:
     """Whether to score the validation sessions after each epoch."""
     live: bool = False
     """Whether the held-out clicks are replayed in time order, with the model following them."""
+    rest: bool = False
+    """Whether the lists are also scored on the rest of each session."""
 
 
 def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[str, Ints]]:
@@ -59,6 +62,7 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
         threads=run.threads,
         device=run.device,
         baselines=False,
+        validate=task.with_curve or task.live,
         live=task.live and not config.baseline,
         watch=watch if task.with_curve else None,
         progress=training,
@@ -75,6 +79,8 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
         "validation": None if config.baseline else model.facts.validation.figures,
         **({"validation_live": model.facts.validation.live} if task.live else {}),
         "notes": model.facts.notes,
+        "parameters": runtime_of(model).parameter_count,
+        "history": model.history,
         "training_sessions": model.facts.trained.sessions,
         "seconds": training_time.wall,
         "cpu_seconds": training_time.cpu,
@@ -84,26 +90,40 @@ def measure(task: RunSpec, run: Run, depth: int) -> tuple[dict[str, Any], dict[s
         "gates": star_weights(config.spec, model, examples) if has_star(config.spec) else [],
     }
     ranks = {view: ranking.ranks for view, ranking in rankings.items()}
+    for view, ranking in rankings.items():
+        ranks |= under(f"{view}_rest", ranking.rest._asdict()) if ranking.rest else {}
     return facts, ranks | {f"{view}_best": ranking.best_ranks for view, ranking in rankings.items()}
 
 
 def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, StarhopError) else f"{type(error).__name__}: {error}"
+    return (
+        str(error)
+        if isinstance(error, StarhopError)
+        else explained(error) or f"{type(error).__name__}: {error}"
+    )
 
 
 def _rankings(model: Model, task: RunSpec, depth: int, run: Run) -> list[Ranking]:
     if task.live:
         return replayed(
-            runtime_of(model), task.split.data, depth, run.progress, task.config.baseline, run.threads
+            runtime_of(model),
+            task.split.data,
+            depth,
+            run.progress,
+            task.config.baseline,
+            run.threads,
+            task.rest,
         )
-    result = starhop.evaluate(model, task.split.data, depth, threads=run.threads, progress=run.progress)
+    result = starhop.evaluate(
+        model, task.split.data, depth, rest=task.rest, threads=run.threads, progress=run.progress
+    )
     return [result.papers, result.new_items]
 
 
 def _warm_up(config: ModelConfig, run: Run, live: bool) -> None:
     """Loads a model's libraries and compiled code, which would otherwise count as its first training time."""
     spec = config.spec
-    if (spec.name, live) not in _warm and not config.own_files:
+    if (spec.name, live) not in _warm and not config.own_code:
         _warm.add((spec.name, live))
         sessions = Sessions.from_lists([[start % 7, (start + 1) % 7, start % 7] for start in range(12)])
         if live:

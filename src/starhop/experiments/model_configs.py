@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from starhop.api.settings import parse_settings
 from starhop.errors import SettingsError
 from starhop.live.baselines import LIVE_BASELINES
-from starhop.registry import Spec, is_own_code, require_known, short_name, specify
+from starhop.registry import ModelName, Spec, is_own_code, name_of, require_known, short_name, specify
 
 _CHEAPEST = "s-pop"
+Models = ModelName | Iterable[ModelName]
 
 
 @dataclass(frozen=True)
@@ -26,22 +26,25 @@ class ModelConfig:
     """A live baseline that is scored in the model's place. It takes only the model's items and cut-off."""
 
     @property
-    def own_files(self) -> list[Path]:
-        """The user's own code that this model runs."""
-        names = (self.model, str(self.settings.get("network")))
-        return [Path(name.rpartition(":")[0]).expanduser() for name in names if is_own_code(name)]
+    def own_code(self) -> list[str]:
+        """The names of the user's own code that this model runs."""
+        return [name for name in (self.model, name_of(self.settings.get("network", ""))) if is_own_code(name)]
 
     def changed(self, settings: Mapping[str, Any]) -> "ModelConfig":
         settings = {**self.settings, **settings}
         return replace(self, settings=settings, spec=specify(self.model, self.spec.recipe, settings))
 
 
+def as_names(models: Models) -> list[str]:
+    return list(map(name_of, [models] if isinstance(models, str | type) else models))
+
+
 def parse_models(
-    texts: Iterable[str], recipe: str, shared: Mapping[str, Any], whose: str = "This comparison"
+    models: Models, recipe: str, shared: Mapping[str, Any], whose: str = "This comparison"
 ) -> list[ModelConfig]:
-    """Each text is `NAME` or `NAME,KEY=VALUE,...`. A shared setting goes to every model that has it."""
+    """Each is a class, `NAME` or `NAME,KEY=VALUE,...`. A shared setting goes to every model that has it."""
     configs: dict[str, ModelConfig] = {}
-    for text in texts:
+    for text in as_names(models):
         model, *pairs = (part.strip() for part in text.split(","))
         own = parse_settings(pairs)
         label = own.pop("label", " ".join([short_name(model), *pairs]))

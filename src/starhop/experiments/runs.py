@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from starhop.arrays import Ints
 from starhop.evaluation.metrics import figures
 from starhop.evaluation.ranks import Ranking
+from starhop.evaluation.rest import RestHits
 from starhop.experiments.cache import cache_key
 from starhop.experiments.measuring import RunSpec, cause_of, measure
 from starhop.experiments.split import VIEWS
@@ -40,6 +41,7 @@ class RunResult:
     ranks: dict[str, Ints]
     """For each view, the rank of each example's target. Empty if the run failed."""
     gates: list[dict[str, Any]] = field(default_factory=list)
+    rest: dict[str, RestHits] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ class Runner:
         config, split = task.config, task.split
         seed = 0 if config.baseline else task.seed  # Counting draws nothing, so one replay serves every seed.
         live = [config.baseline, split.live_fingerprint] if task.live else []
-        return cache_key(config, split, self.run, seed, task.with_curve, max(DEPTH, *self.ks), *live)
+        return cache_key(
+            config, split, self.run, seed, task.with_curve, max(DEPTH, *self.ks), *live, *["rest"] * task.rest
+        )
 
     def run_all(
         self, tasks: Sequence[RunSpec], label: str, tell: MessageHandler = lambda text: None
@@ -110,16 +114,20 @@ class Runner:
         return None
 
     def _scored(self, task: RunSpec, facts: dict[str, Any], arrays: Any) -> RunResult:
-        ranks, scores = {}, {}
+        ranks, scores, rest = {}, {}, {}
         for view in VIEWS:
             ranks[view], best = (
                 np.where(arrays[view] <= max(self.ks), arrays[view], 0),
                 arrays[f"{view}_best"],
             )
-            ranking = Ranking(task.split.examples[view], ranks[view], best, np.zeros_like(best))
+            if task.rest:
+                rest[view] = RestHits(*(arrays[f"{view}_rest.{name}"] for name in RestHits._fields))
+            ranking = Ranking(
+                task.split.examples[view], ranks[view], best, np.zeros_like(best), rest=rest.get(view)
+            )
             scores[view] = figures(ranking, self.ks)
         gates = facts.pop("gates")
-        return RunResult({**scores["papers"], "new_items": scores["new_items"], **facts}, ranks, gates)
+        return RunResult({**scores["papers"], "new_items": scores["new_items"], **facts}, ranks, gates, rest)
 
 
 def _identity(task: RunSpec) -> dict[str, Any]:
@@ -127,7 +135,8 @@ def _identity(task: RunSpec) -> dict[str, Any]:
     return {
         "label": config.label,
         "model": config.baseline or spec.name,
-        "caveats": spec.caveats,
+        "caveats": [] if config.baseline else spec.caveats,
+        "complexity": spec.kind.complexity,
         "recipe": spec.recipe,
         "settings": spec.values,
         "given": dict(config.settings),

@@ -40,7 +40,7 @@ class Split:
         cls, data: Dataset, catalogue: Feed | None, holdout: str | None, repeats: bool, min_count: int
     ) -> "Split":
         """Refuses a catalogue that `train` would refuse."""
-        if holdout is None and data.test is None:
+        if holdout is None and data.test is None and data.valid is None:
             holdout = DEFAULT_HOLDOUT
         min_count = arguments.whole("min_count", min_count, 1)
         split = cls(data, catalogue, holdout, repeats or data.scores_repeats, min_count)
@@ -58,6 +58,11 @@ class Split:
     def view(self) -> str:
         """The view that models are trained for."""
         return "papers" if self.repeats else "new_items"
+
+    @property
+    def protocol(self) -> str:
+        """How the data was cut, in words."""
+        return ", ".join(filter(None, [self.data.protocol, self.holdout and f"holdout {self.holdout}"]))
 
     def history(self) -> History:
         return training_history(self.data, self.holdout, self.min_count)
@@ -82,8 +87,8 @@ class Split:
         """A hash of the data as it was read."""
         data, digest = self.data, hashlib.sha256()
         arrays = [data.sessions.clicks, data.sessions.offsets, data.sessions.times]
-        if data.test is not None:
-            arrays += [data.test.clicks, data.test.ends, data.test.targets]
+        for given in filter(None, (data.test, data.valid)):
+            arrays += [given.clicks, given.ends, given.targets, given.events, given.times]
         for array in (*arrays, getattr(data.sessions, "events", None)):
             digest.update(b"" if array is None else array.tobytes())
         digest.update(json.dumps(data.items.ids).encode())
@@ -113,7 +118,7 @@ class Split:
         kept = np.arange(training - max(1, round(share * training)), total)
         if len(kept) >= total:
             return self
-        if data.test is not None:
+        if self.holdout is None:
             return replace(self, data=data.take(kept))
         holdout = f"{100 * (total - training) / len(kept):.12f}%"
         return replace(self, data=data.take(kept), holdout=holdout)

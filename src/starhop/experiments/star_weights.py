@@ -6,6 +6,7 @@ import numpy as np
 
 from starhop.api.model import Model, runtime_of
 from starhop.arrays import offsets_of, within
+from starhop.catalogue.line_up import item_info_for
 from starhop.graphs.build import build_graphs
 from starhop.registry import Spec
 from starhop.sessions import Examples
@@ -28,11 +29,14 @@ def star_weights(spec: Spec, model: Model, examples: Examples) -> list[dict[str,
     seen = recommender.network.layer.seen = []
     recommender.scores(sample)
     gates, attention = np.array([[part.numpy() for part in layer] for layer in seen], float).swapaxes(0, 1)
-    graphs = build_graphs(sample, max_clicks)
+    graphs, feed = build_graphs(sample, max_clicks), runtime_of(model).feed
+    has_categories = feed is not None and "category" in feed.columns
+    categories = item_info_for(feed if has_categories else None, ids).column("category")
     return [
         {
             "clicks": [ids[row] for row in sample[at][-max_clicks:]],
             "items": [ids[row] for row in graphs.node_items[own]],
+            "categories": [categories[row] for row in graphs.node_items[own]],
             "gates": gates[:, own].round(5).tolist(),
             "attention": attention[:, own].round(5).tolist(),
         }

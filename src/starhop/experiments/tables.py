@@ -1,9 +1,18 @@
 """What the tables of all experiments share: their titles, the text of their cells, and their notes."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Self
 
-NAMES = {"recall": "Recall", "mrr": "MRR", "ndcg": "NDCG", "precision": "Precision", "coverage": "Coverage"}
+NAMES = {
+    "recall": "Recall",
+    "mrr": "MRR",
+    "ndcg": "NDCG",
+    "precision": "Precision",
+    "coverage": "Coverage",
+    "rest_recall": "Rest recall",
+    "rest_precision": "Rest precision",
+    "rest_map": "Rest MAP",
+}
 VIEW_TITLES = {
     "papers": "The papers' view, in which repeats count",
     "new_items": "New items only, as they are served",
@@ -21,11 +30,35 @@ TIME_COLUMNS = {
 }
 
 
+class Cell(str):
+    """A figure that may be bold or underlined, and have a raised mark. As plain text it has only the mark."""
+
+    figure: str
+    style: Literal["bold", "underline", ""]
+    mark: str
+
+    def __new__(cls, figure: str, style: Literal["bold", "underline", ""] = "", mark: str = "") -> Self:
+        cell = super().__new__(cls, figure + mark)
+        cell.figure, cell.style, cell.mark = figure, style, mark
+        return cell
+
+
 class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1
+    groups: Sequence[str] = ()
+    """Titles over equally many of the other columns each."""
+
+    @property
+    def group_width(self) -> int:
+        return (len(self.header) - self.text_columns) // len(self.groups)
+
+    def flat_header(self, separator: str = " ") -> list[str]:
+        """For a form with one line of header."""
+        titles = [f"{title}{separator}" for title in self.groups for _ in range(self.group_width)]
+        return list(map(str.__add__, [""] * (len(self.header) - len(titles)) + titles, self.header))
 
 
 def has_seeds(result: dict[str, Any]) -> bool:
@@ -49,7 +82,9 @@ def title_of(result: dict[str, Any], view: str) -> str:
 def footnotes(result: dict[str, Any], models: Iterable[dict[str, Any]]) -> Iterator[str]:
     """What the figures of a comparison or a study come from, and which runs failed."""
     data, seeds = result["data"], sorted({run["seed"] for run in result["runs"]})
-    holdout = f"holdout {result['holdout']}" if result["holdout"] else "the benchmark's test file"
+    holdout = result.get("protocol") or (
+        f"holdout {result['holdout']}" if result["holdout"] else "the benchmark's test file"
+    )
     yield (
         f"Starhop {result['version']}, recipe {result['recipe']}, seeds {', '.join(map(str, seeds))}, "
         f"threads {result['threads']}. "

@@ -50,8 +50,18 @@ def on_host(make: Callable[["Batch"], Value]) -> Callable[["Batch"], Value]:
 class Batch:
     """Clicks are listed prefix by prefix, oldest first. Nodes are each prefix's distinct items."""
 
+    candidate_items: Tensor
+    """The item of each column of the scores."""
+    targets: Tensor | None = None
+    """In training, each prefix's next item. The three below exist only then."""
+    target_columns: Tensor
+    node_columns: Tensor
+    """Of the targets and of the nodes' items, among the candidates."""
+    corrections: Tensor
+    """Added to the columns' scores, they make a softmax over them estimate that over all items."""
+
     def __init__(self, prefixes: Prefixes, max_clicks: int, device: torch.device) -> None:
-        self.device = device
+        self.device, self._prefixes = device, prefixes
         self._host: Batch | None = None
         if device == _HOST:
             graphs = TensorGraphs(*map(torch.from_numpy, build_graphs(prefixes, max_clicks)))
@@ -118,6 +128,15 @@ class Batch:
         """The position of each click, where the newest is 0."""
         return self.last_clicks[self.clicks.targets] - self.clicks.sources
 
+    @cached_property
+    @on_host
+    def click_times(self) -> Tensor | None:
+        """In microseconds since 1970, as int64. None for data without times, and for a request."""
+        times, ends = self._prefixes.times, self._prefixes.ends
+        if times is None:
+            return None
+        return torch.from_numpy(times[ends[self.clicks.targets.numpy()] - 1 - self.from_newest.numpy()])
+
     def positions(self, origin: Literal["newest", "oldest"]) -> Tensor:
         return self.from_newest if origin == "newest" else self.from_oldest
 
@@ -147,13 +166,13 @@ class Batch:
     @on_host
     def node_pairs(self) -> Edges:
         """From each node to each node of its prefix, itself included."""
-        return _pairs(self.node_offsets.diff())
+        return pairs_within(self.node_offsets.diff())
 
     @cached_property
     @on_host
     def click_pairs(self) -> Edges:
         """From each click to each click of its prefix, itself included."""
-        return _pairs(self.lengths)
+        return pairs_within(self.lengths)
 
     @cached_property
     @on_host
@@ -166,7 +185,8 @@ class Batch:
         return Edges(torch.arange(len(owners), device=self.device), owners, self.size)
 
 
-def _pairs(sizes: Tensor) -> Edges:
+def pairs_within(sizes: Tensor) -> Edges:
+    """From each row to each row of its run, for consecutive runs of these sizes."""
     reach = sizes.repeat_interleave(sizes)
     shifts = (_offsets_of(sizes)[:-1].repeat_interleave(sizes) - _offsets_of(reach)[:-1]).repeat_interleave(
         reach

@@ -1,6 +1,6 @@
 """The part of a log or benchmark that a model may learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from starhop.errors import LogError
 from starhop.history.split import Boundary, by_first_click, clicks_before, cutoff_time, first_held_out
 from starhop.items import ItemIndex
 from starhop.logs.dataset import Dataset
-from starhop.sessions import Sessions
+from starhop.sessions import Examples, Sessions
 from starhop.support import spill
 
 FEWEST_SESSIONS = 10
@@ -26,12 +26,14 @@ class History:
     """Clicks of training sessions that were left out, by reason."""
     places: Ints
     """Of the sessions, in the data."""
+    valid: Examples | None
+    """Those that came with the data. An item that training lacks has a row far beyond the others."""
 
 
 def training_history(data: Dataset, holdout: str | None, min_count: int) -> History:
     sessions = data.sessions
     if data.test is not None and holdout is not None:
-        raise LogError("A benchmark folder's test file is its holdout. Leave --holdout out.")
+        raise LogError("The data's own test file is its holdout. Leave --holdout out.")
     first = first_held_out(sessions, holdout)
     in_time = clicks_before(sessions, first)
     kept = in_time
@@ -42,7 +44,7 @@ def training_history(data: Dataset, holdout: str | None, min_count: int) -> Hist
 
     training = sessions.keep(kept)
     order = by_first_click(training)
-    rows = np.zeros(len(data.items), np.int32)
+    rows = np.arange(len(data.items), dtype=np.int32) + 2 * len(order)
     rows[order] = np.arange(len(order))
     trained = spill.stored(np.sort(data.hashes(slice(first))))
     dropped = {
@@ -55,6 +57,7 @@ def training_history(data: Dataset, holdout: str | None, min_count: int) -> Hist
         Boundary(cutoff_time(sessions, first), trained),
         {reason: count for reason, count in dropped.items() if count},
         spill.stored(np.flatnonzero(sessions.marked_lengths(kept))),
+        data.valid and replace(data.valid, clicks=rows[data.valid.clicks], targets=rows[data.valid.targets]),
     )
     spill.release()
     return history

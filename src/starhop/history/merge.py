@@ -6,6 +6,7 @@ import numpy as np
 
 from starhop.arrays import Array, Ints, Mask, offsets_of, spans
 from starhop.history.window import Window
+from starhop.logs import log_account
 from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.runs import changes, places_in_runs, run_numbers, run_offsets
 from starhop.sessions import DAY, Sessions
@@ -23,7 +24,14 @@ class Merged:
     """The new log's other clicks, by reason."""
 
 
-def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learned: Ints) -> Merged:
+def merge(
+    window: Window,
+    new: Sessions,
+    visitors: Ints,
+    gap: int | None,
+    learned: Ints,
+    cap: int = MAX_SESSION_CLICKS,
+) -> Merged:
     """`new` has the window's item rows, and has times if and only if the window has.
 
     Without times, `learned` has the visitors of all sessions that the model has learned.
@@ -46,7 +54,7 @@ def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learne
     at, once = at[order], ~repeated[order]
     numbers = run_numbers(_starts(visitors[owners[at]], times[at], owners[at], gap or LONGEST_PAUSE))
     at, starts = at[once], changes(numbers[once])
-    too_long = is_new[at] & (places_in_runs(starts) >= MAX_SESSION_CLICKS)
+    too_long = is_new[at] & (places_in_runs(starts) >= cap)
     at, starts = at[~too_long], starts[~too_long]
 
     others = np.flatnonzero(~touched)
@@ -59,7 +67,7 @@ def merge(window: Window, new: Sessions, visitors: Ints, gap: int | None, learne
         "already learned": int(repeated.sum()),
         "older than the model's window": total - len(new.clicks) - forgotten_clicks,
         "forgotten": forgotten_clicks,
-        f"past a session's first {MAX_SESSION_CLICKS:,} clicks": int(too_long.sum()),
+        log_account.too_long(cap): int(too_long.sum()),
     }
     return Merged(
         replace(window, sessions=both.of_clicks(at, offsets), visitors=visitors[owners[at[offsets[:-1]]]]),

@@ -11,6 +11,7 @@ next one. The model is frozen there, as it will be in service, and goes on to le
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from starhop.errors import LogError
 from starhop.logs.dataset import Dataset
 from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.spans import parse_span
-from starhop.sessions import DAY, Examples, Sessions
+from starhop.sessions import DAY, SECOND, Examples, Sessions
 from starhop.support import spill
 
 MOST_SCORED = 10_000
@@ -34,24 +35,38 @@ _LOOKED_AT = 20
 
 
 def first_held_out(sessions: Sessions, holdout: str | None) -> int:
-    """The number of sessions that come before a holdout such as `7d` or `10%`."""
+    """The number of sessions that come before a holdout such as `7d`, `10%` or `2014-09-29`."""
     if holdout is None:
         return len(sessions)
     share = re.fullmatch(r"(\d+(?:\.\d+)?) *%", str(holdout).strip())
     if share and 0 < float(share[1]) < 100:
         return len(sessions) - max(1, round(len(sessions) * float(share[1]) / 100))
-    span = parse_span(str(holdout))
-    if span is None:
+    span, start = parse_span(str(holdout)), _moment(str(holdout))
+    if span is None and start is None:
         raise LogError(
             f"Cannot read --holdout {holdout!r}. "
-            "Give a span such as 7d or 12h, or a share below 100% such as 10%."
+            "Give a span such as 7d or 12h, a share below 100% such as 10%, or a date such as 2014-09-29."
         )
     if sessions.times is None:
         raise LogError(f"--holdout {holdout} needs times, and the log has none. Give a share such as 10%.")
-    first = int(np.searchsorted(sessions.times[sessions.offsets[:-1]], sessions.now - span, "right"))
+    start = start if span is None else sessions.now - span + 1
+    first = int(np.searchsorted(sessions.times[sessions.offsets[:-1]], start or 0))
     if first == len(sessions):
-        raise LogError(f"No session starts in the log's last {holdout}. Give a longer --holdout.")
+        raise LogError(
+            f"No session starts on or after {holdout}. Give an earlier --holdout."
+            if span is None
+            else f"No session starts in the log's last {holdout}. Give a longer --holdout."
+        )
     return first
+
+
+def _moment(text: str) -> int | None:
+    """Of an ISO 8601 date or time, which is in UTC unless it has an offset."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * SECOND)
 
 
 def validation_examples(sessions: Sessions) -> int:
@@ -203,3 +218,9 @@ def split_newest(sessions: Sessions, examples: int, items: int = 0) -> TimeSplit
     spill.release()
     newest = replace(newest, sessions=newest.sessions + first)
     return TimeSplit(older, newest, fresh, bool(by_time), first, rows)
+
+
+def given_split(sessions: Sessions, valid: Examples) -> TimeSplit:
+    """Nothing is set aside, because the examples to check on come from elsewhere."""
+    rows = np.arange(int(sessions.clicks.max()) + 1)
+    return TimeSplit(sessions, valid, np.zeros(len(sessions.clicks), np.bool_), True, len(sessions), rows)

@@ -110,7 +110,9 @@ class Window:
 
 
 def first_window(history: History, data: Dataset, keep: Keep) -> Window:
-    sessions = history.sessions.newest(keep.clicks + 2 * MAX_SESSION_CLICKS)
+    sessions = history.sessions.newest(
+        keep.clicks + 2 * data.reading.get("max_session_clicks", MAX_SESSION_CLICKS)
+    )
     places = np.asarray(history.places[-len(sessions) :])
     return Window(replace(sessions, users=None), data.visitors(places), _NEVER, data.aliases(places)).trimmed(
         keep

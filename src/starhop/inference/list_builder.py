@@ -1,7 +1,7 @@
 """What stands between a caller's sessions and any model: unknown clicks, the fallback list and the rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -34,9 +34,8 @@ def known_clicks(prefixes: SomePrefixes, items: int) -> SomePrefixes:
     kept = prefixes.clicks < items
     if np.count_nonzero(kept) == len(kept):
         return prefixes
-    before, events = offsets_of(kept), None if prefixes.events is None else prefixes.events[kept]
-    starts, ends = before[prefixes.starts], before[prefixes.ends]
-    return replace(prefixes, clicks=prefixes.clicks[kept], starts=starts, ends=ends, events=events)
+    before = offsets_of(kept)
+    return prefixes.of_clicks(kept, before[prefixes.starts], before[prefixes.ends])
 
 
 def groups_of(codes: Ints | None) -> Ints | None:

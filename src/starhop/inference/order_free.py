@@ -23,7 +23,7 @@ def rarest_last(prefixes: Prefixes, places: Ints) -> Prefixes:
     keys = [np.where(own.clicks < len(places), places[np.minimum(own.clicks, len(places) - 1)], own.clicks)]
     keys = keys if own.events is None else [own.events, *keys]
     order = np.lexsort((*keys, np.repeat(np.arange(len(own)), own.lengths)))
-    return replace(own, clicks=own.clicks[order], events=None if own.events is None else own.events[order])
+    return own.of_clicks(order, own.starts, own.ends)
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def _rotated(prefixes: Prefixes, turns: Ints) -> Prefixes:
     starts, lengths = np.repeat(prefixes.starts, turns), np.repeat(prefixes.lengths, turns)
     shifts = spans(np.zeros_like(turns), turns) * lengths // np.repeat(turns, turns)
     at = np.repeat(starts, lengths) + spans(-shifts, lengths) % np.repeat(lengths, lengths)
-    offsets, events = offsets_of(lengths), None if prefixes.events is None else prefixes.events[at]
-    return Prefixes(prefixes.clicks[at], offsets[:-1], offsets[1:], events=events)
+    offsets = offsets_of(lengths)
+    return prefixes.of_clicks(at, offsets[:-1], offsets[1:])
 
 
 @kernel

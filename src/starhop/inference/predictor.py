@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from starhop.arrays import Ints
+from starhop.arrays import Floats, Ints
 from starhop.inference.lists import Lists, Rules
 from starhop.inference.scored import Scored
 from starhop.items import Attributes
@@ -79,6 +79,10 @@ class Scorer(Predictor):
     @abstractmethod
     def scored(self, prefixes: Prefixes) -> Scored:
         """For at most one of `chunks`."""
+
+    @abstractmethod
+    def candidate_vectors(self) -> Floats:
+        """A copy of the vectors that sessions are multiplied by."""
 
     @abstractmethod
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:

@@ -47,7 +47,8 @@ class Weights(NamedTuple):
 
 def is_compiled_form(settings: Mapping[str, Any]) -> bool:
     """The variants that serve the paper's ablations run through PyTorch."""
-    return (settings["propagation"], settings["join"]) == ("star", "highway")
+    layer = settings.get("graph_layer", "gated")  # Formats 1 to 3 have no other.
+    return (settings["propagation"], layer, settings["join"]) == ("star", "gated", "highway")
 
 
 class StarEncoder(Scorer):
@@ -95,6 +96,9 @@ class StarEncoder(Scorer):
         graphs = build_graphs(prefixes, self.max_clicks)
         asked = self.item_vectors, prefixes, _encode_all(self.weights, self.item_vectors.rows, graphs)
         return IndexedQueries(*asked, self.index) if self.index else Queries(*asked)
+
+    def candidate_vectors(self) -> Floats:
+        return self.embeddings.vectors()
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         return prefixes.chunks(_PREFIXES_AT_ONCE)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
@@ -10,8 +11,10 @@ from starhop.arrays import Array, Ints
 from starhop.items import ItemIndex
 from starhop.sessions import Examples, Sessions
 
-TRAIN_FILE = "all_train_seq.txt"
-"""It marks a benchmark folder."""
+TRAIN_FILE, EXAMPLES_FILE, TEST_FILE = "all_train_seq.txt", "train.txt", "test.txt"
+_LESSR_FILE = "num_items.txt"
+_PICKLE_STARTS = b"\x80", b"((l", b"(l"
+"""Of protocol 2 and later, and of a pair or a list in protocol 0, which Python 2 wrote."""
 
 
 class Dataset(ABC):
@@ -21,6 +24,10 @@ class Dataset(ABC):
     items: ItemIndex
     test: Examples | None
     """The examples to score, if the data comes with a holdout of its own."""
+    valid: Examples | None = None
+    """The examples to choose by, if it comes with those too. They are never learned."""
+    protocol: str = ""
+    """How `test` came about, in words for a table's notes."""
     scores_repeats: bool
     """Whether the data's protocol is the papers' view."""
     dropped: dict[str, int]
@@ -64,4 +71,24 @@ class Dataset(ABC):
 
 
 def is_benchmark(path: Path) -> bool:
-    return (path / TRAIN_FILE).exists()
+    return (path / TRAIN_FILE).exists() or (
+        is_benchmark_file(path / EXAMPLES_FILE) and (path / TEST_FILE).exists()
+    )
+
+
+def is_benchmark_file(path: Path) -> bool:
+    return path.suffix in (".txt", ".pkl") and path.is_file() and (is_lessr_file(path) or _is_pickle(path))
+
+
+def is_lessr_file(path: Path) -> bool:
+    return (
+        path.name in (EXAMPLES_FILE, TEST_FILE)
+        and path.with_name(_LESSR_FILE).exists()
+        and not _is_pickle(path)
+    )
+
+
+def _is_pickle(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(3).startswith(_PICKLE_STARTS)
+    return False

@@ -11,7 +11,7 @@ from starhop.items import ItemIndex
 from starhop.logs.dataset import Dataset
 from starhop.logs.hashes import hash_ids, session_alias, user_alias
 from starhop.logs.log_account import account_of_rows
-from starhop.sessions import Sessions
+from starhop.sessions import Examples, Sessions
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,9 +33,10 @@ class Log(Dataset):
     user_ids: Array | None = None
     """What `Sessions.users` stands for. An unknown user's is empty."""
     carried: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
-
-    test = None
-    scores_repeats = False
+    test: Examples | None = None
+    valid: Examples | None = None
+    protocol: str = ""
+    scores_repeats: bool = False
 
     def __repr__(self) -> str:
         clicks, sessions, items = len(self.sessions.clicks), len(self.sessions), len(self.items)

@@ -1,6 +1,6 @@
 """Why rows are dropped, and the account of them that a user is given."""
 
-MAX_SESSION_CLICKS = 1_000
+MAX_SESSION_CLICKS, HIGHEST_CAP = 1_000, 100_000
 
 UNREADABLE = "unreadable"
 EMPTY_ITEM = "empty item"
@@ -21,7 +21,7 @@ ROBOT = "robot"
 NEGATIVE_QUANTITY = "negative quantity"
 DUPLICATE = "duplicate"
 SAME_VIEW = "selection before its view"
-TOO_LONG = f"past a session's first {MAX_SESSION_CLICKS:,} clicks"
+_TOO_LONG = "past a session's first "
 
 _REMEDIES = {
     EMPTY_ITEM: "--item names the column",
@@ -32,7 +32,7 @@ _REMEDIES = {
     EMPTY_EVENT: "--event names the column, or none",
     ROBOT: "--robots keep keeps them",
     STRAY_TIME: "--stray-times keep keeps them",
-    TOO_LONG: "--gap cuts sessions at pauses",
+    _TOO_LONG: "--gap cuts sessions at pauses, and --max-session-clicks moves the cap",
     **dict.fromkeys(
         [IMPRESSION, PROMOTION, CHECKOUT, REMOVAL, SHARE, OTHER_EVENT, UNKNOWN_EVENT],
         "--events names those to keep",
@@ -40,11 +40,16 @@ _REMEDIES = {
 }
 
 
+def too_long(cap: int) -> str:
+    return f"{_TOO_LONG}{cap:,} clicks"
+
+
 def account_of_rows(rows: int, dropped: dict[str, int]) -> str:
     """The count left after each filter, with the option that changes it."""
     lines = [f"  rows read: {rows:,}"]
     for reason, count in dropped.items():
         rows -= count
-        remedy = f" ({_REMEDIES[reason]})" if reason in _REMEDIES else ""
+        kind = _TOO_LONG if reason.startswith(_TOO_LONG) else reason
+        remedy = f" ({_REMEDIES[kind]})" if kind in _REMEDIES else ""
         lines.append(f"  {reason}: {count:,} dropped, {rows:,} left{remedy}")
     return "\n".join(lines)

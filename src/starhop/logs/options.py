@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from starhop.errors import LogError, SettingsError
+from starhop.logs.log_account import HIGHEST_CAP
 from starhop.logs.spans import parse_span
 from starhop.sessions import MOST_CONTEXTS
 
@@ -48,6 +49,7 @@ class Reading:
     """The known export that the log was."""
     separator: str | None = None
     """Of the items that one cell lists without brackets."""
+    max_session_clicks: int | None = None
     edition: int | None = None
     """Of the rules. The first has none here, and takes ids and columns only as they are written."""
 
@@ -85,6 +87,9 @@ class Options:
     query: str | None
     robots: str | None
     stray_times: str | None
+    max_session_clicks: int | None
+    as_given: bool
+    """Whether the file is part of a prepared split, from which no click is dropped and none is moved."""
     carry: Sequence[str] = ()
 
     @classmethod
@@ -100,6 +105,8 @@ class Options:
         robots: str | None = None,
         stray_times: str | None = None,
         context: str | Sequence[str] | None = None,
+        max_session_clicks: int | str | None = None,
+        as_given: bool = False,
         **columns: str | int | None,
     ) -> "Options":
         earlier = Reading.from_json(like)
@@ -119,8 +126,11 @@ class Options:
             context=_context_columns(context) if context else None,
             encoding=known_encoding(encoding or earlier.encoding),
             query=earlier.query if query is None else query or None,
-            robots=robots or earlier.robots,
-            stray_times=stray_times or earlier.stray_times,
+            robots=robots or (KEEP if as_given else earlier.robots),
+            stray_times=stray_times or (KEEP if as_given else earlier.stray_times),
+            max_session_clicks=_cap(max_session_clicks)
+            or (HIGHEST_CAP if as_given else earlier.max_session_clicks),
+            as_given=as_given,
         )
 
     def first_reading(self) -> Reading:
@@ -133,6 +143,7 @@ class Options:
             robots=self.robots,
             stray_times=self.stray_times,
             context=self.context_names or None,
+            max_session_clicks=self.max_session_clicks,
             edition=None if self.first_edition else EDITION,
         )
 
@@ -148,6 +159,15 @@ class Options:
     @property
     def named_columns(self) -> dict[str, str]:
         return self.like.columns | self.columns
+
+
+def _cap(given: int | str | None) -> int | None:
+    text = str(given).strip()
+    if given is not None and not (text.isdecimal() and len(text) < 10 and 2 <= int(text) <= HIGHEST_CAP):
+        raise SettingsError(
+            f"--max-session-clicks is a whole number from 2 to {HIGHEST_CAP:,}, not {given!r}."
+        )
+    return None if given is None else int(text)
 
 
 def _event_names(events: str | Sequence[str]) -> list[str]:

@@ -75,10 +75,11 @@ def arrange(rows: Rows, options: Options, findings: Findings, keep_duplicates: b
 
 
 def cut_long_sessions(clicks: Clicks, findings: Findings) -> None:
-    if np.diff(run_offsets(clicks.starts)).max() > reasons.MAX_SESSION_CLICKS:
+    cap = findings.reading.max_session_clicks or reasons.MAX_SESSION_CLICKS
+    if np.diff(run_offsets(clicks.starts)).max() > cap:
         places = (places_in_runs(clicks.starts[part]) for part in whole_runs(clicks.starts))
-        late = np.concatenate([some >= reasons.MAX_SESSION_CLICKS for some in places])
-        clicks.drop(late, reasons.TOO_LONG, findings)
+        late = np.concatenate([some >= cap for some in places])
+        clicks.drop(late, reasons.too_long(cap), findings)
 
 
 def to_sessions(rows: Rows, clicks: Clicks, dates: Ints) -> tuple[Sessions, ItemIndex, Ints]:
@@ -150,7 +151,7 @@ def _settle_order(rows: Rows, clicks: Clicks, options: Options, findings: Findin
         reading.order_first = "order" in options.columns or like.order_first or not has_clock
         starts = clicks.starts if reading.order_first else clicks.new_times
         sort_runs(spill.gather(rows.order, clicks.rows), starts, clicks.rows)
-    elif rows.time is not None and reading.columns.get("order") != FILE_ORDER:
+    elif rows.time is not None and reading.columns.get("order") != FILE_ORDER and not options.as_given:
         found = has_clock and look_like_baskets(clicks.starts, clicks.new_times)
         reading.baskets = found if like.baskets is None else like.baskets
     if reading.baskets:

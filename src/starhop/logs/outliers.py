@@ -23,7 +23,7 @@ def without_stray_times(log: Log) -> Log:
         f"Clicks dated far outside the rest of the log were dropped: {first} to {last}. "
         "--stray-times keep keeps them."
     )
-    return _without(log, strays, reasons.STRAY_TIME, note)
+    return without_clicks(log, strays, reasons.STRAY_TIME, note)
 
 
 def without_robots(log: Log) -> Log:
@@ -36,10 +36,10 @@ def without_robots(log: Log) -> Log:
         for sign, marked in signs.items()
     )
     note = f"Sessions of robots were set aside ({found}). --robots keep keeps them."
-    return _without(log, np.repeat(robots, log.sessions.lengths), reasons.ROBOT, note)
+    return without_clicks(log, np.repeat(robots, log.sessions.lengths), reasons.ROBOT, note)
 
 
-def _without(log: Log, unwanted: Mask, reason: str, note: str) -> Log:
+def without_clicks(log: Log, unwanted: Mask, reason: str, note: str) -> Log:
     """As if these clicks had never been in the file."""
     sessions, session_ids = (
         log.sessions.keep(~unwanted),

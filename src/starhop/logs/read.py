@@ -39,6 +39,8 @@ def read_log(
     robots: str | None = None,
     stray_times: str | None = None,
     context: str | Sequence[str] | None = None,
+    max_session_clicks: int | str | None = None,
+    as_given: bool = False,
     carry: Sequence[str] = (),
     threads: int | None = None,
     progress: Progress = SILENT,
@@ -59,6 +61,9 @@ def read_log(
         query: A DuckDB SELECT from the table `log` that gives one row a click.
         robots, stray_times: "keep" keeps what is otherwise dropped under these reasons.
         context: Up to four columns, such as region or device, within which live lists count popularity.
+        max_session_clicks: A session's later clicks are dropped. 1,000 by default.
+        as_given: For a prepared split. Keeps duplicates, robots, stray times and long sessions, and never
+            shuffles.
         carry: Columns whose last value in each session is kept, as text.
         threads: For DuckDB. By default one a core.
 
@@ -68,14 +73,26 @@ def read_log(
     """
     columns = {"session": session, "user": user, "item": item, "time": time, "order": order, "event": event}
     options = Options.checked(
-        like, seed, events, time_format, gap, encoding, query, robots, stray_times, context, **columns
+        like,
+        seed,
+        events,
+        time_format,
+        gap,
+        encoding,
+        query,
+        robots,
+        stray_times,
+        context,
+        max_session_clicks,
+        as_given,
+        **columns,
     )
     options = replace(options, carry=carry)
     findings = Findings(options.first_reading())
     rows = keep_clicks(read_rows([source, *more], options, findings, progress, threads), options, findings)
     rows = oldest_row_first(rows, findings)
     spill.release()
-    clicks = arrange(rows, options, findings)
+    clicks = arrange(rows, options, findings, keep_duplicates=as_given)
     cut_long_sessions(clicks, findings)
     sessions, items, places = to_sessions(rows, clicks, clicks.times[clicks.starts])
     user_ids = id_array(rows.user.names) if rows.user and rows.session else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from starhop.arrays import Ints
 from starhop.logs.dataset import Dataset
-from starhop.sessions import EVENTS, Sessions
+from starhop.sessions import EVENTS, Examples, Sessions
 
 TOP_ITEMS = 10
 _EXPORT_SESSIONS = 10_000
@@ -41,10 +41,26 @@ def summarize(data: Dataset) -> dict[str, Any]:
             "p99": p99,
             "max": int(lengths.max()),
         },
+        "sessions_by_length": np.bincount(lengths)[1:].tolist(),
+        **({"paper_statistics": _paper_statistics(sessions, data.test)} if data.test else {}),
         "repeat_percent": 100 * sum(map(_count_repeats, sessions.parts())) / max(examples, 1),
         "top_items": [{"id": data.items.ids[row], "clicks": int(counts[row])} for row in top],
     }
     return summary | data.source_facts()
+
+
+def _paper_statistics(train: Sessions, test: Examples) -> dict[str, Any]:
+    """As Table 2 of the SGNN-HN paper counts them. It calls each example a session."""
+    examples, inputs = train.example_count + len(test), np.ones(len(train.clicks), np.bool_)
+    inputs[train.offsets[1:] - 1] = False
+    prefix_clicks = int((train.lengths * (train.lengths - 1) // 2).sum() + test.lengths.sum())
+    return {
+        "clicks": len(train.clicks) + len(test) + int(np.count_nonzero(test.lengths == 1)),
+        "training_examples": train.example_count,
+        "test_examples": len(test),
+        "items_in_prefixes": len(np.union1d(train.clicks[inputs], test.compact().clicks)),
+        "mean_example_length": prefix_clicks / examples + 1,
+    }
 
 
 def session_lines(data: Dataset) -> Iterator[str]:

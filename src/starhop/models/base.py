@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from starhop.arrays import Array, Floats, Ints, Mask
 from starhop.inference.predictor import Predictor
 from starhop.items import Attributes
+from starhop.models.item_info import ItemInfo
 from starhop.models.search_ranges import SearchRange
 from starhop.sessions import Examples, Sessions
 from starhop.store.checkpoints import Checkpoints
@@ -51,6 +52,10 @@ class Validate(Protocol):
         """
 
 
+def no_validation(predictor: Predictor, items: int | None = None) -> Floats:
+    raise NotImplementedError("This job has no validation sessions. A model that resumes must do without.")
+
+
 @dataclass(frozen=True)
 class Job:
     """What a model learns from."""
@@ -63,6 +68,7 @@ class Job:
     known_items: int = 0
     """In an update, the model's items, of which the sessions may lack some."""
     attributes: Attributes | None = None
+    item_info: ItemInfo = field(default_factory=ItemInfo)
 
     @cached_property
     def items(self) -> int:
@@ -84,6 +90,10 @@ class Described:
     paper: ClassVar[str] = ""
     reconstruction: ClassVar[bool] = False
     """Whether the equations had to be guessed from an incomplete source."""
+    paper_departures: ClassVar[tuple[str, ...]] = ()
+    """Where even the recipe `paper` differs from what the authors did, a sentence each."""
+    complexity: ClassVar[str] = ""
+    """Of scoring one session, as the SGNN-HN paper's Table 7 writes it."""
 
     @classmethod
     def departure(cls, settings: Any) -> str:
@@ -103,6 +113,18 @@ class Recommender(Described, Predictor, Generic[SettingsType]):
         """Choices made in training that the user should hear of."""
         self.validated: dict[str, Predictor] = {}
         """What `fit` validated and then left unchanged, by model name. This model's own name is empty."""
+        self.history: list[dict[str, Any]] = []
+        """For each epoch, its `phase`, its number in that as `epoch`, and its mean `loss`."""
+
+    @property
+    def parameter_count(self) -> int | None:
+        """None for a model that only counts."""
+        return None
+
+    @property
+    def needs_validation(self) -> bool:
+        """Whether the model would be another if no sessions were set aside."""
+        return True
 
     def check(self, items: int) -> None:
         """Raise `TrainingError` before any work is done if a catalogue of this size is too much."""
@@ -124,6 +146,10 @@ class Recommender(Described, Predictor, Generic[SettingsType]):
     def extend(self, job: Job, fresh: Mask) -> None:
         """Learn from a longer history, of which the marked clicks are new. It may have more items."""
         self.fit(job)
+
+    def finish(self, job: Job, fresh: Mask) -> None:
+        """After `fit` and validation, learn the validation sessions too. Their clicks are marked."""
+        self.extend(job, fresh)
 
     @abstractmethod
     def arrays(self) -> Arrays:

@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from starhop.graphs.batch import Batch
 from starhop.models.base import setting
 from starhop.models.network import PAPER, Network, NetworkSettings
-from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.norm import unit
 from starhop.models.parts.sparse import edge_softmax, mean, take, weighted_sum
-from starhop.models.parts.transformer import SelfAttention, feed_forward
+from starhop.models.parts.transformer import PostNormBlock
 from starhop.models.search_ranges import DROPOUT_RANGE, SCALE_RANGE
 
 
@@ -30,35 +29,21 @@ class CoreSettings(NetworkSettings):
     positions: Literal["newest", "oldest"] = setting("newest", "The click that positions count from.")
 
 
-class CoreBlock(nn.Module):
-    def __init__(self, settings: CoreSettings) -> None:
-        super().__init__()
-        dim = settings.dim
-        rate = settings.block_dropout
-        self.attention = SelfAttention(dim, settings.heads, rate)
-        self.project = nn.Sequential(Linear(dim, dim), Dropout(rate))
-        self.feed_forward = feed_forward(dim, settings.inner, nn.GELU(), rate)
-        self.attention_norm, self.forward_norm = nn.LayerNorm(dim), nn.LayerNorm(dim)
-
-    def forward(self, batch: Batch, clicks: Tensor) -> Tensor:
-        clicks = self.attention_norm(
-            clicks + self.project(self.attention(clicks, clicks, batch.forward_click_pairs))
-        )
-        return self.forward_norm.forward(clicks + self.feed_forward(clicks))
-
-
 class ClickWeights(nn.Module):
     def __init__(self, settings: CoreSettings) -> None:
         super().__init__()
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, settings.dim) * 0.02)
         self.enter = nn.Sequential(nn.LayerNorm(settings.dim), Dropout(settings.block_dropout))
-        self.blocks = nn.ModuleList(CoreBlock(settings) for _ in range(settings.layers))
+        self.blocks = nn.ModuleList(
+            PostNormBlock(settings.dim, settings.heads, settings.inner, settings.block_dropout)
+            for _ in range(settings.layers)
+        )
         self.vector = nn.Parameter(torch.randn(settings.dim) * 0.02)
 
     def forward(self, batch: Batch, clicks: Tensor, positions: Tensor) -> Tensor:
         clicks = self.enter(clicks + take(self.positions, positions))
         for block in self.blocks:
-            clicks = block(batch, clicks)
+            clicks = block(clicks, batch.forward_click_pairs)
         return edge_softmax(clicks @ self.vector, batch.clicks)
 
 

@@ -29,6 +29,11 @@ class Csrm(Network[CsrmSettings]):
 
     Settings = CsrmSettings
     paper = "Wang, Ren, Mei, Chen, Ma and de Rijke, SIGIR 2019"
+    paper_departures = (
+        "Where the paper and the authors' code differ, this follows the code.",
+        "The memory is frozen for prediction, where the code lets test examples write to it.",
+    )
+    complexity = "O(M d² + n d² + |V| d)"
     recipes = {
         "fast": RAW_SCORES,
         "paper": {

@@ -33,6 +33,10 @@ class Fpmc(Network[FpmcSettings]):
 
     Settings = FpmcSettings
     paper = "Rendle, Freudenthaler and Schmidt-Thieme, WWW 2010"
+    paper_departures = (
+        "Sessions have no users, so only the Markov chain's factors remain.",
+        "The authors give no settings for such data. These are near session-rec's.",
+    )
     recipes = {
         "fast": {**RAW_SCORES, "max_clicks": 1},
         "paper": {

@@ -42,6 +42,7 @@ class Gru4Rec(Network[Gru4RecSettings]):
 
     Settings = Gru4RecSettings
     paper = "Hidasi and Karatzoglou, CIKM 2018"
+    paper_departures = ("This is the form of 2018, with the authors' settings for Yoochoose.",)
     recipes = {
         "fast": RAW_SCORES,
         "paper": {

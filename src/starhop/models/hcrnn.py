@@ -88,6 +88,7 @@ def _parts(matrix: Tensor, widths: list[int]) -> list[Tensor]:
 class Hcrnn(Network[HcrnnSettings]):
     Settings = HcrnnSettings
     paper = "Song, Ji, Park and Moon, AAAI 2019"
+    paper_departures = ("The authors ran none of these data sets. The settings are those of their script.",)
     recipes = {
         "fast": RAW_SCORES,
         "paper": {

@@ -8,13 +8,14 @@ from torch.nn import functional
 
 from starhop.graphs.batch import Batch, Edges, on_host
 from starhop.models.base import setting
-from starhop.models.network import STEP_SCHEDULE, Network, NetworkSettings
+from starhop.models.network import LONGEST_PREFIX, STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, logits
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
 from starhop.models.parts.sparse import attend, edge_softmax, mean, take, weighted_sum
+from starhop.models.parts.target_attention import target_scores
 from starhop.models.search_ranges import DROPOUT_RANGE, SCALE_RANGE
 from starhop.sessions import Sessions
 
@@ -101,6 +102,10 @@ class HighOrder(nn.Module):
 class Hogan(Network[HoganSettings]):
     Settings = HoganSettings
     paper = "doi:10.3233/JIFS-211155"
+    paper_departures = (
+        "The equations are a reconstruction.",
+        LONGEST_PREFIX,
+    )
     reconstruction = True
     recipes = {
         "paper": {
@@ -145,11 +150,9 @@ class Hogan(Network[HoganSettings]):
     def scores(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
         session, clicks = self._encode(batch, nodes)
         scores = logits(session, candidates)
-        return (
-            scores + self._target_scores(batch, clicks, candidates)
-            if self.settings.target_attention
-            else scores
-        )
+        if not self.settings.target_attention:
+            return scores
+        return scores + target_scores(batch, self.target_key(clicks), self.target_value(clicks), candidates)
 
     def _encode(self, batch: Batch, nodes: Tensor) -> tuple[Tensor, Tensor]:
         settings = self.settings
@@ -173,12 +176,3 @@ class Hogan(Network[HoganSettings]):
             overall = mean(clicks, batch.clicks)
         session = self.mix(torch.cat([overall, current], 1))
         return unit(session) * self.scale.value if settings.scale else session, clicks
-
-    def _target_scores(self, batch: Batch, clicks: Tensor, candidates: Tensor) -> Tensor:
-        """For each candidate, a softmax over the prefix's clicks decides which of them speak for it."""
-        owners, ones = batch.clicks, clicks.new_ones(len(clicks))
-        fits = logits(self.target_key(clicks), candidates).float()
-        peaks = torch.segment_reduce(fits.detach(), "max", lengths=batch.lengths, unsafe=True)
-        weights = (fits - peaks[owners.targets]).exp()
-        votes = weights * logits(self.target_value(clicks), candidates)
-        return weighted_sum(votes, owners, ones) / weighted_sum(weights, owners, ones)

@@ -28,6 +28,7 @@ class ItemKnn(LastClick[ItemKnnSettings]):
 
     Settings = ItemKnnSettings
     paper = "Sarwar et al., WWW 2001; Hidasi et al., ICLR 2016"
+    recipes = {"paper": {}}
 
     def count(self, job: Job) -> Arrays:
         settings = self.settings

@@ -85,6 +85,10 @@ class ShortcutLayer(nn.Module):
 class Lessr(Network[LessrSettings]):
     Settings = LessrSettings
     paper = "Chen and Wong, KDD 2020"
+    paper_departures = (
+        "The settings are the authors' for Diginetica. They give none for Yoochoose.",
+        "Sessions are not cut to their first 20 clicks.",
+    )
     longest_row = 1.0
     recipes = {
         "fast": {"dim": 64, "learning_rate": 6e-3, "item_init": 0.02},

@@ -34,6 +34,11 @@ def initialise_read_out(attention: AdditiveAttention, output: Linear) -> None:
 class Narm(Network[NarmSettings]):
     Settings = NarmSettings
     paper = "Li, Ren, Chen, Ren, Lian and Ma, CIKM 2017"
+    paper_departures = (
+        "Where the paper and the authors' code differ, this follows the code.",
+        "It reads a prefix's last 19 clicks, where the code reads the first 19.",
+        "Embeddings start with a deviation of 0.01, not the root of 2 over the number of items.",
+    )
     recipes = {
         "fast": RAW_SCORES,
         "paper": {**PAPER, "dim": 50, "max_clicks": 19, "item_init": 0.01, "epochs": 30, "patience": 30},

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from starhop.arrays import Array, Floats, Ints
+from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
 from starhop.inference.predictor import Scorer
 from starhop.models.base import Arrays, Described, setting
+from starhop.models.item_info import ItemInfo
 from starhop.models.parts.dense import logits
 from starhop.models.search_ranges import Between, Multiples, WithinFactor
 from starhop.sessions import Sessions
@@ -71,6 +73,10 @@ class NetworkSettings:
         ge=0,
         search=Between(0, 4),
     )
+    retrain: bool = setting(
+        False,
+        "After validation, train from nothing on all sessions, up to the best epoch, in place of continuing.",
+    )
     continue_rate: float = setting(
         0.3, "Share of the learning rate for continuing on a few newer sessions. Many raise it.", gt=0
     )
@@ -87,9 +93,10 @@ PAPER: dict[str, Any] = {
     "negatives": 0,
     "gradient_samples": 0,
     "recency": 0.0,
+    "retrain": True,
     "bfloat16": False,
 }
-"""Training as papers do it: a softmax over all items, dense Adam and float32."""
+"""Training as papers do it: a softmax over all items, dense Adam, float32, and one run on all data."""
 
 STEP_SCHEDULE: dict[str, Any] = {
     **PAPER,
@@ -106,6 +113,8 @@ STEP_SCHEDULE: dict[str, Any] = {
 RAW_SCORES: dict[str, Any] = {"dim": 100, "item_init": 0.05, "learning_rate": 4e-3, "row_rate": 3.0}
 """For the fast recipe of networks that score by raw dot products, whose rows must grow long in few steps."""
 
+LONGEST_PREFIX = "A prefix is cut to its newest 200 clicks, where the authors have no limit."
+
 SettingsType = TypeVar("SettingsType", bound=NetworkSettings)
 
 
@@ -117,6 +126,8 @@ class Network(Described, nn.Module, Generic[SettingsType]):
     """If set, longer rows of the table are shortened to this, in place, before they are used."""
     trains_itself = False
     """Whether `own_epoch` takes the place of the shared loop."""
+    item_info = ItemInfo()
+    """The items' ids and catalogue columns, while `precompute` runs."""
 
     def __init__(self, settings: SettingsType) -> None:
         super().__init__()
@@ -131,20 +142,41 @@ class Network(Described, nn.Module, Generic[SettingsType]):
         """One vector for each prefix, from the table's row for each node."""
         raise NotImplementedError
 
+    def embed_items(self, rows: Tensor, items: Tensor) -> Tensor:
+        """Rows of the table as inputs and candidates alike, for adding what else is known of these items."""
+        return rows
+
+    def extra_items(self, batch: Batch) -> Ints | None:
+        """Items from outside the prefixes, whose rows then follow the nodes'. The batch is on the CPU."""
+        return None
+
     def candidates(self, rows: Tensor) -> Tensor:
         """Rows of the table as they are scored."""
         return rows
 
     def scores(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
         """A score for each prefix and candidate."""
-        return logits(self(batch, nodes), candidates)
+        sessions, shape = self(batch, nodes), (batch.size, candidates.shape[1])
+        if getattr(sessions, "shape", None) != shape:
+            found = tuple(sessions.shape) if isinstance(sessions, Tensor) else type(sessions).__name__
+            raise TrainingError(
+                f"{type(self).__name__}.forward must give one vector a prefix, of shape {shape}, not {found}."
+            )
+        return logits(sessions, candidates)
+
+    def own_loss(self, batch: Batch, nodes: Tensor, candidates: Tensor) -> Tensor:
+        """The mean loss of a batch. If a class has this, it takes the place of the cross-entropy."""
+        raise NotImplementedError
 
     def extra_loss(self, batch: Batch, nodes: Tensor) -> Tensor | None:
         """A term to add to the cross-entropy. Called in training, straight after `scores`."""
         return None
 
     def precompute(self, sessions: Sessions, items: int) -> None:
-        """Derive something from the training sessions, and again when they grow. Buffers are saved."""
+        """Derive something from the training sessions, and again when they grow.
+
+        Tensors, arrays, numbers and layers that it sets are saved.
+        """
 
     def start_epoch(self) -> None:
         """Called before each pass over the examples."""

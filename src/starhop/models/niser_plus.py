@@ -30,6 +30,8 @@ class NiserPlusSettings(SrGnnSettings):
 class NiserPlus(GraphEncoder[NiserPlusSettings]):
     Settings = NiserPlusSettings
     paper = "Gupta, Garg, Malhotra, Vig and Shroff, 2019"
+    paper_departures = ("As in RecBole-GNN, dropout comes before the norm, and attention has no softmax.",)
+    complexity = "O(L m² d² + n d² + |V| d)"
     recipes = {
         "fast": {"dim": 100, "start": 1.0},
         "paper": {

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from starhop.graphs.batch import Batch
 from starhop.graphs.steps import Steps
 from starhop.models.base import setting
-from starhop.models.network import RAW_SCORES, STEP_SCHEDULE
+from starhop.models.network import LONGEST_PREFIX, RAW_SCORES, STEP_SCHEDULE
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
@@ -46,6 +46,11 @@ class Fusion(nn.Module):
 class Pen4Rec(GraphEncoder[Pen4RecSettings]):
     Settings = Pen4RecSettings
     paper = "Hu, Wei, Zhou, Huai, Fang and Hu, KSEM 2021"
+    paper_departures = (
+        "The equations are a reconstruction.",
+        "The settings are SR-GNN's.",
+        LONGEST_PREFIX,
+    )
     reconstruction = True
     recipes = {
         "fast": {**RAW_SCORES, "learning_rate": 3e-3, "start": 1.5},

@@ -21,6 +21,8 @@ class SPop(Counting[SPopSettings]):
 
     Settings = SPopSettings
     paper = "Hidasi, Karatzoglou, Baltrunas and Tikk, ICLR 2016"
+    recipes = {"paper": {}}
+    paper_departures = ("All items are ordered by their clicks, with no cut at 100.",)
 
     def count(self, job: Job) -> Arrays:
         return {}

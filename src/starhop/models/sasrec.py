@@ -43,6 +43,10 @@ class SasRecBlock(nn.Module):
 class SasRec(Network[SasRecSettings]):
     Settings = SasRecSettings
     paper = "Kang and McAuley, ICDM 2018"
+    paper_departures = (
+        "The loss is a softmax over all items, where the paper has one negative and a binary loss.",
+        "Every prefix is an example of its own.",
+    )
     recipes = {
         "fast": {"dim": 100},
         "paper": {

@@ -32,6 +32,7 @@ from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear, linear
 from starhop.models.parts.dropout import Dropout
 from starhop.models.parts.gated_graph import GatedGraphLayer
+from starhop.models.parts.graph_layers import GRAPH_LAYERS, GraphLayerName
 from starhop.models.parts.joins import OTHER_JOINS, JoinName
 from starhop.models.parts.norm import unit
 from starhop.models.parts.scale import Scale, easing_setting
@@ -47,6 +48,9 @@ class SgnnHnSettings(NetworkSettings):
     layers: int = setting(1, "Graph layers. They share their weights.", ge=0, le=64)
     propagation: Literal["star", "gated", "attention"] = setting(
         "star", "The star graph; no star (GGNN-HN); or self-attention over all nodes (SAT-HN)."
+    )
+    graph_layer: GraphLayerName = setting(
+        "gated", "What passes messages between neighbours, with or without the star."
     )
     join: JoinName = setting("highway", "How the layers' states are joined. `none` is SGNN-SR.")
     join_over: Literal["pair", "all"] = setting(
@@ -64,6 +68,12 @@ class SgnnHnSettings(NetworkSettings):
 class SgnnHn(Network[SgnnHnSettings]):
     Settings = SgnnHnSettings
     paper = "Cai, Pan, Song and Zhang, 2022"
+    paper_departures = (
+        "It gives no number of epochs. After these 9, the learning rate has fallen to a thousandth.",
+        "Eq. 6 has a sigmoid, without which Eq. 5 is no mixture.",
+        "The loss is the categorical cross-entropy, where Eq. 20 prints the binary one.",
+    )
+    complexity = "O(L m² d² + n d² + |V| d)"
     events: nn.Parameter | None
     recipes = {
         "fast": {
@@ -88,7 +98,7 @@ class SgnnHn(Network[SgnnHnSettings]):
             "dim": 256,
             "layers": 6,
             "epochs": 9,
-            "patience": 2,
+            "patience": 0,
             "weight_init": "normal",
             "item_init": 0.1,
             "scale": 12.0,
@@ -106,7 +116,7 @@ class SgnnHn(Network[SgnnHnSettings]):
         dim = settings.dim
         self.dropout = Dropout(settings.dropout)
         self.scale = Scale(settings.scale, settings.easing)
-        self.layer = _LAYERS[settings.propagation](dim)
+        self.layer = _layer(settings)
         self.join = _JOINS[settings.join](dim, settings.layers + 1 if settings.join_over == "all" else 2)
         self.positions = nn.Parameter(torch.randn(settings.max_clicks, dim) * 0.02)
         self.attention = AdditiveAttention(dim, context=2 * dim)  # W0 to W3, and b
@@ -127,10 +137,7 @@ class SgnnHn(Network[SgnnHnSettings]):
         super().initialise()
         self.fuse.add_identities(self.settings.start_global, self.settings.start_recent)
         if self.settings.start_global:
-            # Eq. 14 has no softmax. Left to chance, half of all seeds would start with negative weights on
-            # the clicks, and end two points worse on a small log. This makes the weights about 1.
-            vector = self.attention.vector.detach()
-            vector += (2 - vector.sum()) / len(vector)
+            self.attention.start_at(1.0)
 
     def serving_arrays(self, rows: Floats) -> dict[str, Array]:
         return {name: values for name, values in ItemVectors.of(rows)._asdict().items() if name != "rows"}
@@ -182,11 +189,13 @@ class SgnnHn(Network[SgnnHnSettings]):
         return unit(session, centred=True) * self.scale.value  # Eq. 17, and the factor of Eq. 19
 
 
-def _star_layer(layer: "StarLayer", batch: Batch, nodes: Tensor, star: Tensor) -> Exchange:
+def _star_layer(
+    layer: "StarLayer", graph: GatedGraphLayer, batch: Batch, nodes: Tensor, star: Tensor
+) -> Exchange:
     owners, factor = batch.nodes, nodes.shape[1] ** -0.5
-    messages = layer.graph.messages(nodes).view(2 * len(nodes), -1)  # Eq. 3: a row for each direction
+    messages = graph.messages(nodes).view(2 * len(nodes), -1)  # Eq. 3: a row for each direction
     received = mean(messages, batch.neighbours).view(len(nodes), -1)  # Eq. 3
-    nodes = layer.graph.cell(received, nodes)  # Eq. 4
+    nodes = graph.cell(received, nodes)  # Eq. 4
     gate_probe, star_probe = layer.probes(star)  # W_q1^T W_k1 x_s and W_k2^T W_q2 x_s
     alpha = (edge_dot(nodes, gate_probe, owners) * factor).sigmoid()  # Eq. 6, printed with no sigmoid
     nodes = torch.lerp(nodes, take(star, owners.targets), alpha[:, None])  # Eq. 5
@@ -209,9 +218,9 @@ class Highway(nn.Module):
 class StarLayer(nn.Module):
     """The weights of Eq. 3 to 8."""
 
-    def __init__(self, dim: int) -> None:
+    def __init__(self, dim: int, graph: nn.Module) -> None:
         super().__init__()
-        self.graph = GatedGraphLayer(dim)
+        self.graph = graph
         self.gate_query, self.gate_key, self.star_query, self.star_key = (
             Linear(dim, dim, bias=False) for _ in range(4)
         )
@@ -228,14 +237,20 @@ class StarLayer(nn.Module):
         return gate_probe, star_probe
 
     def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
-        if is_compiled(nodes):
-            result = exchange(batch, self.graph(batch, nodes), star, *self.probes(star))
+        if isinstance(self.graph, GatedGraphLayer) and not is_compiled(nodes):
+            result = _star_layer(self, self.graph, batch, nodes, star)
         else:
-            result = _star_layer(self, batch, nodes, star)
+            result = exchange(batch, self.graph(batch, nodes), star, *self.probes(star))
         if self.seen is not None:
             self.seen.append((result.gate, result.attention))
         return result.nodes, result.star
 
 
-_LAYERS = {"star": StarLayer, "gated": StarlessLayer, "attention": AttentionLayer}
+def _layer(settings: SgnnHnSettings) -> nn.Module:
+    if settings.propagation == "attention":
+        return AttentionLayer(settings.dim)
+    graph = GRAPH_LAYERS[settings.graph_layer](settings.dim)
+    return StarLayer(settings.dim, graph) if settings.propagation == "star" else StarlessLayer(graph)
+
+
 _JOINS: dict[JoinName, type[nn.Module]] = {"highway": Highway, **OTHER_JOINS}

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from starhop.graphs.batch import Batch
 from starhop.models.base import setting
-from starhop.models.network import RAW_SCORES, STEP_SCHEDULE, Network, NetworkSettings
+from starhop.models.network import LONGEST_PREFIX, RAW_SCORES, STEP_SCHEDULE, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
@@ -50,6 +50,10 @@ class GraphEncoder(Network[SettingsType]):
 class SrGnn(GraphEncoder[SrGnnSettings]):
     Settings = SrGnnSettings
     paper = "Wu, Tang, Zhu, Wang, Xie and Tan, AAAI 2019"
+    paper_departures = (
+        "Where the paper and the authors' code differ, this follows the code.",
+        LONGEST_PREFIX,
+    )
     recipes = {
         "fast": {**RAW_SCORES, "learning_rate": 3e-3, "start": 2.0},
         "paper": {**STEP_SCHEDULE, "max_clicks": 200, "dropout": 0.0},

@@ -23,6 +23,8 @@ class SrIemSettings(NetworkSettings):
 class SrIem(Network[SrIemSettings]):
     Settings = SrIemSettings
     paper = "Pan, Cai, Ling and de Rijke, SIGIR 2020"
+    paper_departures = ("Where the paper and the authors' code differ, this follows the code.",)
+    complexity = "O(n d² + |V| d)"
     recipes = {
         "fast": {**RAW_SCORES, "dim": 128, "learning_rate": 3e-3, "start": 2.0},
         "paper": {**STEP_SCHEDULE, "dim": 200, "batch_size": 256, "shuffle": False, "dropout": 0.0},

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from starhop.graphs.batch import Batch
 from starhop.models.base import setting
-from starhop.models.network import PAPER, RAW_SCORES, Network, NetworkSettings
+from starhop.models.network import LONGEST_PREFIX, PAPER, RAW_SCORES, Network, NetworkSettings
 from starhop.models.parts.attention import AdditiveAttention
 from starhop.models.parts.dense import Linear
 from starhop.models.parts.dropout import Dropout
@@ -25,6 +25,11 @@ class StampSettings(NetworkSettings):
 class Stamp(Network[StampSettings]):
     Settings = StampSettings
     paper = "Liu, Zeng, Mokhosi and Zhang, KDD 2018"
+    paper_departures = (
+        "Where the paper and the authors' code differ, this follows the code.",
+        "Batches are of prefixes, where the code groups sessions by length.",
+        LONGEST_PREFIX,
+    )
     recipes = {
         "fast": {**RAW_SCORES, "item_init": 0.04, "start": 6.0},
         "paper": {

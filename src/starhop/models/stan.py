@@ -48,6 +48,10 @@ class StanSettings:
 class Stan(Counting[StanSettings]):
     Settings = StanSettings
     paper = "Garg, Gupta, Malhotra, Vig and Shroff, SIGIR 2019"
+    paper_departures = (
+        "It follows session-rec's code and its settings for Yoochoose.",
+        "It reads a prefix's newest 50 clicks.",
+    )
     recipes = {
         "paper": {
             "sample": 5000,

@@ -41,6 +41,11 @@ class VSknnSettings:
 class VSknn(Counting[VSknnSettings]):
     Settings = VSknnSettings
     paper = "Ludewig and Jannach, UMUAI 2018"
+    recipes = {"paper": {}}
+    paper_departures = (
+        "It reads a prefix's newest 50 clicks.",
+        "The linear decay and an item's rarity stop at 0.",
+    )
 
     def count(self, job: Job) -> Arrays:
         rarity = np.log(len(job.sessions) / np.maximum(job.sessions.counts(job.items), 1))

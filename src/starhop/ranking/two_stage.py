@@ -42,7 +42,10 @@ class TwoStage(SecondStage[TwoStageSettings]):
     first_stage_setting = "network"
     shares_work = True
     paper = "Starhop's own: SGNN-HN, the co-click graph, neighbour sessions and a neural ranker"
-    recipes = {"fast": {"graph_init": 2.0}}
+    recipes = {"fast": {"graph_init": 2.0}, "paper": {"retrain": False}}
+    paper_departures = (
+        "Only its network has a paper. It goes on to learn the ranker's sessions in short runs.",
+    )
 
     @classmethod
     def migrated(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -57,6 +60,7 @@ class TwoStage(SecondStage[TwoStageSettings]):
                 f"network={settings.network} is no network. `starhop models` lists the models."
             )
         self._network, self._scorer = network, network.scorer
+        self.history = network.history
         self._neighbours = VSknn(_NEIGHBOURS)
         self._kept: Predictor = network
         self._ranker: Ranker | None = None
@@ -64,6 +68,11 @@ class TwoStage(SecondStage[TwoStageSettings]):
         """Of the sessions that the network has learned, once it is needed."""
         self._examples: list[Contests] = []
         """The ranker's, from `fit` until `review`."""
+
+    @property
+    def parameter_count(self) -> int | None:
+        layers = self._ranker.perceptron.layers if self._ranker and self._ranker.perceptron else ()
+        return (self._network.parameter_count or 0) + sum(layer.size for layer in layers)
 
     def fit(self, job: Job) -> None:
         self._ranker, self._evidence, self._examples = None, None, self._fit_network(job)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from starhop.arrays import Ints
+from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
 from starhop.graphs.transfer import uploaded
 from starhop.models.network import Network
-from starhop.training.candidates import SampledItems
+from starhop.training.candidates import SampledItems, distinct
 from starhop.training.loss import cross_entropy
 from starhop.training.rows import EmbeddingTable
 
@@ -32,22 +35,62 @@ class Gradients(NamedTuple):
     """None for those that took no part."""
 
 
+def input_items(network: Network[Any], batch: Batch) -> tuple[Tensor, Ints | None]:
+    """The items whose rows a forward pass takes, and those among them that are no nodes."""
+    extra = network.extra_items(batch.host)
+    if extra is None:
+        return batch.node_items, None
+    extra = np.asarray(extra, np.int64)
+    return torch.cat([batch.node_items, uploaded(extra, batch.device)]), extra
+
+
 def gradients_of(
     network: Network[Any], table: EmbeddingTable, minibatch: Minibatch, weights: Sequence[Tensor]
 ) -> Gradients:
     batch, candidates, weight = minibatch
-    items, columns, corrections = (
-        uploaded(one, batch.device) for one in (candidates.items, candidates.columns, candidates.corrections)
+    has_own_loss = type(network).own_loss is not Network.own_loss
+    shown = slice(candidates.used if has_own_loss else None)
+    items, columns, batch.corrections = (
+        uploaded(one, batch.device)
+        for one in (candidates.items[shown], candidates.columns, candidates.corrections[shown])
     )
-    rows, nodes = table.fetch(items), table.fetch(batch.node_items)
-    scores = network.scores(batch, nodes, network.candidates(rows))
-    loss, to_scores = cross_entropy(scores, batch, columns, corrections, weight)
-    outputs, grads = [scores], [to_scores]
-    if (extra := network.extra_loss(batch, nodes)) is not None:
-        outputs.append(extra)
-        grads.append(torch.full_like(extra, weight * batch.size))
-    found: Sequence[Any] = torch.autograd.grad(outputs, [nodes, rows, *weights], grads, allow_unused=True)
-    to_nodes, to_rows, *rest = found
-    if to_nodes is not None:
-        to_rows.index_add_(0, columns[batch.size :], to_nodes)
-    return Gradients(loss, candidates.items[: candidates.used], to_rows[: candidates.used], rest)
+    batch.candidate_items, batch.targets = items, items[columns[: batch.size]]
+    batch.target_columns, batch.node_columns = columns[: batch.size], columns[batch.size :]
+    inputs, extra = input_items(network, batch)
+    rows, input_rows = table.fetch(items), table.fetch(inputs)
+    nodes, scored = (
+        network.embed_items(input_rows, inputs),
+        network.candidates(network.embed_items(rows, items)),
+    )
+    if has_own_loss:
+        mean = network.own_loss(batch, nodes, scored)
+        _require_shape(network, "own_loss", mean, ())
+        loss, outputs, grads = mean.detach().float() * weight * batch.size, [mean], []
+    else:
+        scores = network.scores(batch, nodes, scored)
+        _require_shape(network, "scores", scores, (batch.size, len(items)))
+        loss, to_scores = cross_entropy(scores, batch, columns, batch.corrections, weight)
+        outputs, grads = [scores], [to_scores]
+    if (penalty := network.extra_loss(batch, nodes)) is not None:
+        outputs.append(penalty)
+    grads += [torch.full_like(one, weight * batch.size) for one in outputs[len(grads) :]]
+    found: Sequence[Any] = torch.autograd.grad(
+        outputs, [input_rows, rows, *weights], grads, allow_unused=True
+    )
+    to_inputs, to_rows, *rest = found
+    used, places = candidates.items[: candidates.used], batch.node_columns
+    to_rows = (torch.zeros_like(rows) if to_rows is None else to_rows)[: candidates.used]
+    if extra is not None:
+        used, of_all = distinct(np.concatenate([used, extra]))
+        places = torch.cat([places, uploaded(of_all[candidates.used :], batch.device)])
+        to_rows = functional.pad(to_rows, (0, 0, 0, len(used) - candidates.used))
+    if to_inputs is not None:
+        to_rows.index_add_(0, places, to_inputs)
+    return Gradients(loss, used, to_rows, rest)
+
+
+def _require_shape(network: Network[Any], hook: str, result: Tensor, shape: tuple[int, ...]) -> None:
+    if result.shape != shape:
+        raise TrainingError(
+            f"{type(network).__name__}.{hook} must give the shape {shape}, not {tuple(result.shape)}."
+        )

@@ -32,31 +32,41 @@ class Phase:
     plan: Plan
     number: int
     """The place of this phase among the run's phases."""
-    end_epoch: Callable[[], float | None] = lambda: None
-    """May return a validation score. The best epoch is then kept, and `patience` applies."""
+    end_epoch: Callable[[int, float | None], float | None] = lambda epoch, loss: None
+    """Takes the epoch's number and mean loss, and may return a validation score.
+
+    The best epoch is then kept, and `patience` applies.
+    """
+    last_epoch: int | None = None
+    """Where to stop short of the plan's end."""
     best_epoch: int | None = None
     _best_score: float = -1.0
     _best: dict[str, Array] = field(default_factory=dict)
 
     def run(self, label: str) -> None:
         plan, network, first = self.plan, self.trainer.network, self._resume()
+        epochs = plan.epochs if self.last_epoch is None else self.last_epoch + 1
         if first:
             label = f"{label}, from the checkpoint at step {first:,}"
-        with self.job.run.progress.task(label, plan.epochs * plan.steps - first) as advance:
-            for epoch in range(first // plan.steps, plan.epochs):
+        with self.job.run.progress.task(label, epochs * plan.steps - first) as advance:
+            for epoch in range(first // plan.steps, epochs):
                 rng = np.random.default_rng([self.job.run.seed, self.number, epoch])
                 network.train()
+                loss = None
                 if network.trains_itself:
                     self._own_epoch(rng, advance)
                 else:
-                    self._epoch(range(max(first, epoch * plan.steps), (epoch + 1) * plan.steps), rng, advance)
-                if self._has_stalled(epoch):
+                    loss = self._epoch(
+                        range(max(first, epoch * plan.steps), (epoch + 1) * plan.steps), rng, advance
+                    )
+                if self._has_stalled(epoch, self.end_epoch(epoch + 1, loss)):
                     break
         if self._best:
             load_state(self.trainer, self._best)
         spill.release()
 
-    def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> None:
+    def _epoch(self, steps: range, rng: np.random.Generator, advance: Advance) -> float:
+        """Returns the mean loss."""
         trainer, plan, run, settings = self.trainer, self.plan, self.job.run, self.trainer.settings
         counts = self.job.sessions.counts(self.job.items)
         sampler = Sampler(counts, settings.negatives, settings.negative_power)
@@ -65,14 +75,16 @@ class Phase:
         if steps.start % plan.steps == 0:
             trainer.network.start_epoch()
 
+        total = torch.zeros((), device=trainer.device)
+
         def work(shard: Shard) -> None:
-            leads, total = not shard.worker.rank, torch.zeros((), device=trainer.device)
+            leads = not shard.worker.rank
             for step in steps:
                 at = step % plan.steps
                 if leads:
                     self._save_if_due(step)
                 chosen = order[len(order) * at // plan.steps : len(order) * (at + 1) // plan.steps]
-                total += trainer.step(self.source, chosen, sampler, plan.rate(step), int(seeds[at]), shard)
+                total.add_(trainer.step(self.source, chosen, sampler, plan.rate(step), int(seeds[at]), shard))
                 if leads:
                     run.processes.examples += len(chosen) // run.processes.size
                     if (plan.steps - 1 - at) % _STEPS_A_CHECK == 0 and not total.isfinite():
@@ -81,6 +93,7 @@ class Phase:
 
         workers = worker_count(trainer, self.source, sampler, len(order), size, run)
         in_shards(work, trainer, sampler, size, workers, run)
+        return float(total) / len(steps)
 
     def _own_epoch(self, rng: np.random.Generator, advance: Advance) -> None:
         """Let the network train itself, on the sessions that the plan's examples come from."""
@@ -96,8 +109,7 @@ class Phase:
 
         self.trainer.network.own_epoch(self.trainer.table.rows, sessions, rng, by_examples)
 
-    def _has_stalled(self, epoch: int) -> bool:
-        score = self.end_epoch()
+    def _has_stalled(self, epoch: int, score: float | None) -> bool:
         if score is None:
             return False
         if self.best_epoch is None or score > self._best_score:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from starhop.arrays import Floats, Ints, Mask, under, within
+from starhop.arrays import Floats, Ints, Mask, under
 from starhop.errors import TrainingError
 from starhop.graphs.batch import Batch
 from starhop.inference.predictor import Scorer
@@ -21,11 +21,12 @@ from starhop.sessions import Prefixes, SomePrefixes
 from starhop.training.devices import choose_device, fastest_precision, isolated, thread_limit
 from starhop.training.examples import Source
 from starhop.training.first_rows import first_rows
+from starhop.training.gradients import input_items
 from starhop.training.loop import Phase, diverged
 from starhop.training.parallel import cores_in_use
 from starhop.training.plans import BATCH_OF_A_CORE, continuing_plan, first_plan
+from starhop.training.precomputed import Precomputed
 from starhop.training.rows import EmbeddingTable
-from starhop.training.state import load_weights, weights_of
 from starhop.training.step import Trainer
 
 _SCORES_AT_ONCE = 2**23 - 2**20
@@ -39,6 +40,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     rows: Tensor
     _table: EmbeddingTable
     _clicks: Ints
+    _precomputed: Precomputed
 
     def __init__(self, network_type: type[Network[Any]], settings: NetworkSettings) -> None:
         super().__init__(settings)
@@ -46,11 +48,35 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         self._trainer: Trainer | None = None
         self._threads: int | None = None
         self._phases = 0
+        self._best_epoch: int | None = None
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rows.numel() + sum(weight.numel() for weight in self.network.parameters())
+
+    @property
+    def needs_validation(self) -> bool:
+        return bool(self.settings.patience or not self.settings.retrain)
 
     def fit(self, job: Job) -> None:
-        device, self._phases = choose_device(job.run.device), 0
+        self._phases = 0
+        self.history.clear()
+        self._best_epoch = self._train(job, "training", "Training the network").best_epoch
+        if self._best_epoch is not None:
+            self.notes.append(f"Epoch {self._best_epoch + 1} scored best on validation and was kept.")
+
+    def finish(self, job: Job, fresh: Mask) -> None:
+        if self.settings.retrain:
+            self._phases += 1
+            self._train(job, "retraining", "Training on all sessions", self._best_epoch)
+        else:
+            self.extend(job, fresh)
+
+    def _train(self, job: Job, name: str, label: str, last_epoch: int | None = None) -> Phase:
+        """From nothing."""
+        device = choose_device(job.run.device)
         with isolated(job.run.seed, job.run.threads, device):
-            self.network = self._new_network()
+            self._start_network()
             self.network.initialise()
             if self.network.trains_itself and job.run.processes.size > 1:
                 raise TrainingError(
@@ -58,14 +84,46 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
                 )
             self._prepare(job, device)
             self._table = EmbeddingTable(first_rows(self.network, job).to(device), self.network.longest_row)
+            self._check_saving(job)
             self._trainer = Trainer(self.network, self._table)
             plan = first_plan(self.settings, job.sessions.example_count, cores_in_use(job.run, device))
             source = Source(job.sessions, self.settings.max_clicks, device)
-            phase = Phase(self._trainer, job, source, plan, 0, lambda: self._end_epoch(job))
-            phase.run("Training the network")
-        if phase.best_epoch is not None:
-            self.notes.append(f"Epoch {phase.best_epoch + 1} scored best on validation and was kept.")
+            phase = Phase(
+                self._trainer,
+                job,
+                source,
+                plan,
+                self._phases,
+                partial(self._end_epoch, job, name),
+                last_epoch,
+            )
+            phase.run(label)
         self._settle(self._table.rows)
+        return phase
+
+    def _check_saving(self, job: Job) -> None:
+        """Before the training, and not after: does the network give the same scores once it is loaded?"""
+        if not (self._precomputed.unsaved or self._precomputed.made_weights):
+            return
+        self._settle(self._table.rows)
+        examples, loaded = (
+            job.sessions.newest(_BULK).examples(),
+            type(self)(self._network_type, self.settings),
+        )
+        examples, problem = examples.take(slice(_BULK - 1)), None
+        expected = self.scores(examples)
+        try:
+            loaded.restore(self.arrays())
+            if np.allclose(loaded.scores(examples), expected, atol=1e-3, rtol=1e-2):
+                return
+        except Exception as error:  # The user's code may raise anything.
+            problem = error
+        unsaved = ", ".join(f"self.{name}" for name in self._precomputed.unsaved) or "something"
+        raise TrainingError(
+            f"{self._network_type.__name__} would not load as it was trained: `precompute` sets {unsaved}, "
+            "which cannot be saved or made again. Keep tensors, NumPy arrays, numbers or layers."
+            + (f" Loading gave {type(problem).__name__}: {problem}" if problem else "")
+        ) from problem
 
     def resume(self, arrays: Arrays, kept: Ints, earlier: Job) -> bool:
         self.restore(arrays)
@@ -75,7 +133,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
         )
         self._table.squares[:] = torch.from_numpy(arrays["row_squares"][kept, None])
         self._table.steps = int(arrays["row_steps"][0])
-        self._prepare(earlier, device)
+        self._prepare(earlier, device, kept)
         self._settle(self._table.rows)
         return True
 
@@ -89,21 +147,29 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             source = Source(job.sessions, self.settings.max_clicks, device)
             if (new := fresh[source.ends]).any():
                 plan = continuing_plan(self.settings, new, cores_in_use(job.run, device))
-                Phase(self._trainer, job, source, plan, self._phases).run("Learning the newest sessions")
+                end_epoch = partial(self._end_epoch, job, "continuing")
+                Phase(self._trainer, job, source, plan, self._phases, end_epoch).run(
+                    "Learning the newest sessions"
+                )
         self._settle(self._table.rows)
 
-    def _new_network(self) -> Network[Any]:
+    def _start_network(self) -> None:
         """One that makes its own batches needs a size for them."""
-        return self._network_type(
+        self.network = self._network_type(
             replace(self.settings, batch_size=self.settings.batch_size or BATCH_OF_A_CORE)
         )
+        self._precomputed = Precomputed(self.network)
 
-    def _prepare(self, job: Job, device: torch.device) -> None:
+    def _prepare(self, job: Job, device: torch.device, kept: Ints | None = None) -> None:
         self._threads, self._clicks = job.run.threads, job.sessions.counts(job.items)
-        self.network.precompute(job.sessions, job.items)
+        if self._precomputed.update(job.sessions, job.item_info.first(job.items), kept):
+            self._trainer = None
         self.network.to(device)
 
-    def _end_epoch(self, job: Job) -> float | None:
+    def _end_epoch(self, job: Job, phase: str, epoch: int, loss: float | None) -> float | None:
+        self.history.append({"phase": phase, "epoch": epoch, "loss": loss})
+        if phase != "training":
+            return None
         if self.settings.patience or job.after_epoch:
             self._settle(self._table.rows)
         if job.after_epoch:
@@ -117,7 +183,7 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     def _settle(self, rows: Tensor) -> None:
         """Get ready to predict."""
         self.rows = rows
-        for name in "_candidates", "_compiled", "_saved":
+        for name in "_items", "_candidates", "_compiled", "_saved":
             vars(self).pop(name, None)
         if not all(weight.norm().isfinite() for weight in (rows, *self.network.eval().parameters())):
             raise diverged(self.settings.learning_rate, "a weight")
@@ -125,7 +191,11 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
     @cached_property
     @torch.no_grad()
     def _candidates(self) -> Tensor:
-        return self.network.candidates(self.rows)
+        return self.network.candidates(self.network.embed_items(self.rows, self._items))
+
+    @cached_property
+    def _items(self) -> Tensor:
+        return torch.arange(len(self.rows), device=self.rows.device)
 
     @cached_property
     def _compiled(self) -> Scorer | None:
@@ -142,7 +212,9 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             Precision.PLAIN if len(prefixes) < _BULK else fastest_precision(batch.device, bfloat16=False)
         )
         with thread_limit(self._threads), using_precision(precision):
-            return self.network.scores(batch, self.rows[batch.node_items], self._candidates).cpu().numpy()
+            batch.candidate_items, (inputs, _) = self._items, input_items(self.network, batch)
+            nodes = self.network.embed_items(self.rows[inputs], inputs)
+            return self.network.scores(batch, nodes, self._candidates).cpu().numpy()
 
     @property
     def suits_threads(self) -> bool:
@@ -154,6 +226,9 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             if self._compiled
             else DenseScores(prefixes, self.scores(prefixes))
         )
+
+    def candidate_vectors(self) -> Floats:
+        return self._candidates.cpu().numpy().copy()
 
     def chunks(self, prefixes: SomePrefixes) -> Iterator[SomePrefixes]:
         if self._compiled:
@@ -171,13 +246,13 @@ class NeuralRecommender(Recommender[NetworkSettings], Scorer):
             # Without the size of a row's past gradients, an update would take its first faint one for news.
             "row_squares": self._table.squares.mean(1).cpu().numpy(),
             "row_steps": np.array([self._table.steps]),
-            **under("weights", weights_of(self.network)),
+            **self._precomputed.arrays(),
             **under("serving", self.network.serving_arrays(rows)),
             **under("index", self.network.index_arrays(rows, self._clicks, self._threads or 1)),
         }
 
     def restore(self, arrays: Arrays) -> None:
         with torch.random.fork_rng(devices=[]):
-            self.network = self._new_network()
-        load_weights(self.network, within(arrays, "weights"))
+            self._start_network()
+            self._precomputed.restore(arrays)
         self._settle(torch.from_numpy(arrays["rows"]))

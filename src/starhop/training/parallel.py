@@ -14,8 +14,9 @@ from starhop.support.workers import CAN_FORK, Worker, in_workers
 from starhop.training.candidates import Sampler
 from starhop.training.devices import thread_limit
 from starhop.training.examples import Source
+from starhop.training.gradients import gradients_of
 from starhop.training.reduction import Reduction
-from starhop.training.step import Shard, Trainer
+from starhop.training.step import Shard, Trainer, minibatch_of
 
 _SMALLEST_SHARD = 64
 _FEWEST_EXAMPLES = 8000
@@ -60,6 +61,8 @@ def in_shards(
         )
     if total > 1:
         most = sampler.most((batch_size // total + 1) * (trainer.settings.max_clicks + 1))
+        if type(trainer.network).extra_items is not Network.extra_items:
+            most = len(trainer.table.rows)
         reduction = Reduction(run.processes, workers, trainer.weights, trainer.table.rows, most)
     if workers > 1:
         trainer.table.share()
@@ -73,7 +76,6 @@ def in_shards(
         in_workers(as_worker, workers)
 
 
-@torch.no_grad()
 def _keeps_state(trainer: Trainer, source: Source, sampler: Sampler) -> bool:
     """Whether a forward pass changes a buffer, as with CSRM's memory. Each worker would have its own.
 
@@ -85,9 +87,8 @@ def _keeps_state(trainer: Trainer, source: Source, sampler: Sampler) -> bool:
         for module in network.modules()
         for name, buffer in module.named_buffers(recurse=False)
     ]
-    batch, targets = source.batch(np.arange(_SMALLEST_SHARD))
-    rows, items = trainer.table.rows, sampler.candidates(targets, np.random.default_rng(0)).items
-    network.scores(batch, rows[batch.node_items], network.candidates(rows[items]))
+    minibatch = minibatch_of(source, np.arange(_SMALLEST_SHARD), sampler, np.random.default_rng(0), 1)
+    gradients_of(network, trainer.table, minibatch, [])
     changed = [one for one in kept if not torch.equal(getattr(*one[:2]), one[2])]
     for module, name, buffer in changed:
         setattr(module, name, buffer)

@@ -32,6 +32,14 @@ class Shard(NamedTuple):
         return chosen[self.number :: self.total]
 
 
+def minibatch_of(
+    source: Source, chosen: Ints, sampler: Sampler, rng: np.random.Generator, weight: float
+) -> Minibatch:
+    batch, targets = source.batch(chosen)
+    clicked = np.concatenate([targets, batch.host.node_items.numpy()])
+    return Minibatch(batch, sampler.candidates(clicked, rng), weight)
+
+
 class Trainer:
     """A network, its item embeddings and their optimisers."""
 
@@ -47,10 +55,8 @@ class Trainer:
         self, source: Source, chosen: Ints, sampler: Sampler, rate: float, seed: int, shard: Shard
     ) -> Tensor:
         """Learn from the chosen examples, and return their mean cross-entropy."""
-        batch, targets = source.batch(shard.of(chosen))
-        clicked = np.concatenate([targets, batch.host.node_items.numpy()])
-        candidates = sampler.candidates(clicked, np.random.default_rng(seed + shard.number))
-        minibatch, settings = Minibatch(batch, candidates, 1 / len(chosen)), self.settings
+        rng, settings = np.random.default_rng(seed + shard.number), self.settings
+        minibatch = minibatch_of(source, shard.of(chosen), sampler, rng, 1 / len(chosen))
         seed_everything(seed + shard.number, self.device)
         first = set(map(id, self.network.updated_first()))
         if first:

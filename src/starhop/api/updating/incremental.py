@@ -10,14 +10,14 @@ from starhop.api.live_parts import live_ranker
 from starhop.api.runtime import Runtime
 from starhop.api.updating.guards import UpdateReport
 from starhop.api.updating.new_clicks import NewClicks, replay_of_new_clicks
-from starhop.arrays import Floats, Ints, Mask, within
+from starhop.arrays import Ints, Mask, within
 from starhop.catalogue.feed import Feed
-from starhop.catalogue.line_up import attributes_for
+from starhop.catalogue.line_up import attributes_for, item_info_for
 from starhop.history.window import Keep
 from starhop.items import UNKNOWN, ItemIndex
 from starhop.live.learning import LiveExamples
 from starhop.live.stage import ranker_scoring
-from starhop.models.base import Job, Run
+from starhop.models.base import Job, Run, no_validation
 from starhop.ranking.perceptron import Perceptron
 from starhop.ranking.perceptron_fitting import CONTINUING, Recipe, fitted
 from starhop.sessions import Examples, Sessions
@@ -45,8 +45,15 @@ def learn(
     items, still = incoming.items.take(kept), kept[kept < old]
     report.retired_items = old - len(still)
 
-    attributes = attributes_for(feed, items.ids, model.catalogue)
-    job = Job(taught.renumbered(rows), run, _no_validation, known_items=len(items), attributes=attributes)
+    attributes, info = attributes_for(feed, items.ids, model.catalogue), item_info_for(feed, items.ids)
+    job = Job(
+        taught.renumbered(rows),
+        run,
+        no_validation,
+        known_items=len(items),
+        attributes=attributes,
+        item_info=info,
+    )
     remembered = incoming.before.sessions.renumbered(rows)
     earlier = replace(job, sessions=remembered.keep(remembered.clicks != UNKNOWN), known_items=len(still))
     spec = registry.respecify(facts.model, facts.settings, model.code)
@@ -58,7 +65,7 @@ def learn(
         ranker = _continued_live_ranker(model, incoming, run)
     else:
         retrained = fitting.fit(
-            spec, job.sessions, run, live=True, known_items=len(items), attributes=attributes
+            spec, job.sessions, run, live=True, known_items=len(items), attributes=attributes, item_info=info
         )
         recommender, ranker = retrained.recommender, retrained.live_ranker
         facts = facts.model_copy(update={"validation": retrained.validation, "notes": retrained.notes})
@@ -116,7 +123,3 @@ def _kept_items(sessions: Sessions, items: ItemIndex, old: int, feed: Feed | Non
 def _of_new_sessions(sessions: Sessions, fresh: Mask) -> Examples:
     """The examples of the sessions of which the old model has seen nothing."""
     return sessions.take(np.flatnonzero(sessions.marked_lengths(~fresh) == 0)).examples()
-
-
-def _no_validation(predictor: object, items: int | None = None) -> Floats:
-    raise NotImplementedError("A model that resumes must extend itself without validation sessions.")

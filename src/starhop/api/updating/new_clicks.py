@@ -20,6 +20,7 @@ from starhop.live.learning import live_figures
 from starhop.live.replay import Replay
 from starhop.live.stage import LiveStage
 from starhop.logs.dataset import Dataset
+from starhop.logs.log_account import MAX_SESSION_CLICKS
 from starhop.logs.spans import parse_span
 from starhop.models.base import Run
 
@@ -69,6 +70,7 @@ def receive(model: Runtime, log: Dataset, run: Run, report: UpdateReport) -> New
         visitors,
         parse_span(log.reading.get("gap") or ""),
         model.boundary.trained,
+        log.reading.get("max_session_clicks", MAX_SESSION_CLICKS),
     )
     items = ItemIndex([*trained.ids, *log.items.take(added).ids])
 

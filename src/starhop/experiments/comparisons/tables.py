@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from starhop.evaluation.metrics import METRICS
+from starhop.evaluation.rest import REST_METRICS
+from starhop.experiments.comparisons.paper_table import legend, paper_table
 from starhop.experiments.tables import (
     LIVE_NOTE,
     TIME_COLUMNS,
@@ -45,9 +47,21 @@ def view_tables(result: dict[str, Any], view: str) -> Iterator[Table]:
         yield Table(
             title_of(result, view), ["model", *names], [[name, *map(mean_of, own)] for name, own in cells]
         )
+        if result.get("rest"):
+            rest = [
+                [name_of(model), *(mean_of(model[view][f"{metric}@{k}"]) for metric in REST_METRICS)]
+                for model in result["models"]
+            ]
+            yield Table(
+                "With the rest of the session as targets",
+                ["model", *(metric_at(one, k) for one in REST_METRICS)],
+                rest,
+            )
         header = ["model", *(f"{name} {part}" for name in names[:2] for part in ("95%", "p"))]
         rows = [[name, *_doubt(own[0]), *_doubt(own[1])] for name, own in cells]
         yield Table("Intervals, and corrected p-values against the best other model", header, rows)
+        if result.get("against") and result["models"]:
+            yield paper_table({"": result}, view, k)
 
 
 def time_table(result: dict[str, Any]) -> Table:
@@ -60,6 +74,8 @@ def comparison_notes(result: dict[str, Any]) -> Iterator[str]:
         yield LIVE_NOTE
         if result["context"]:
             yield f"Context: {', '.join(result['context'])}."
+    if result.get("against"):
+        yield legend(result["against"])
     yield from footnotes(result, result["models"])
 
 

@@ -1,16 +1,18 @@
 """The report of one model's evaluation: scores, slices, and some sessions with their lists."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 
 from starhop.api.evaluate import Evaluation, evaluate, held_out_examples, live_replay, percent, replayed
+from starhop.api.fitting import BASELINES
 from starhop.api.model import Model, runtime_of
 from starhop.api.runtime import Runtime
 from starhop.evaluation.metrics import figures, gains
-from starhop.evaluation.ranks import Ranking
+from starhop.evaluation.ranks import Ranking, rank_views
 from starhop.evaluation.significance import interval
 from starhop.experiments.evaluation_text import SLICES, remarks, slice_tables
 from starhop.experiments.figures import TESTED
@@ -23,7 +25,10 @@ from starhop.inference.lists import NO_ITEM, Rules
 from starhop.items import UNKNOWN
 from starhop.live.baselines import LIVE_BASELINES
 from starhop.logs.dataset import Dataset
-from starhop.sessions import EVENTS, Examples
+from starhop.models.base import Job, Run, no_validation
+from starhop.registry import specify
+from starhop.sessions import EVENTS, Examples, Sessions
+from starhop.support.cores import default_threads
 from starhop.support.progress import SILENT, Progress
 
 _SESSIONS = 8
@@ -33,14 +38,14 @@ _MOST_LINES = 10
 def evaluation_report(
     model: Model, data: Dataset, result: Evaluation, command: str | None = None, progress: Progress = SILENT
 ) -> Report:
-    """For a live result, this also scores the frozen model and the live baselines."""
+    """This also scores baselines on the same examples, and for a live result the frozen model."""
     facts = model.facts
     rankings = {"papers": result.papers, "new_items": result.new_items}
     scored = {view: one for view, one in rankings.items() if len(one.ranks)}
     view = result.view if result.view in scored else "papers"
     sections = [
         _scores(result, scored),
-        *([_rivals(model, data, result, scored, view, progress)] if result.live else []),
+        _rivals(model, data, result, scored, view, progress),
         _slices(result, view),
         _sessions(model, data, scored[view], view, max(result.ks), result.live),
     ]
@@ -62,8 +67,8 @@ def _scores(result: Evaluation, rankings: dict[str, Ranking]) -> Section:
             for k in result.ks:
                 yield _point(f"{view.replace('_', ' ')}, K = {k}", rankings[view], metric, k)
 
-    svg = plots.rows({NAMES[metric]: list(points(metric)) for metric in TESTED}, bars=True)
-    plot = Plot("evaluate-scores", "Scores in percent. Lines are 95% intervals over sessions.", svg)
+    drawing = plots.rows({NAMES[metric]: list(points(metric)) for metric in TESTED}, bars=True)
+    plot = Plot("evaluate-scores", "Scores in percent. Lines are 95% intervals over sessions.", drawing)
     header, *rows = result.table()
     title = "Live scores" if result.live else "Scores"
     table = Table(f"{title} in percent", [NAMES.get(name, name) for name in header], rows)
@@ -78,28 +83,55 @@ def _point(label: str, ranking: Ranking, metric: str, k: int) -> Point:
 def _rivals(
     model: Model, data: Dataset, result: Evaluation, views: Iterable[str], plotted: str, progress: Progress
 ) -> Section:
-    """The live scores beside those of the frozen model and of the live baselines, on the same examples."""
-    name, depth = model.facts.model, max(result.ks)
-    frozen = evaluate(model, data, depth, progress=progress)
-    both = {
-        f"{name}, live": [result.papers, result.new_items],
-        f"{name}, frozen": [frozen.papers, frozen.new_items],
-        **{one: replayed(runtime_of(model), data, depth, progress, one) for one in LIVE_BASELINES},
-    }
+    name, depth, runtime = model.facts.model, max(result.ks), runtime_of(model)
+    if result.live:
+        frozen = evaluate(model, data, depth, progress=progress)
+        title, text = "Live, frozen and the live baselines", LIVE_NOTE
+        both = {
+            f"{name}, live": [result.papers, result.new_items],
+            f"{name}, frozen": [frozen.papers, frozen.new_items],
+            **{one: replayed(runtime, data, depth, progress, one) for one in LIVE_BASELINES},
+        }
+    elif (window := runtime.window) is None:
+        return Section("Baselines", "A model of format 1 keeps no sessions to fit them on. Train it again.")
+    else:
+        title = "Baselines"
+        text = (
+            f"Fitted on the newest {len(window.sessions):,} training sessions, which the model keeps, "
+            "and scored on the same examples."
+        )
+        both = {name: [result.papers, result.new_items]} | {
+            one: _baseline(one, runtime, window.sessions, result.papers.examples, depth, progress)
+            for one in BASELINES
+            if one != name
+        }
     rivals = {view: {label: own[at] for label, own in both.items()} for at, view in enumerate(VIEWS)}
     panels = {
         metric_at(metric, depth): [_point(*rival, metric, depth) for rival in rivals[plotted].items()]
         for metric in TESTED
     }
     caption = f"{VIEW_TITLES[plotted]}. Lines are 95% intervals over sessions."
-    plot = Plot("evaluate-live", caption, plots.rows(panels, bars=True))
+    plot = Plot(
+        "evaluate-live" if result.live else "evaluate-baselines", caption, plots.rows(panels, bars=True)
+    )
     columns = {f"{metric}@{k}": metric_at(metric, k) for k in result.ks for metric in TESTED}
     tables = []
     for view in sorted(views, key=lambda view: view != plotted):
         scores = {label: figures(ranking, result.ks) for label, ranking in rivals[view].items()}
         rows = [[label, *(percent(own[key]) for key in columns)] for label, own in scores.items()]
         tables.append(Table(VIEW_TITLES[view], ["model", *columns.values()], rows))
-    return Section("Live, frozen and the live baselines", LIVE_NOTE, [plot], tables)
+    return Section(title, text, [plot], tables)
+
+
+def _baseline(
+    name: str, model: Runtime, sessions: Sessions, examples: Examples, k: int, progress: Progress
+) -> list[Ranking]:
+    baseline = specify(name).build()
+    baseline.fit(Job(sessions, Run(), no_validation, known_items=len(model.items)).recent())
+    builder = replace(model.builder, predictor=baseline)
+    return rank_views(
+        builder, examples, k, [True, False], progress, f"Scoring {name}", threads=default_threads()
+    )
 
 
 def _slices(result: Evaluation, view: str) -> Section:

@@ -6,7 +6,7 @@ from typing import Any
 from starhop.experiments.figures import TESTED
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
-from starhop.experiments.reports.report import Plot, Report, Section
+from starhop.experiments.reports.report import Drawing, Plot, Report, Section
 from starhop.experiments.reports.shared_plots import score_plot, time_plot
 from starhop.experiments.studies.declared import CUSTOM, LENGTH, NEWEST, K
 from starhop.experiments.studies.tables import (
@@ -49,7 +49,7 @@ def _sections(result: Json) -> Iterator[Section]:
             yield Section(f"Against {rival}", plots=[plot], tables=[table])
 
 
-def _differences(result: Json, rows: list[Json], kind: str) -> bytes:
+def _differences(result: Json, rows: list[Json], kind: str) -> Drawing:
     """The reference is drawn too, at 0, so that each model keeps its colour and each line its points."""
     key, part = ("label", "model") if kind == "against_model" else ("value", "value")
     shown = [
@@ -64,7 +64,7 @@ def _differences(result: Json, rows: list[Json], kind: str) -> bytes:
 
 def _drawn(
     result: Json, rows: list[Json], read: Callable[[Json], tuple[float, Any]], zero: bool = False
-) -> bytes:
+) -> Drawing:
     """A panel for each metric. `read` takes a value and its interval from a cell."""
     view, axis = result["view"], result["axis"]
     if len({row["value"] for row in rows}) == 1:
@@ -120,8 +120,13 @@ def _gates(result: Json) -> Iterator[Section]:
         ]
         for layer in range(max(len(row["layers"]) for row in rows))
     ]
+    categories = _categories(rows[0]["session"])
+    clicks = (
+        f"{item} ({categories[item]})" if item in categories else item
+        for item in rows[0]["session"]["clicks"]
+    )
     text = (
-        f"The clicks were {' → '.join(rows[0]['session']['clicks'])}. "
+        f"The clicks were {' → '.join(clicks)}. "
         "The number on a spoke is the gate: the share of the item's state that comes from the star. "
         "An item's size is the star's attention to it. The last click is filled."
     )
@@ -136,9 +141,17 @@ def _gates(result: Json) -> Iterator[Section]:
     yield Section("Many sessions", plots=[plot], tables=[particular_table(result)])
 
 
+def _categories(session: Json) -> dict[str, str]:
+    return {
+        item: name
+        for item, name in zip(session["items"], session.get("categories", ()), strict=False)
+        if name
+    }
+
+
 def _clicks(session: Json, layer: int) -> list[Json]:
     """An item's attention is divided among its clicks, which the drawing adds up again."""
-    clicks = session["clicks"]
+    clicks, categories = session["clicks"], _categories(session)
     gates, shares = (
         dict(zip(session["items"], session[key][layer], strict=True)) for key in ("gates", "attention")
     )
@@ -147,13 +160,13 @@ def _clicks(session: Json, layer: int) -> list[Json]:
             "id": item,
             "weight": shares[item] / clicks.count(item),
             "gate": gates[item],
-            "note": f"attention {shares[item]:.1%}",
+            "note": ", ".join(filter(None, [categories.get(item), f"attention {shares[item]:.1%}"])),
         }
         for item in clicks
     ]
 
 
-def _curves(result: Json, part: str, titles: Mapping[str, str], along: str, zero: bool = False) -> bytes:
+def _curves(result: Json, part: str, titles: Mapping[str, str], along: str, zero: bool = False) -> Drawing:
     panels = {
         title: {
             row_name(result, row): [Point(at[along], at[key]) for at in row[part] if at[key] is not None]

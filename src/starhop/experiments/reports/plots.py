@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-_WIDTH = 10.5
+from starhop.experiments.reports.report import Drawing
+
+_WIDTH, _NARROW_WIDTH = 10.5, 3.9
+_NARROW_LABEL = 18
 _LONGEST_LABEL = 56
 _COLOURS = ("#2f55d4", "#d55e00", "#009e73", "#b5559a", "#e09f14", "#56b4e9", "#1d2433")
 _MARKERS = "os^Dv<>PX"
@@ -45,15 +49,29 @@ def lines(
     along: str,
     ticks: Mapping[Any, str] | None = None,
     zero: bool = False,
-) -> bytes:
+) -> Drawing:
     """A panel for each title, with a line for each name. `ticks` labels the places, if they are few."""
+    return Drawing(*(_lines(panels, along, ticks, zero, narrow) for narrow in (False, True)))
+
+
+def _lines(
+    panels: Mapping[str, Mapping[str, Sequence[Point]]],
+    along: str,
+    ticks: Mapping[Any, str] | None,
+    zero: bool,
+    narrow: bool,
+) -> bytes:
     numeric = all(type(place) in (int, float) for place in ticks or ())
     places = {place: place if numeric else at for at, place in enumerate(ticks or ())}
     names = list(dict.fromkeys(name for series in panels.values() for name in series))
-    columns = max(1, min(len(names), 90 // (8 + max(len(_label(name)) for name in names))))
-    with _figure(3.3 + 0.25 * math.ceil(len(names) / columns)) as figure:
+    columns = max(
+        1, min(len(names), (40 if narrow else 90) // (8 + max(len(_label(name)) for name in names)))
+    )
+    with _figure(
+        narrow, (2.4 * len(panels) if narrow else 3.3) + 0.25 * math.ceil(len(names) / columns)
+    ) as figure:
         handles = {}
-        for axes, (title, series) in zip(_panels(figure, len(panels)), panels.items(), strict=True):
+        for axes, (title, series) in zip(_panels(figure, len(panels), narrow), panels.items(), strict=True):
             if ticks and numeric and min(ticks) > 0 and max(ticks) > 10 * min(ticks):
                 axes.set_xscale("log")
                 axes.minorticks_off()
@@ -63,7 +81,7 @@ def lines(
                 handles[name] = _line(figure, axes, ordered, names.index(name), len(names), numeric)
             if ticks:
                 axes.set_xticks(list(places.values()), [_label(text) for text in ticks.values()])
-                if sum(len(text) + 2 for text in ticks.values()) * len(panels) > 130:
+                if sum(len(text) + 2 for text in ticks.values()) * (3 if narrow else len(panels)) > 130:
                     axes.tick_params(axis="x", labelrotation=45)
             elif all(isinstance(point.at, int) for points in series.values() for point in points):
                 axes.locator_params(axis="x", integer=True)
@@ -80,11 +98,21 @@ def rows(
     bars: bool = False,
     zero: bool = False,
     form: Callable[[float], str] = "{:.2f}".format,
-) -> bytes:
+) -> Drawing:
     """A panel for each title, with a dot or a bar for each name. All panels have the same names."""
-    names = [point.at for point in next(iter(panels.values()))]
-    with _figure(0.85 + 0.34 * len(names)) as figure:
-        for axes, (title, points) in zip(_panels(figure, len(panels), True), panels.items(), strict=True):
+    return Drawing(*(_rows(panels, bars, zero, form, narrow) for narrow in (False, True)))
+
+
+def _rows(
+    panels: Mapping[str, Sequence[Point]], bars: bool, zero: bool, form: Callable[[float], str], narrow: bool
+) -> bytes:
+    names = [_label(point.at) for point in next(iter(panels.values()))]
+    names = [textwrap.fill(name, _NARROW_LABEL) for name in names] if narrow else names
+    height = 0.85 + (0.17 + 0.17 * (1 + max(name.count("\n") for name in names))) * len(names)
+    with _figure(narrow, height * (len(panels) if narrow else 1)) as figure:
+        for axes, (title, points) in zip(
+            _panels(figure, len(panels), narrow, not narrow), panels.items(), strict=True
+        ):
             for at, (_, value, interval) in enumerate(points):
                 if bars:
                     axes.barh(at, value, 0.6, color="#a9bbf5")
@@ -97,8 +125,12 @@ def rows(
             if zero:
                 axes.axvline(0, color="#5b6578", linewidth=0.8)
             low, high = axes.get_xlim()
-            axes.set(title=title, xlim=(low, high + 0.2 * (high - low)), ylim=(len(names) - 0.4, -0.6))
-            axes.set_yticks(range(len(names)), [_label(name) for name in names])
+            axes.set(
+                title=title,
+                xlim=(low, high + (0.35 if narrow else 0.2) * (high - low)),
+                ylim=(len(names) - 0.4, -0.6),
+            )
+            axes.set_yticks(range(len(names)), names)
             axes.tick_params(axis="y", length=0)
             axes.locator_params(axis="x", nbins=5)
             axes.grid(axis="x")
@@ -125,15 +157,15 @@ def _line(figure: Figure, axes: Axes, points: Sequence[Point], number: int, coun
 
 
 @contextmanager
-def _figure(height: float) -> Iterator[Figure]:
+def _figure(narrow: bool, height: float) -> Iterator[Figure]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text is kept as text, so the reader's fonts supply the letters that Matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield Figure((_WIDTH, height), layout="constrained")
+        yield Figure((_NARROW_WIDTH if narrow else _WIDTH, height), layout="constrained")
 
 
-def _panels(figure: Figure, count: int, shared: bool = False) -> list[Axes]:
-    return list(figure.subplots(1, count, sharey=shared, squeeze=False)[0])
+def _panels(figure: Figure, count: int, narrow: bool, shared: bool = False) -> list[Axes]:
+    return list(figure.subplots(*((count, 1) if narrow else (1, count)), sharey=shared, squeeze=False).flat)
 
 
 def _svg(figure: Figure) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from starhop.errors import SettingsError
 from starhop.experiments.tables import Table
@@ -15,16 +15,32 @@ from starhop.support.outputs import ResultFile
 FilePath = str | os.PathLike[str]
 
 
+class Drawing(NamedTuple):
+    """As SVG."""
+
+    wide: bytes
+    narrow: bytes
+    """For a phone, with the panels one under the other."""
+
+
 @dataclass(frozen=True)
 class Plot:
     name: str
     """Of its file, without the ending."""
     caption: str
-    svg: bytes
+    drawing: Drawing
 
     @property
     def address(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
+        return _address(self.drawing.wide)
+
+    @property
+    def narrow_address(self) -> str:
+        return _address(self.drawing.narrow)
+
+
+def _address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 @dataclass(frozen=True)
@@ -70,7 +86,7 @@ class Report:
             _report_file(path).write(self.html().encode(errors="replace"))
         if plots is not None:
             for plot in (plot for section in self.sections for plot in section.plots):
-                ResultFile(Path(plots, f"{plot.name}.svg"), "--plots", "a plot").write(plot.svg)
+                ResultFile(Path(plots, f"{plot.name}.svg"), "--plots", "a plot").write(plot.drawing.wide)
 
 
 def check_places(path: FilePath | None, plots: FilePath | None) -> None:

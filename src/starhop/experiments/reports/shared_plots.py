@@ -5,7 +5,7 @@ from typing import Any
 
 from starhop.experiments.reports import plots
 from starhop.experiments.reports.plots import Point
-from starhop.experiments.reports.report import Plot
+from starhop.experiments.reports.report import Drawing, Plot
 from starhop.experiments.tables import interval_note
 
 _TIME_TITLES = {
@@ -16,8 +16,8 @@ _TIME_TITLES = {
 }
 
 
-def score_plot(name: str, result: dict[str, Any], svg: bytes) -> Plot:
-    return Plot(name, f"Scores in percent. {interval_note(result)}", svg)
+def score_plot(name: str, result: dict[str, Any], drawing: Drawing) -> Plot:
+    return Plot(name, f"Scores in percent. {interval_note(result)}", drawing)
 
 
 def time_plot(name: str, keys: Iterable[str], rows: Sequence[tuple[str, dict[str, Any]]]) -> Plot:

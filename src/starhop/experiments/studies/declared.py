@@ -20,14 +20,26 @@ _HOGAN_PARTS = {
     "no-self-attention": "hogan,self_attention=false",
     "no-high-order": "hogan,layers=0",
     "no-attention": "hogan,attention=false",
+    "no-parts": "hogan,graph_attention=false,self_attention=false,layers=0,attention=false",
+    "target-attention": "hogan,target_attention=true",
+}
+_GRAPH_LAYERS = {
+    "star-gcn": "sgnn-hn,graph_layer=gcn",
+    "star-gat": "sgnn-hn,graph_layer=gat",
+    "ggnn-hn": "sgnn-hn,propagation=gated",
+    "gcn-hn": "sgnn-hn,propagation=gated,graph_layer=gcn",
+    "gat-hn": "sgnn-hn,propagation=gated,graph_layer=gat",
 }
 VARIANTS = {
     "sgnn-sr": "sgnn-hn,join=none",
-    "ggnn-hn": "sgnn-hn,propagation=gated",
+    **_GRAPH_LAYERS,
     "sat-hn": "sgnn-hn,propagation=attention",
     "no-graph": "sgnn-hn,layers=0",
     **_JOINS,
     **_HOGAN_PARTS,
+    "hogan-dot": (
+        "hogan,scale=0,input_length=0,dim=100,item_init=0.05,row_rate=3,start_global=2,start_current=2"
+    ),
 }
 """Names that any study takes for a model."""
 
@@ -60,6 +72,13 @@ STUDIES = {
         ("sgnn-hn", "ggnn-hn", "sat-hn", "no-graph"),
         K,
         _KS,
+        settings={"layers": 6},
+    ),
+    "graph-layers": Design(
+        "Gated, convolutional and attentive layers, with and without the star",
+        "SGNN-HN 3.1",
+        ("sgnn-hn", *_GRAPH_LAYERS),
+        settings={"layers": 6},
     ),
     "highway": Design(
         "Twelve ways of joining the layers",
@@ -96,7 +115,7 @@ STUDIES = {
         1e-5,
     ),
     "cost": Design(
-        "Training and prediction time",
+        "Training and prediction time, parameters and complexity",
         "SGNN-HN 5.8, HOGAN",
         (*_RIVALS, "hogan", "sr-gnn", "lessr"),
         shows="times",
@@ -115,7 +134,16 @@ STUDIES = {
         settings={"epochs": 10},
         shows="epochs",
     ),
-    "hogan-parts": Design("HOGAN with each part switched off", "HOGAN", ("hogan", *_HOGAN_PARTS)),
+    "hogan-rivals": Design(
+        "HOGAN against graph networks that score as it does: by cosines, and by dot products",
+        "HOGAN",
+        ("hogan", "niser-plus", "hogan-dot", "sr-gnn", "lessr", "tagnn"),
+    ),
+    "hogan-parts": Design(
+        "HOGAN with each part switched off, with none, and with target attention",
+        "HOGAN",
+        ("hogan", *_HOGAN_PARTS),
+    ),
     "hogan-depth": Design("The number of high-order layers", "HOGAN", ("hogan",), "layers", range(1, 11), 4),
     CUSTOM: Design("Any setting of any model", "", ("starhop",)),
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from starhop.api import arguments
 from starhop.errors import SettingsError
-from starhop.experiments.model_configs import ModelConfig, parse_models
+from starhop.experiments.model_configs import ModelConfig, Models, as_names, parse_models
 from starhop.experiments.split import parse_share
 from starhop.experiments.star_weights import has_star
 from starhop.experiments.studies.declared import CUSTOM, LENGTH, NEWEST, VARIANTS, Design, K, design_of
@@ -27,10 +27,10 @@ class Row:
     length: int | None
 
 
-def adapted(name: str, models: Iterable[str] | None, vary: Mapping[str, Iterable[Any]] | None) -> Design:
+def adapted(name: str, models: Models | None, vary: Mapping[str, Iterable[Any]] | None) -> Design:
     """A study's declaration with the user's models and values."""
     design = design_of(name)
-    design = replace(design, models=list(models or design.models))
+    design = replace(design, models=as_names(models or design.models))
     if not vary:
         if name == CUSTOM:
             raise SettingsError("Say what to vary, such as --vary dim=32,64.")

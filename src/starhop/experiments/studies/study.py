@@ -1,5 +1,6 @@
 """Runs a study."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -8,15 +9,18 @@ import numpy as np
 
 from starhop.api import arguments
 from starhop.experiments.experiment import Experiment, ExperimentOptions
-from starhop.experiments.figures import describe
+from starhop.experiments.figures import TESTED, describe
 from starhop.experiments.markup import as_markdown
 from starhop.experiments.measuring import RunSpec
+from starhop.experiments.model_configs import Models
 from starhop.experiments.reports.report import FilePath
 from starhop.experiments.runs import MOST_SEEDS, RunResult
+from starhop.experiments.split import VIEWS
 from starhop.experiments.star_weights import SAMPLE
 from starhop.experiments.studies.figures import references, view_figures
 from starhop.experiments.studies.plan import adapted, plan_rows
 from starhop.experiments.studies.tables import study_notes, study_tables
+from starhop.support.frames import frame_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +34,21 @@ class Study:
     def markdown(self) -> str:
         return as_markdown(study_tables(self.result), study_notes(self.result))
 
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row for each model, value and view. Scores are means over seeds."""
+        return frame_of(
+            {
+                "model": row["label"],
+                "view": view,
+                "k": row["k"],
+                self.result["axis"] or "k": row["k"] if row["value"] is None else row["value"],
+            }
+            | {metric: row[view][metric]["mean"] for metric in TESTED if row[view]["examples"]}
+            | {"seconds": row["seconds"]}
+            for row in self.result["rows"]
+            for view in VIEWS
+        )
+
     def save_report(self, path: FilePath | None, plots: FilePath | None = None) -> None:
         """Write one HTML file, and each plot as SVG to the folder `plots`."""
         from starhop.experiments.reports.of_study import study_report
@@ -41,7 +60,7 @@ def study(
     name: str,
     data: Any,
     *,
-    models: Iterable[str] | None = None,
+    models: Models | None = None,
     vary: Mapping[str, Iterable[Any]] | None = None,
     seeds: int = 1,
     k: int = 20,
@@ -123,7 +142,32 @@ def _case(runs: Sequence[RunResult], example: int) -> dict[str, Any]:
         for name, (part, measure) in measures.items()
     }
     layers = [
-        {"layer": at + 1, **{name: float(values[at]) for name, values in means.items()}}
+        {
+            "layer": at + 1,
+            **{name: float(values[at]) for name, values in means.items()},
+            **_by_category(sessions, at),
+        }
         for at in range(len(sample[0]["gates"]))
     ]
     return {"session": sample[(example - 1) % len(sample)], "sampled": len(sample), "layers": layers}
+
+
+def _by_category(sessions: Sequence[dict[str, Any]], layer: int) -> dict[str, float]:
+    """Mean gates, in the sessions with an item alone in its category and others that share theirs."""
+    alone, shared = [], []
+    for session in sessions:
+        counts = Counter(filter(None, session["categories"]))
+        sizes, gates = (
+            np.array([counts[one] for one in session["categories"]]),
+            np.array(session["gates"][layer]),
+        )
+        if (sizes == 1).any() and (sizes > 1).any():
+            alone.append(gates[sizes == 1].mean())
+            shared.append(gates[sizes > 1].mean())
+    if not alone:
+        return {}
+    return {
+        "gate_alone": float(np.mean(alone)),
+        "gate_shared": float(np.mean(shared)),
+        "mixed_sessions": len(alone),
+    }

@@ -86,6 +86,8 @@ def study_notes(result: Json) -> Iterator[str]:
             else "To allow for other seeds, add --seeds 3."
         )
         yield f"A p-value says whether these trained models differ. {seeds}"
+    if result["shows"] == "times":
+        yield "n: clicks. m: distinct items. d: width. L: layers. M: remembered sessions. |V|: all items."
     if any("error" in run for run in result["runs"]):
         yield "A row without a finished run is left out."
 
@@ -124,9 +126,24 @@ def _times(result: Json) -> Table:
         return [time_of(row, wall), time_of(row, cpu), f"{row[cpu] / first[cpu]:.2f}" if first[cpu] else "-"]
 
     pairs = [("seconds", "cpu_seconds"), ("prediction_ms", "prediction_cpu_ms")]
-    cells = [(row, [text for pair in pairs for text in texts(row, *pair)]) for row in result["rows"]]
+    cells = [
+        (
+            row,
+            [
+                *(text for pair in pairs for text in texts(row, *pair)),
+                f"{row['parameters']:,}" if row.get("parameters") else "-",
+                row.get("complexity") or "-",
+            ],
+        )
+        for row in result["rows"]
+    ]
     header = [text for wall, cpu in pairs for text in (TIME_COLUMNS[wall], TIME_COLUMNS[cpu], "ratio")]
-    return _table(result, "Time, and CPU time as a ratio to the first row's", header, cells)
+    return _table(
+        result,
+        "Time, and CPU time as a ratio to the first row's",
+        [*header, "parameters", "complexity"],
+        cells,
+    )
 
 
 def _epochs(result: Json) -> Table:
@@ -149,8 +166,11 @@ def _epochs(result: Json) -> Table:
 
 
 def _gates(result: Json) -> Table:
+    titles = {"gate": "gate", "gate_spread": "spread of gates", "attention_spread": "spread of attention"}
+    if all("gate_alone" in at for row in result["rows"] for at in row["layers"]):
+        titles |= {"gate_alone": "gate, alone in its category", "gate_shared": "gate, in a shared one"}
     cells = [
-        (row, [str(at["layer"]), *(f"{at[key]:.4f}" for key in ("gate", "gate_spread", "attention_spread"))])
+        (row, [str(at["layer"]), *(f"{at[key]:.4f}" for key in titles)])
         for row in result["rows"]
         for at in row["layers"]
     ]
@@ -158,7 +178,7 @@ def _gates(result: Json) -> Table:
         f"Means over {result['rows'][0]['sampled']} held-out sessions. "
         "A spread is the standard deviation over one session's items"
     )
-    return _table(result, title, ["layer", "gate", "spread of gates", "spread of attention"], cells)
+    return _table(result, title, ["layer", *titles.values()], cells)
 
 
 _PARTICULAR = {"times": _times, "epochs": _epochs, "gates": _gates}

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from starhop.api.fitting import fit
 from starhop.api.validation import VALIDATION_K
-from starhop.catalogue.line_up import attributes_for
+from starhop.catalogue.line_up import attributes_for, item_info_for
 from starhop.errors import LogError
 from starhop.evaluation.metrics import Figures
 from starhop.experiments.cache import cache_key
@@ -24,8 +24,8 @@ from starhop.experiments.model_configs import ModelConfig
 from starhop.experiments.split import Split
 from starhop.experiments.tuning.optuna_trial import OptunaTrial, TrialRecord
 from starhop.experiments.tuning.space import Space, described
+from starhop.history.history import History
 from starhop.items import Attributes
-from starhop.sessions import Sessions
 from starhop.support.files import write_file
 
 METRICS = (f"recall@{VALIDATION_K}", f"mrr@{VALIDATION_K}")
@@ -69,7 +69,7 @@ class Search:
                 done.append(kept[len(done)])
             if reused := len(done):
                 tell(f"{self.config.label}, trials finished earlier: {reused}. --fresh starts again.")
-            while budget.allows_more(done) and (record := self._next(done, history.sessions, attributes)):
+            while budget.allows_more(done) and (record := self._next(done, history, attributes)):
                 done.append(record)
                 write_file(path, json.dumps(done).encode())
                 tell(f"{self.config.label}, {_progress_line(record, _best(done))}")
@@ -77,7 +77,7 @@ class Search:
         return {"space": space, "best": _best(done), "trials": done, "reused": reused}
 
     def _next(
-        self, done: Sequence[TrialRecord], sessions: Sessions, attributes: Attributes | None
+        self, done: Sequence[TrialRecord], history: History, attributes: Attributes | None
     ) -> TrialRecord | None:
         started = time.monotonic()
         trial = OptunaTrial(self.space, self.config.spec.values, done, self.experiment.run.seed)
@@ -93,7 +93,7 @@ class Search:
 
         outcome: dict[str, Any]
         try:
-            figures = self._validate(settings, sessions, attributes, after_step)
+            figures = self._validate(settings, history, attributes, after_step)
             outcome = {"state": "complete", "merit": _merit(figures), "validation": figures}
         except _Pruned:
             outcome = {"state": "pruned"}
@@ -107,7 +107,7 @@ class Search:
     def _validate(
         self,
         settings: dict[str, Any],
-        sessions: Sessions,
+        history: History,
         attributes: Attributes | None,
         after_step: Callable[[float], None],
     ) -> Figures:
@@ -127,7 +127,15 @@ class Search:
             baskets=bool(self.split.data.reading.get("baskets")),
         )
         return fit(
-            spec, sessions, run, (), watch=watch, finish=False, attributes=attributes
+            spec,
+            history.sessions,
+            run,
+            (),
+            watch=watch,
+            finish=False,
+            attributes=attributes,
+            item_info=item_info_for(self.split.catalogue, history.items.ids),
+            valid=history.valid,
         ).validation.figures
 
 

@@ -20,8 +20,9 @@ from starhop.experiments.tables import VIEW_TITLES, Table, pairs_of
 from starhop.experiments.tuning.search import METRICS, Budget, Search
 from starhop.experiments.tuning.space import space_of
 from starhop.logs.spans import parse_span
-from starhop.registry import DEFAULT_MODEL
+from starhop.registry import DEFAULT_MODEL, ModelName, name_of, short_name
 from starhop.sessions import SECOND
+from starhop.support.frames import frame_of
 from starhop.support.outputs import ResultFile
 
 DEFAULT_TIME = "30m"
@@ -44,6 +45,16 @@ class Tuning:
     def settings(self) -> dict[str, Any]:
         """The best trial's and the fixed ones, for `starhop.train`."""
         return dict(self.result["settings"])
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row a trial."""
+        return frame_of(
+            {key: trial[key] for key in ("number", "state", "seconds")}
+            | {name: trial.get("validation", {}).get(name) for name in METRICS}
+            | self.result["defaults"]
+            | trial["settings"]
+            for trial in self.result["trials"]
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `train --settings` takes."""
@@ -86,7 +97,7 @@ class Tuning:
 
 def tune(
     data: Any,
-    model: str = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     *,
     time: str | None = None,
     trials: int | None = None,
@@ -99,8 +110,8 @@ def tune(
     `vary`, such as {"dropout": "0..0.5", "dim": [32, 64]}, takes the place of the built-in ranges. The
     held-out sessions are never looked at. docs/experiments.md lists the options.
     """
-    experiment = Experiment(data, options, seed)
-    (config,) = parse_models([model], experiment.recipe, experiment.settings, model)
+    experiment = Experiment(data, options, seed, scores_test=False)
+    (config,) = parse_models([model], experiment.recipe, experiment.settings, short_name(name_of(model)))
     space, budget = space_of(config, vary), _budget(time, trials)
     split = experiment.split()
     found = Search(config, space, split, experiment).result(budget)

@@ -19,7 +19,7 @@ from starhop.support.scratch import scratch_folder
 
 _COLUMNS = {"session": "session", "item": "item", "time": "time", "event": "event", "user": "user"}
 _OVERLAP = "in the journal, and no later than the other logs"
-_INHERITED = ("gap", "context", "robots", "stray_times", "baskets", "seed")
+_INHERITED = ("max_session_clicks", "gap", "context", "robots", "stray_times", "baskets", "seed")
 """What a reading says of the site. The rest is about the form of its files."""
 
 

@@ -27,6 +27,15 @@ class AdditiveAttention(nn.Module):
         self.from_context = Linear(context or width, width, bias=bias)
         self.vector = nn.Parameter(torch.empty(width).uniform_(-(width**-0.5), width**-0.5))
 
+    def start_at(self, score: float) -> None:
+        """Make a sigmoid gate's first scores about this, for a read-out with no softmax.
+
+        Left to chance they are negative for half of all seeds. A network that passes its inputs on unchanged
+        then starts by avoiding what was clicked, and on a small log ends up to three points worse.
+        """
+        vector = self.vector.detach()
+        vector += (2 * score - vector.sum()) / len(vector)
+
     def forward(self, rows: Tensor, context: Tensor, owners: Edges) -> Tensor:
         """`owners` has one edge for each row, in order."""
         return self.gate(self.from_row(rows) + take(self.from_context(context), owners.targets)) @ self.vector

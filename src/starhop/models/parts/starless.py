@@ -4,16 +4,15 @@ from torch import Tensor, nn
 
 from starhop.graphs.batch import Batch
 from starhop.models.parts.dense import Linear
-from starhop.models.parts.gated_graph import GatedGraphLayer
 from starhop.models.parts.sparse import attend, mean
 
 
 class StarlessLayer(nn.Module):
-    """GGNN-HN. The read-out gets the mean of the nodes in the star's place."""
+    """GGNN-HN, GCN-HN and GAT-HN. The read-out gets the mean of the nodes in the star's place."""
 
-    def __init__(self, dim: int) -> None:
+    def __init__(self, graph: nn.Module) -> None:
         super().__init__()
-        self.graph = GatedGraphLayer(dim)
+        self.graph = graph
 
     def forward(self, batch: Batch, nodes: Tensor, star: Tensor) -> tuple[Tensor, Tensor]:
         nodes = self.graph(batch, nodes)

@@ -1,4 +1,4 @@
-"""A transformer block that attends along edges, for SASRec and CORE."""
+"""The parts of a transformer that attends along edges, for SASRec, CORE and BERT4Rec."""
 
 import torch
 from torch import Tensor, nn
@@ -32,3 +32,16 @@ class SelfAttention(nn.Module):
 
 def feed_forward(dim: int, inner: int, activation: nn.Module, dropout: float) -> nn.Module:
     return nn.Sequential(Linear(dim, inner), activation, Linear(inner, dim), Dropout(dropout))
+
+
+class PostNormBlock(nn.Module):
+    def __init__(self, dim: int, heads: int, inner: int, dropout: float) -> None:
+        super().__init__()
+        self.attention = SelfAttention(dim, heads, dropout)
+        self.project = nn.Sequential(Linear(dim, dim), Dropout(dropout))
+        self.feed_forward = feed_forward(dim, inner, nn.GELU(), dropout)
+        self.attention_norm, self.forward_norm = nn.LayerNorm(dim), nn.LayerNorm(dim)
+
+    def forward(self, rows: Tensor, edges: Edges) -> Tensor:
+        rows = self.attention_norm(rows + self.project(self.attention(rows, rows, edges)))
+        return self.forward_norm.forward(rows + self.feed_forward(rows))
