@@ -46,7 +46,7 @@ def test_each_run_equals_training_and_evaluating_alone(compare):
     assert (cell["mean"], cell["spread"]) == pytest.approx((np.mean(alone), np.std(alone, ddof=1)))
     assert cell["interval"][0] < cell["mean"] < cell["interval"][1]
     assert (hogan["caveats"], hogan["settings"]["dim"], result["version"]) == (
-        ["reconstruction"],
+        ["reconstruction", "fast recipe"],
         16,
         VERSION,
     )
@@ -161,9 +161,9 @@ def test_exported_ranks_give_the_printed_figures(command, tmp_path):
 @pytest.mark.parametrize(
     ("form", "name"),
     [
-        ("table", r"a|b_&\x (reconstruction)"),
-        ("markdown", r"| a\|b\_\&\\x (reconstruction) |"),
-        ("latex", r"a\textbar{}b\_\&\textbackslash{}x (reconstruction) &"),
+        ("table", r"a|b_&\x (reconstruction, fast recipe)"),
+        ("markdown", r"| a\|b\_\&\\x (reconstruction, fast recipe) |"),
+        ("latex", r"a\textbar{}b\_\&\textbackslash{}x (reconstruction, fast recipe) &"),
     ],
 )
 def test_every_format_marks_reconstructions_keeps_labels_as_text_and_records_its_origin(command, form, name):

@@ -23,7 +23,9 @@ def drawn(runs, figures):
         options = {"settings": TINY, "cache": runs, "threads": 1, "progress": False} | options
         result = starhop.study(name, LOG, **options).result
         study_report(result)
-        return result["rows"], [figure.axes for figure in figures]
+        return result["rows"], [
+            figure.axes for figure in figures[::2]
+        ]  # Each is followed by its form for a phone.
 
     return run
 
@@ -45,7 +47,7 @@ def test_lines_show_the_means_their_intervals_and_the_differences_from_each_refe
 
 def test_bars_and_dots_stand_beside_their_models(drawn):
     rows, (times, scores, _) = drawn("cost", models=["sgnn-hn", "s-pop"])
-    assert [label.get_text() for label in times[0].get_yticklabels()] == ["sgnn-hn", "s-pop"]
+    assert [label.get_text() for label in times[0].get_yticklabels()] == ["sgnn-hn (fast recipe)", "s-pop"]
     assert [bar.get_width() for bar in times[0].patches] == [row["cpu_seconds"] for row in rows]
     dots = [dot.get_xydata().tolist() for dot in scores[0].lines[::2]]
     assert dots == [[[row["new_items"]["recall"]["mean"], at]] for at, row in enumerate(rows)]
@@ -72,5 +74,5 @@ def test_the_axis_suits_the_values(figures, places, scale, expected):
 
 
 def test_a_label_stays_text():
-    svg = plots.lines({"": {"_<b>$x^$\x1b茶": [Point(1, 1)]}}, "")
+    svg = plots.lines({"": {"_<b>$x^$\x1b茶": [Point(1, 1)]}}, "").wide
     assert "_<b>$x^$ 茶" in ElementTree.fromstring(svg).itertext()

@@ -89,7 +89,7 @@ def test_an_evaluation_shows_slices_and_the_lists_that_the_model_gives(cli, open
     page, single = opened(tmp_path / "report.html"), json.loads(out)["new_items"]["slices"]["length"]["1"]
     assert status == 0
     assert ["clicks so far", "1", str(single["examples"]), f"{single['recall@20']:.2f}"] in [
-        row[:4] for row in cells(page, 1)
+        row[:4] for row in cells(page, 3)
     ]
     assert page.locator(".session").count() == 8
     for session in page.locator(".session:has(.clicks[start='1'])").all():
@@ -150,7 +150,7 @@ def test_an_evaluation_shows_titles_types_and_unknown_items(opened, tmp_path, ca
     page = opened(tmp_path / "report.html")
     assert set(page.locator(".clicks li").all_inner_texts()) == {f"{MARKUP} item 1 cart"}
     assert set(page.locator(".target").all_inner_texts()) == {"novelty cart not in training"}
-    assert ["target's type", "cart", "20", "0.00", "0.00"] in cells(page, 1)
+    assert ["target's type", "cart", "20", "0.00", "0.00"] in cells(page, 3)
     print_evaluation(result)
     out = capsys.readouterr().out
     assert "target's type" in out

@@ -28,6 +28,7 @@ JOINS = [
     for join in ("average", "attention", "gru", "gating", "concat")
     for over in ("pair", "all")
 ]
+PARTS = {"graph_attention": False}, {"self_attention": False}, {"layers": 0}, {"attention": False}
 KS = [5, 10, 20, 30, 40, 50]
 
 
@@ -42,8 +43,14 @@ def variants(name, *changes):
 EXPECTED = {
     "top-k": rows_of([*RIVALS, ("hogan", {})], "k", KS),
     "star": rows_of(
-        variants("sgnn-hn", {"propagation": "gated"}, {"propagation": "attention"}, {"layers": 0}), "k", KS
-    ),
+        variants("sgnn-hn", {"propagation": "gated"}, {"propagation": "attention"}), "k", KS, layers=6
+    )
+    + rows_of([("sgnn-hn", {"layers": 0})], "k", KS),
+    "graph-layers": [
+        ("sgnn-hn", {"layers": 6, "propagation": way, "graph_layer": layer})
+        for way in ("star", "gated")
+        for layer in ("gated", "gcn", "gat")
+    ],
     "highway": rows_of([RIVALS[0], SR, *JOINS], layers=6),
     "depth": rows_of([RIVALS[0], SR, RIVALS[1]], "layers", range(1, 7)),
     "length": rows_of(RIVALS, "length", range(1, 11)),
@@ -53,8 +60,27 @@ EXPECTED = {
     "cost": rows_of([*RIVALS, ("hogan", {}), ("sr-gnn", {}), ("lessr", {})]),
     "case": rows_of([RIVALS[0], SR], layers=6),
     "convergence": rows_of([("hogan", {}), ("sr-gnn", {}), ("lessr", {})]),
+    "hogan-rivals": [
+        ("hogan", {}),
+        ("niser-plus", {}),
+        (
+            "hogan",
+            {
+                "scale": 0,
+                "input_length": 0,
+                "item_init": 0.05,
+                "row_rate": 3,
+                "start_global": 2,
+                "start_current": 2,
+            },
+        ),
+        *((name, {}) for name in ("sr-gnn", "lessr", "tagnn")),
+    ],
     "hogan-parts": variants(
-        "hogan", {"graph_attention": False}, {"self_attention": False}, {"layers": 0}, {"attention": False}
+        "hogan",
+        *PARTS,
+        {key: value for part in PARTS for key, value in part.items()},
+        {"target_attention": True},
     ),
     "hogan-depth": rows_of([("hogan", {})], "layers", range(1, 11)),
 }

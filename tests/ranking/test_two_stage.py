@@ -148,7 +148,9 @@ def test_the_first_stage_must_be_a_network(shop, network):
 
 def test_a_group_of_features_can_be_left_out(shop, model):
     names = runtime_of(train(shop, {**TWO_STAGE, "without": "hops"})).predictor.ranker.names
-    assert set(runtime_of(model).predictor.ranker.names) - set(names) == set(GROUPS["hops"])
+    assert set(runtime_of(model).predictor.ranker.names) - set(names) == set(GROUPS["hops"]) - {
+        "affinity_1_last"
+    }
 
 
 def test_reasons_state_true_counts_and_change_no_list(shop, model):

@@ -23,7 +23,7 @@ VISITS = (
     ["Rustic Tent", "Rustic Sleeping Bag"],
     ["Urban Road Bike", "Slim Road Bike", "Urban Bike Helmet"],
 )
-LAUNCHED, LAUNCH_VISITS = "Solar Camping Lantern", 20
+LAUNCHED, LAUNCH_VISITS = "Solar Camping Lantern", 40
 
 
 def demo(

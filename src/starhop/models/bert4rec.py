@@ -27,6 +27,10 @@ class Bert4RecSettings(NetworkSettings):
     dropout: float = setting(
         0.2, "Dropout on the inputs and in each block.", ge=0, lt=1, search=DROPOUT_RANGE
     )
+    start: float = setting(
+        0.0,
+        "Multiple of the identity added at the start to what attention passes on, and to the output layer.",
+    )
 
 
 @on_host
@@ -49,7 +53,7 @@ class Bert4Rec(Network[Bert4RecSettings]):
         "The authors ran none of these data sets. The settings are theirs for Amazon Beauty.",
     )
     recipes = {
-        "fast": {"dim": 100, "item_init": 0.02, "row_rate": 1.0},
+        "fast": {"dim": 100, "item_init": 0.05, "row_rate": 3.0, "start": 1.0},
         "paper": {
             **PAPER,
             "dim": 64,
@@ -79,6 +83,9 @@ class Bert4Rec(Network[Bert4RecSettings]):
             PostNormBlock(dim, settings.heads, 4 * dim, settings.dropout) for _ in range(settings.layers)
         )
         self.output = Linear(dim, dim)
+        for name, layer in self.named_modules():
+            if isinstance(layer, Linear) and name.endswith(("value", "project.0", "output")):
+                layer.add_identities(settings.start)
 
     @property
     def row_width(self) -> int:

@@ -37,9 +37,7 @@ VARIANTS = {
     "no-graph": "sgnn-hn,layers=0",
     **_JOINS,
     **_HOGAN_PARTS,
-    "hogan-dot": (
-        "hogan,scale=0,input_length=0,dim=100,item_init=0.05,row_rate=3,start_global=2,start_current=2"
-    ),
+    "hogan-dot": ("hogan,scale=0,input_length=0,item_init=0.05,row_rate=3,start_global=2,start_current=2"),
 }
 """Names that any study takes for a model."""
 

@@ -22,6 +22,8 @@ class Precision(Enum):
 
     def times(self, left: Tensor, right: Tensor) -> Tensor:
         if self is Precision.ONEDNN:
+            if not (right.is_contiguous() or right.T.is_contiguous()):
+                right = right.contiguous()  # With gaps, oneDNN falls back on code that is 1,000 times slower.
             return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")  # type: ignore[no-any-return]
         return left @ right
 
