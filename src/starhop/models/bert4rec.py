@@ -53,7 +53,7 @@ class Bert4Rec(Network[Bert4RecSettings]):
         "The authors ran none of these data sets. The settings are theirs for Amazon Beauty.",
     )
     recipes = {
-        "fast": {"dim": 100, "item_init": 0.05, "row_rate": 3.0, "start": 1.0},
+        "fast": {"dim": 100, "item_init": 0.05, "row_rate": 3.0, "start": 2.0},
         "paper": {
             **PAPER,
             "dim": 64,
