@@ -93,7 +93,9 @@ def _for_train(output: Path, result: dict[str, Any], flags: shared.ExperimentFla
     """With these, `train` has the sessions, the catalogue and the aim that the search had."""
     words = ["--settings", str(output)]
     if result["holdout"]:
-        words += ["--holdout", result["holdout"], *["--repeats"] * result["repeats"]]
+        words += ["--holdout", result["holdout"]]
+    if flags.repeats:
+        words += ["--repeats"]
     if result["min_count"] > 1:
         words += ["--min-count", str(result["min_count"])]
     if flags.items:

@@ -84,8 +84,13 @@ class Experiment:
         )
         if data.test is None and data.valid is not None and self._scores_test:
             raise SettingsError("--valid goes with --test, which names what to score.")
-        if data.test is None and isinstance(self._data, list | tuple) and not is_sessions(self._data):
-            note_merging(self._data, self.tell)
+        given = self._data
+        if (
+            data.test is None
+            and isinstance(given, list | tuple)
+            and not any(map(is_sessions, (given, given[0])))
+        ):
+            note_merging(given, self.tell)
         catalogue = as_feed(options.get("items"), None, False, run.threads, data.items.ids)
         return Split.of(
             data,

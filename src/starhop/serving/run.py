@@ -121,6 +121,7 @@ def worker_app() -> "FastAPI":
         warm_model(Path(settings["folder"]), settings["code"])
     gc.collect()
     gc.freeze()
+    gc.set_threshold(700)  # Python's own: at a command's, a replaced model would linger.
     sys.setswitchinterval(_SECONDS_A_TURN)
     token = os.environ.get(TOKEN_VARIABLE)
     app = create_app(Path(settings.pop("folder")), token=token and token.strip(), **settings)
