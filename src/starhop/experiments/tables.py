@@ -57,7 +57,11 @@ class Table(NamedTuple):
 
     def flat_header(self, separator: str = " ") -> list[str]:
         """For a form with one line of header."""
-        titles = [f"{title}{separator}" for title in self.groups for _ in range(self.group_width)]
+        titles = [
+            title.replace(", ", f",{separator}") + separator
+            for title in self.groups
+            for _ in range(self.group_width)
+        ]
         return list(map(str.__add__, [""] * (len(self.header) - len(titles)) + titles, self.header))
 
 

@@ -100,7 +100,6 @@ def serve(
         log_config=LOGGING_CONFIG | {"loggers": loggers},
         access_log=False,  # Its lines would hold the items that visitors look at.
         server_header=False,
-        proxy_headers=False,
         ws="none",
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         timeout_worker_healthcheck=60,
