@@ -57,9 +57,10 @@ def rank_examples(
     """Without `repeats`, this is the `new_items` view. Rows beyond the catalogue are unknown items."""
     if not repeats:
         examples = examples.take(~is_repeat(examples, builder.groups))
-    return rank_views(builder, examples, k, [repeats], progress, label, threads=threads, processes=processes)[
-        0
-    ]
+    (ranks,) = rank_views(
+        builder, examples, k, [repeats], progress, label, threads=threads, processes=processes
+    )
+    return ranks
 
 
 def rank_views(

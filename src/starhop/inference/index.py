@@ -38,7 +38,8 @@ def index_arrays(rows: Floats, clicks: Ints, threads: int) -> dict[str, Array]:
             searcher.add_with_ids(ItemVectors.units(rows[part])[0], part)
     finally:
         faiss.omp_set_num_threads(before)
-    return {"head": head.astype(np.int32), "faiss": faiss.serialize_index(searcher)}
+    signs = ItemVectors.of(rows[head]).signs
+    return {"head": head.astype(np.int32), "signs": signs, "faiss": faiss.serialize_index(searcher)}
 
 
 class Index:
@@ -46,8 +47,8 @@ class Index:
         import faiss
 
         self.head = arrays["head"]
-        head = ItemVectors.of(item_vectors.rows[self.head])
-        self.head_codes = head.codes, head.steps, head.signs if item_vectors.signs.size else NO_SIGNS
+        signs = arrays.get("signs", NO_SIGNS)  # Format 3 has none.
+        self.head_codes = item_vectors.codes[self.head], item_vectors.steps[self.head], signs
         self.searcher = faiss.deserialize_index(arrays["faiss"])
         faiss.extract_index_ivf(self.searcher).nprobe = PROBES
 

@@ -61,11 +61,11 @@ class ListBuilder:
     baskets: bool = False
     """Whether the order of a session's clicks means nothing."""
 
-    @property
+    @cached_property
     def items(self) -> int:
         return len(self.lately.order)
 
-    @property
+    @cached_property
     def readable(self) -> int:
         return self.items - self.unreadable
 

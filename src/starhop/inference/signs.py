@@ -30,7 +30,7 @@ def shortlist(signs: Ints, items: int, query: Floats, wanted: int, blocked: Mask
     There are none where a full scan would cost little more.
     """
     length = max(_SHORTEST, _FOR_EACH_WANTED * wanted)
-    if 4 * length > items or len(signs) <= len(query):
+    if 4 * length > items or not len(signs):
         return np.zeros(0, np.int32), np.zeros(0, np.bool_)
     agreements, among = _agreements(signs, query), np.full(signs.shape[1], -1, np.int64)
     among[-1] = -1 if items % 64 == 0 else (1 << items % 64) - 1

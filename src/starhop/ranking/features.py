@@ -218,10 +218,11 @@ def _merge(sources: tuple[Ints, ...], items: Ints) -> int:
 
 @kernel
 def _find(items: Ints, item: int) -> int:
+    """The first place, or the length. With no early exit, the loop takes vector instructions."""
+    first = np.int32(len(items))
     for at in range(len(items)):
-        if items[at] == item:
-            return at
-    return len(items)
+        first = min(first, np.int32(at if items[at] == np.int32(item) else len(items)))
+    return int(first)
 
 
 @kernel

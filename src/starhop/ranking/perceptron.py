@@ -41,11 +41,16 @@ def _squashed(value: Any) -> Any:
 
 
 @inline
-def _input(value: Any, scaling: Floats, column: int) -> Any:
+def _input(value: Any, scaling: Any) -> Any:
     """Held within what fitting has seen, because beyond that the output means nothing."""
-    squashed = _squashed(value / scaling[column, UNIT])
-    held = min(max(squashed, scaling[column, LOWEST]), scaling[column, HIGHEST])
-    return (held - scaling[column, MEAN]) * scaling[column, GAIN]
+    held = min(max(_squashed(value / scaling[UNIT]), scaling[LOWEST]), scaling[HIGHEST])
+    return (held - scaling[MEAN]) * scaling[GAIN]
+
+
+@inline
+def _scaling_of(scaling: Floats, at: int) -> Any:
+    """As a tuple, which no store can change, so that a loop over rows need not read it again."""
+    return scaling[at, UNIT], scaling[at, LOWEST], scaling[at, HIGHEST], scaling[at, MEAN], scaling[at, GAIN]
 
 
 @vector_kernel
@@ -53,7 +58,7 @@ def inputs_of(features: Floats, scaling: Floats) -> Floats:
     inputs, by_kind = np.empty((len(features), len(scaling)), np.float32), scaling.T.copy()
     for row in range(len(features)):
         for column in range(len(scaling)):
-            inputs[row, column] = _input(features[row, column], by_kind.T, column)
+            inputs[row, column] = _input(features[row, column], _scaling_of(by_kind.T, column))
     return inputs
 
 
@@ -83,12 +88,14 @@ def corrections(perceptron: Perceptron, features: Floats, columns: Ints) -> Floa
     lower = np.empty((len(first), _ROWS_AT_ONCE), np.float32)
     upper = np.empty((len(second), _ROWS_AT_ONCE), np.float32)
     for start in range(0, len(features), _ROWS_AT_ONCE):
-        out = result[start : start + _ROWS_AT_ONCE]
+        block, out = features[start : start + _ROWS_AT_ONCE], result[start : start + _ROWS_AT_ONCE]
         for at, column in enumerate(columns):
             for row in range(len(out)):
-                inputs[at, row] = features[start + row, column] if column < features.shape[1] else 0
+                inputs[at, row] = block[row, np.uint64(column)] if column < features.shape[1] else 0
+        for at in range(len(columns)):
+            own = _scaling_of(scaling, at)
             for row in range(_ROWS_AT_ONCE):
-                inputs[at, row] = _input(inputs[at, row], scaling, at)
+                inputs[at, row] = _input(inputs[at, row], own)
         _layer(inputs, first, first_bias, smooth[0] > 0, lower)
         _layer(lower, second, second_bias, smooth[0] > 0, upper)
         for unit in range(len(last)):

@@ -58,10 +58,13 @@ def clear(tallies: Tallies) -> None:
 
 @inline
 def _first_meeting(rows: Ints, items: Ints, values: Floats, state: Ints, item: int) -> Any:
-    """The item's row, or 0 if the current visit has counted it already."""
+    """The item's row, or 0 if the current visit has counted it already.
+
+    A walk tallies into row 0 too, and clears it at its end: a branch would take as long as all the rest.
+    """
     row, state[0] = row_for(rows, items, state[0], item)
     is_first, values[row, VISIT] = values[row, VISIT] != np.float32(state[1]), state[1]
-    return np.uint32(row if is_first else 0)
+    return np.uint32(row & -np.int32(is_first))
 
 
 @inline
@@ -72,9 +75,11 @@ def _place(clicks: Ints, start: int, item: int) -> int:
 
 
 @inline
-def _fetch(clicks: Ints, offsets: Ints, sessions: Ints) -> None:
+def _fetch(clicks: Ints, offsets: Ints, freshness: Floats, sessions: Ints) -> None:
     for session in sessions:
         prefetch(clicks, offsets[session])
+        prefetch(clicks, offsets[session + 1])
+        prefetch(freshness, session)
 
 
 @kernel
@@ -88,7 +93,7 @@ def walk_co_clicks(
     """
     clicks, offsets, (rows, items, values, state) = evidence.clicks, evidence.offsets, tallies
     sessions = evidence.postings[evidence.posting_offsets[item] : evidence.posting_offsets[item + 1]][:most]
-    _fetch(clicks, offsets, sessions)
+    _fetch(clicks, offsets, evidence.session_freshness, sessions)
     base, totals = anchor * CO_CLICKS, np.zeros(3)
     for session in sessions:
         start, end = offsets[session], offsets[session + 1]
@@ -100,27 +105,24 @@ def walk_co_clicks(
         for at in range(first + 1, end):
             if clicks[at - 1] == item:
                 row = _first_meeting(rows, items, values, state, clicks[at])
-                if row:
-                    values[row, base + NEXT] += 1
-                    values[row, NEXT_LATELY] += lately
+                values[row, base + NEXT] += 1
+                values[row, NEXT_LATELY] += lately
                 if anchor == 0 and at - 2 >= start and clicks[at - 2] == before:
                     values[rows[clicks[at]], PATH] += 1
                     totals[2] += 1
         state[1] += 1
         for at in range(first + 1, min(end, first + REACH + 1)):
             row = _first_meeting(rows, items, values, state, clicks[at])
-            if row:
-                values[row, base + AFTER] += 1 / (at - latest)
-                values[row, base + TOGETHER] += 1
-                values[row, AFTER_LATELY] += lately / (at - latest)
-            if clicks[at] == item:
-                latest = at
+            values[row, base + AFTER] += 1 / (at - latest)
+            values[row, base + TOGETHER] += 1
+            values[row, AFTER_LATELY] += lately / (at - latest)
+            latest = at if clicks[at] == item else latest
         for at in range(first - 1, max(start, first - REACH) - 1, -1):
             row = _first_meeting(rows, items, values, state, clicks[at])
-            if row:
-                values[row, base + BEFORE] += 1 / (first - at)
-                values[row, PREVIOUS] += anchor == 0 and at == first - 1
-                values[row, base + TOGETHER] += 1
+            values[row, base + BEFORE] += 1 / (first - at)
+            values[row, PREVIOUS] += anchor == 0 and at == first - 1
+            values[row, base + TOGETHER] += 1
+    values[0] = 0
     return totals
 
 
@@ -139,9 +141,9 @@ def walk_neighbours(
     similarities = overlaps * overlaps * evidence.session_weights[sessions]
     total = 0.0
     places = best_places(similarities, most)
-    _fetch(clicks, offsets, sessions[places])
+    _fetch(clicks, offsets, evidence.session_freshness, sessions[places])
     for chosen in places:
-        session, similarity = sessions[chosen], similarities[chosen]
+        session, similarity, overlap = sessions[chosen], similarities[chosen], np.float32(overlaps[chosen])
         start, end = offsets[session], offsets[session + 1]
         shared, freshness = (
             _place(clicks, start, own[firsts[chosen]]),
@@ -151,11 +153,11 @@ def walk_neighbours(
         total += similarity
         for at in range(max(start, shared - REACH), min(end, shared + REACH + 1)):
             row = _first_meeting(rows, items, values, state, clicks[at])
-            if row:
-                values[row, VOTES] += similarity
-                values[row, NEAR_VOTES] += similarity / (1 + abs(at - shared - 0.5))
-                values[row, NEIGHBOURS] += 1
-                values[row, BEST_MATCH] = max(values[row, BEST_MATCH], similarity)
-                values[row, MOST_SHARED] = max(values[row, MOST_SHARED], overlaps[chosen])
-                values[row, FRESHEST] = max(values[row, FRESHEST], freshness)
+            values[row, VOTES] += similarity
+            values[row, NEAR_VOTES] += similarity / (1 + abs(at - shared - 0.5))
+            values[row, NEIGHBOURS] += 1
+            values[row, BEST_MATCH] = max(values[row, BEST_MATCH], np.float32(similarity))
+            values[row, MOST_SHARED] = max(values[row, MOST_SHARED], overlap)
+            values[row, FRESHEST] = max(values[row, FRESHEST], freshness)
+    values[0] = 0
     return total

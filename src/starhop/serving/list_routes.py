@@ -25,7 +25,7 @@ _OF_THE_SESSION = frozenset({"clicks", "events", "session", "context", "explain"
 def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: Scheduler) -> Endpoints:
     def answer(served: Served, kind: str, request: BaseModel) -> dict[str, Any]:
         """`kind` names the model's method."""
-        asked = {name: getattr(request, name) for name in sorted(request.model_fields_set)}
+        asked = _given(request)
         if kind not in ("recommend", "rank"):
             asked.pop("session", None)
         elif asked.get("clicks") is None and not served.live:
@@ -52,8 +52,7 @@ def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: 
         """Several are for `recommend`, with the same rules."""
         if len(requests) == 1:
             return [as_json(answer(served, kind, requests[0]))]
-        first = requests[0]
-        rules = {name: getattr(first, name) for name in sorted(first.model_fields_set - _OF_THE_SESSION)}
+        rules = _given(requests[0], but=_OF_THE_SESSION)
         results = served.model.recommend_many(
             [one.clicks for one in requests], events=[one.events for one in requests], threads=1, **rules
         )
@@ -110,6 +109,11 @@ def add_lists(app: FastAPI, watcher: ModelWatcher, metrics: Metrics, scheduler: 
         add("popular", schemas.TrendingRequest, "The best sellers."),
     ]
     return {("POST", endpoint.path): endpoint for endpoint in endpoints}
+
+
+def _given(request: BaseModel, but: frozenset[str] = frozenset()) -> dict[str, Any]:
+    """Sorted, so that of two faults the same one is always reported."""
+    return {name: getattr(request, name) for name in sorted(request.model_fields_set - but)}
 
 
 def titles_of(model: Model, ids: Iterable[str | int]) -> dict[str, Any]:

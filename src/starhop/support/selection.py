@@ -7,6 +7,8 @@ import numpy as np
 from starhop.arrays import Array, Floats, Ints
 from starhop.support.jit import bit_count, inline, kernel
 
+_AT_ONCE = 4
+
 
 @inline
 def ordered(bits: Any) -> Any:
@@ -68,11 +70,15 @@ def packed(values: Array, floor: Any) -> Ints:
 @kernel
 def places_of(words: Ints) -> Ints:
     """Of the bits that are set, in order."""
-    places, count = np.empty(64 * len(words), np.int32), 0
+    places, count = np.empty(64 * len(words) + _AT_ONCE, np.int32), 0
     for word, bits in enumerate(words):
-        while bits:
-            places[count] = 64 * word + lowest_bit(bits)
-            count, bits = count + 1, bits & (bits - 1)
+        at, count = count, count + bit_count(bits)
+        while True:  # Too many are written, and then overwritten, so that the loop's end is easy to guess.
+            for ahead in range(_AT_ONCE):
+                places[np.uint64(at + ahead)], bits = 64 * word + lowest_bit(bits), bits & (bits - 1)
+            at += _AT_ONCE
+            if not bits:
+                break
     return places[:count]
 
 

@@ -80,29 +80,21 @@ def best_places(similarities: Floats, k: int) -> Ints:
     """The places of the k highest values. Earlier places, which are newer sessions, win ties."""
     if len(similarities) <= k:
         return np.arange(len(similarities))
-    low, high = 0, len(similarities)
-    pool = similarities.copy()
-    while True:  # Quickselect with three parts, because similarities take few distinct values.
-        lowest, above, at, below = pool[(low + high) // 2], low, low, high
-        while at < below:
-            value = pool[at]
-            if value > lowest:
-                pool[at], pool[above] = pool[above], value
-                above, at = above + 1, at + 1
-            elif value < lowest:
-                below -= 1
-                pool[at], pool[below] = pool[below], value
-            else:
-                at += 1
-        if above < k <= below:
+    pool, lower, ties = similarities.copy(), np.empty_like(similarities), k
+    while True:  # Quickselect in three parts, for many ties. It counts where a branch would guess.
+        lowest, above, below = pool[len(pool) // 2], 0, 0
+        for value in pool:
+            pool[np.uint64(above)] = lower[np.uint64(below)] = value
+            above, below = above + (value > lowest), below + (value < lowest)
+        if ties <= above:
+            pool = pool[:above]
+        elif ties > len(pool) - below:
+            pool, lower, ties = lower[:below], pool, ties - (len(pool) - below)
+        else:
             break
-        low, high = (low, above) if k <= above else (below, high)
-    places, count, ties = np.empty(k, np.int64), 0, k - above
-    for at in range(len(similarities)):
-        tied = similarities[at] == lowest
-        if similarities[at] > lowest or (tied and ties > 0):
-            places[count] = at
-            count += 1
-            if tied:
-                ties -= 1
-    return places
+    places, count, ties = np.empty(k + 1, np.int64), 0, ties - above
+    for at, value in enumerate(similarities):
+        places[np.uint64(count)] = at
+        is_tied = (value == lowest) & (ties > 0)
+        count, ties = count + ((value > lowest) | is_tied), ties - is_tied
+    return places[:k]
