@@ -59,7 +59,8 @@ def _agreements(signs: Ints, query: Floats) -> Ints:
         for first in range(0, len(chosen), 8):
             _add_eight(signs, rows[first:], flips[first:], digits[digit:], carries)
             most += 8 << digit
-            for row in digits[digit + 3 : _digits(most)]:
+            for higher in range(digit + 3, min(_digits(most), len(digits))):
+                row = digits[higher]
                 for word in range(len(row)):
                     row[word], carries[word] = row[word] ^ carries[word], row[word] & carries[word]
     return digits
@@ -95,11 +96,12 @@ def _add_eight(signs: Ints, rows: Ints, flips: Ints, digits: Ints, carries: Ints
 def _highest(digits: Ints, among: Ints, count: int) -> Ints:
     """The bits of the `count` highest numbers `among` those, with their ties. It goes down the digits."""
     ahead, level = np.zeros(len(among), np.int64), among.copy()
-    for row in digits[::-1]:
-        found = 0
+    for digit in range(len(digits) - 1, -1, -1):
+        row, found = digits[digit], 0  # A reversed view would have no known stride, and so no vector loops.
         for word in range(len(level)):
             found += bit_count(ahead[word] | level[word] & row[word])
+        too_few = -np.int64(found < count)
         for word in range(len(level)):
-            ahead[word] |= level[word] & row[word] if found < count else 0
-            level[word] &= ~row[word] if found < count else row[word]
+            ahead[word] |= level[word] & row[word] & too_few
+            level[word] &= row[word] ^ too_few
     return ahead | level
