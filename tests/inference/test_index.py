@@ -43,6 +43,19 @@ def test_lists_are_nearly_those_of_the_exact_scan_and_obey_the_rules(allowed):
     assert np.array_equal(quick.scores, Queries(*asked).at(quick.items))
 
 
+def test_an_index_keeps_the_signs_of_its_head_and_one_of_format_3_scans_it_all(monkeypatch):
+    monkeypatch.setattr(index, "SCANNED", 8192)
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(100, 64)).repeat(90, 0) + 0.5 * rng.normal(size=(9000, 64))).astype(np.float32)
+    item_vectors, clicks = ItemVectors.of(rows), rng.integers(9000, size=60)
+    arrays = index.index_arrays(rows, rng.integers(100, size=9000), 1)
+    assert arrays["signs"].shape == (65, 8192 // 64)
+    asked = item_vectors, prefixes_of(clicks[:, None].tolist()), item_vectors.vectors(clicks)
+    for stored in arrays, {name: arrays[name] for name in ("head", "faiss")}:
+        quick = index.IndexedQueries(*asked, index.Index(item_vectors, stored)).top(Rules(10))
+        assert (quick.items == Queries(*asked).top(Rules(10)).items).mean() > 0.98
+
+
 def test_the_default_model_trains_and_updates_through_the_index(shop, shop_folder):
     model = starhop.train(shop, settings=TWO_STAGE, holdout="10%", threads=1)
     recalls = [
