@@ -79,7 +79,7 @@ class Reranker(Predictor):
             self._latest.clear()
             self._latest[_key(prefixes)] = candidates
         ranked = self.ranked(candidates, repeats)
-        scores, at = filled(ranked.shape, -np.inf), ranked.ravel().nonzero()[0]  # Twice as quick as a mask.
+        scores, at = filled(ranked.shape, -np.inf), ranked.ravel().nonzero()[0]  # Quicker than a mask.
         scores.put(at, self.ranker.scores(candidates.features.reshape(ranked.size, -1).take(at, 0)))
         if repeats and not self.knows_repeats:
             _place_own_items(candidates, ranked, scores)
